@@ -1,0 +1,80 @@
+"""Finding the bots in a module, and saying what is wrong with a class that is nearly one."""
+
+import inspect
+from difflib import get_close_matches
+from pathlib import Path
+from types import ModuleType
+
+from hn_env import BatchBot, Bot, InputError
+from hn_env.crew import answers_in_batches
+from hn_env.errors import suggestion
+
+
+def bots_in(module: ModuleType, member: str | None, home: Path | None = None) -> list[type[Bot]]:
+    """The bots that a module defines, or its one `member`. Some may have a `flaw`.
+
+    If it defines none, those that it imports from the folder `home` count.
+    """
+    classes = {name: value for name, value in vars(module).items() if isinstance(value, type)}
+    own = {name: cls for name, cls in classes.items() if cls.__module__ == module.__name__}
+    if member is not None:
+        found = getattr(module, member, None)
+        if not isinstance(found, type):
+            hint = suggestion(member, own) if own else ""
+            raise InputError(f"There is no class {member} in it. {hint}".strip())
+        if not issubclass(found, Bot):
+            raise InputError(_not_a_subclass(found))
+        return [found]
+    bots = [cls for cls in own.values() if issubclass(cls, Bot)]
+    if not bots and home:
+        bots = [cls for cls in classes.values() if issubclass(cls, Bot) and _is_in(cls, home)]
+    bots = list(dict.fromkeys(bots))
+    bases = {base for cls in bots for base in cls.__mro__[1:]}
+    bots = [cls for cls in bots if not (cls in bases and flaw(cls))]
+    if bots:
+        return [cls for cls in bots if not cls.__name__.startswith("_")] or bots
+    for cls in own.values():
+        if hasattr(cls, "bid") or hasattr(cls, "bid_batch") or "bot" in cls.__name__.lower():
+            raise InputError(_not_a_subclass(cls))
+    raise InputError("It defines no bot. A bot is a subclass of hn_env.Bot with a bid method.")
+
+
+def _is_in(cls: type, folder: Path) -> bool:
+    file = getattr(inspect.getmodule(cls), "__file__", None)
+    return file is not None and Path(file).is_relative_to(folder)
+
+
+def _not_a_subclass(cls: type) -> str:
+    name = cls.__name__
+    return (
+        f"{name} does not subclass Bot{_line(cls)}. "
+        f"Write `from hn_env import Bot`, and then `class {name}(Bot):`."
+    )
+
+
+def _line(cls: type) -> str:
+    try:
+        return f" (line {inspect.getsourcelines(cls)[1]})"
+    except (OSError, TypeError):
+        return ""
+
+
+def flaw(cls: type[Bot]) -> str | None:
+    """Why this subclass of `Bot` can't play, if that shows before it is built."""
+    name = cls.__name__
+    batched = answers_in_batches(cls)
+    method = "bid_batch" if batched else "bid"
+    if getattr(cls, method) in (Bot.bid, BatchBot.bid_batch):
+        if hasattr(cls, "bid_batch") and not batched:
+            return f"{name} has bid_batch, so it must subclass BatchBot, not Bot{_line(cls)}."
+        written = {key.lower(): key for key, value in vars(cls).items() if callable(value)}
+        close = get_close_matches(method, written, n=1, cutoff=0.3)
+        hint = f" Is {written[close[0]]} misspelt?" if close and close[0] != "__init__" else ""
+        return f"{name} has no {method} method{_line(cls)}.{hint}"
+    if inspect.isabstract(cls):
+        return f"{name} is abstract{_line(cls)}."
+    try:
+        inspect.signature(cls.__init__).bind(None)
+    except TypeError:
+        return f"{name}.__init__ needs arguments, but a bot is built with none{_line(cls)}."
+    return None

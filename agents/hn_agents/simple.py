@@ -1,0 +1,106 @@
+"""Heuristics with one plain idea each."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env import BatchBot, Views
+from hn_env.rules import DECK
+
+
+def fair_price(views: Views) -> NDArray[np.float64]:
+    """The price, in chips, at which one more card is expected to take back what it cost."""
+    rules = views.rules
+    if rules.add_proceeds == "always":
+        # If every lot goes at this price, the proceeds swell the stakes to 52 times as much.
+        return views.stakes / (DECK - rules.lots)
+    return views.stakes / DECK
+
+
+def within_reason(views: Views, limits: ArrayLike) -> ArrayLike:
+    """A budget is there to be spent, except under profit scoring, where a card has a price."""
+    if views.rules.scoring == "profit":
+        return np.minimum(limits, fair_price(views))
+    return limits
+
+
+class Pass(BatchBot):
+    """Never bids."""
+
+    name = "pass"
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        return np.zeros(len(views), np.int64)
+
+
+class Random(BatchBot):
+    """Bids any amount from nothing to its whole purse, each as likely as the next."""
+
+    name = "random"
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        return self.rng.random(len(views)) * (views.purse + 1)
+
+
+class AllIn(BatchBot):
+    """Bids its whole purse on every lot."""
+
+    name = "all-in"
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        return views.purse
+
+
+class Half(BatchBot):
+    """Bids half of its purse on every lot."""
+
+    name = "half"
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        return views.purse // 2
+
+
+class Fixed(BatchBot):
+    """Bids the same limit on every lot: a set share of the purse that it started with."""
+
+    name = "fixed"
+    share = 0.5
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        rules = views.rules
+        return np.full(len(views), max(1, self.share * rules.purse * rules.chips_per_token))
+
+
+class Fair(BatchBot):
+    """Pays what a card is expected to take, and no more.
+
+    Where unspent tokens count for nothing, it rounds that up to a whole chip.
+    """
+
+    name = "fair"
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        price = fair_price(views)
+        return price if views.rules.scoring == "profit" else np.ceil(price)
+
+
+class Pacer(BatchBot):
+    """Spreads its purse over its share of the lots that are left."""
+
+    name = "pacer"
+    # Above 1, because takings refill the purse and the price is usually below the limit.
+    eagerness = 1.5
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        pace = self.eagerness * views.rules.players / views.lots_left
+        return within_reason(views, np.ceil(views.purse * pace))
+
+
+class Hoarder(BatchBot):
+    """Takes only gifts until the last deal, then spends its hoard on that deal's lots."""
+
+    name = "hoarder"
+    eagerness = 1.5
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        spree = views.purse * self.eagerness / views.lots_left
+        return np.where(views.lots_left <= views.rules.lots, spree, 1)

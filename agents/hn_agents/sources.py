@@ -1,0 +1,129 @@
+"""From what a user calls an entrant to where its code is. Nothing is imported or run here."""
+
+import logging
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hn_agents.built_in import BUILT_INS
+from hn_env import InputError
+from hn_env.errors import suggestion
+
+POLICY_FILE = "policy.safetensors"
+FOLDER_ENTRY = "bot.py"
+MAX_SOURCES = 1_000
+MAX_DEPTH = 4
+
+_DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
+_LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One place that bots come from.
+
+    `location` is a built-in's name, a module's name, or the absolute path of a file, of a folder
+    with a `bot.py`, or of a policy's file. `member` picks one class of a file or a module.
+    """
+
+    kind: Literal["built-in", "policy", "file", "folder", "module"]
+    location: str
+    member: str | None = None
+
+    @property
+    def is_code(self) -> bool:
+        """Whether loading it runs a user's code."""
+        return self.kind not in ("built-in", "policy")
+
+    @property
+    def trail(self) -> tuple[str, ...]:
+        """The words that tell it from others, the most telling last."""
+        if self.kind in ("built-in", "module"):
+            return (self.location,)
+        path = Path(self.location)
+        if path.name == POLICY_FILE:
+            return path.parent.parts
+        return path.parts if self.kind == "folder" else path.with_suffix("").parts
+
+
+def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
+    """The sources that an entrant stands for. A built-in's name comes before a folder's."""
+    if isinstance(entrant, str) and entrant in BUILT_INS:
+        return [Source("built-in", entrant)]
+    text = os.fspath(entrant)
+    if not text.strip():
+        raise InputError("An entrant's name is empty.")
+    if os.path.exists(path := _absolute(text)):  # noqa: PTH110 - Path.exists raises on a long name
+        return _in_path(path, text)
+    place, _, member = text.rpartition(":")
+    if place and member.isidentifier():
+        if (path := _absolute(place)).is_dir() and (path / FOLDER_ENTRY).is_file():
+            return [Source("folder", str(path), member)]
+        if path.is_file() and path.suffix.lower() == ".py":
+            return [Source("file", str(path), member)]
+        if _DOTTED.fullmatch(place) and not place.lower().endswith(".py"):
+            return [Source("module", place, member)]
+        text = place
+    if os.path.exists(f"{path}.py"):  # noqa: PTH110
+        raise InputError(f"There is no entrant {text!r}. Did you mean {text + '.py'!r}?")
+    if text.lower().endswith(".py") or "/" in text or os.sep in text:
+        raise InputError(f"There is no file or folder {text!r}.")
+    raise InputError(
+        f"{text!r} is neither a built-in bot nor a file or folder. {suggestion(text, BUILT_INS)}"
+    )
+
+
+def _absolute(text: str) -> Path:
+    # Not resolved, because a link's own name is the one that its maker chose.
+    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+
+
+def _in_path(path: Path, text: str) -> list[Source]:
+    if source := _submission(path):
+        return [source]
+    if path.suffix == ".zip":
+        raise InputError(
+            f"{text!r} is an archive. Unpack it, or if it is a Stable-Baselines3 model, "
+            "wrap it in a CodedBot as docs/environments.md shows."
+        )
+    if not path.is_dir():
+        raise InputError(f"{text!r} is not a .py file, a policy or a folder.")
+    if sources := _collect(path, MAX_DEPTH):
+        return sources
+    raise InputError(f"The folder {text!r} holds no .py file and no {POLICY_FILE}.")
+
+
+def _submission(path: Path) -> Source | None:
+    if path.is_dir():
+        if (path / FOLDER_ENTRY).is_file():
+            return Source("folder", str(path))
+        if (path / POLICY_FILE).is_file():
+            return Source("policy", str(path / POLICY_FILE))
+    elif path.suffix.lower() == ".py":
+        return Source("file", str(path))
+    elif path.suffix == ".safetensors":
+        return Source("policy", str(path))
+    return None
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether a tool or an operating system left this, rather than a bot's author."""
+    return path.name.startswith((".", "__")) or (path / "pyvenv.cfg").exists()
+
+
+def _collect(folder: Path, depth: int) -> list[Source]:
+    sources = []
+    for path in sorted(folder.iterdir()):
+        if is_clutter(path):
+            continue
+        if source := _submission(path):
+            sources.append(source)
+        elif path.is_dir() and depth > 1 and (inside := _collect(path, depth - 1)):
+            sources += inside
+        elif path.is_dir() or path.name.lower().endswith(_LOOKS_HANDED_IN):
+            logging.getLogger("hn_agents").warning("Skipped %s: no .py file or policy.", path)
+        if len(sources) > MAX_SOURCES:
+            raise InputError(f"{folder} holds more than {MAX_SOURCES:,} entrants.")
+    return sources

@@ -1,0 +1,3 @@
+from hn_cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""The list of commands, and what becomes of an error in any of them.
+
+A command's module imports its heavy libraries inside the command, so that `hn --help` is quick.
+"""
+
+import logging
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, NoReturn
+
+import typer
+
+from hn_cli.terminal import err, plain
+from hn_env import BotError, InputError
+
+# Each is a function of that name in a module of that name.
+COMMANDS = (
+    *("train", "tournament", "duel", "compare", "exploit"),
+    *("bots", "check", "submit", "report", "play", "replay"),
+)
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for name in COMMANDS:
+    if find_spec(f"hn_cli.{name}"):
+        app.command()(getattr(import_module(f"hn_cli.{name}"), name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("high-hopes"))
+        raise typer.Exit
+
+
+@app.callback()
+def hn(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn and rank bidding strategies on the card game High Hopes."""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        style = "yellow" if record.levelno >= logging.WARNING else "dim"
+        err.print(plain(record.getMessage(), style), soft_wrap=True)
+
+
+def _fail(message: str) -> NoReturn:
+    err.print(plain("Error:", "bold red"), plain(message), soft_wrap=True)
+    sys.exit(1)
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A name in another alphabet must not end a run whose terminal can't show it.
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for package in ("hn_env", "hn_agents", "hn_tournaments", "hn_train"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        logger.addHandler(_Notices())
+        logger.propagate = False
+    try:
+        app(prog_name="hn")
+    except InputError as error:
+        _fail(str(error))
+    except BotError as error:
+        from hn_agents.loading import describe
+
+        first, _, rest = str(error).partition("\n")
+        cause = f"{first.partition(' failed: ')[0]} failed: {describe(error.__cause__ or error)}"
+        _fail(f"{cause}\n{rest}".strip())
+    except OSError as error:
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))

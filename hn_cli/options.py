@@ -1,0 +1,58 @@
+"""The options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from hn_env import Rules
+
+_GAME = "The game"
+
+Players = Annotated[
+    int | None, Option(help="Seats at the table, 3 to 10. Default: 6.", rich_help_panel=_GAME)
+]
+Preset = Annotated[
+    str | None, Option(metavar="NAME", help="classic (the default) or cash.", rich_help_panel=_GAME)
+]
+Rule = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=VALUE",
+        help="Change one rule: deals, purse, auction, add_proceeds, scoring, chips_per_token or "
+        "hold_back. Repeatable.",
+        rich_help_panel=_GAME,
+    ),
+]
+Seed = Annotated[
+    int | None, Option(help="Repeat a run exactly. Default: a fresh seed.", rich_help_panel=_GAME)
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON document, and nothing else.")]
+
+
+def rule_changes(players: int | None, rule: list[str] | None) -> dict[str, Any]:
+    """The fields of `Rules` that `--players` and `--rule` set."""
+    from hn_env import InputError
+
+    changes: dict[str, Any] = {} if players is None else {"players": players}
+    for setting in rule or []:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise InputError(f"--rule takes NAME=VALUE, as in deals=3, not {setting!r}.")
+        name, value = name.replace("-", "_"), _number_or_word(text)
+        if changes.setdefault(name, value) != value:
+            raise InputError(f"{name} is given twice, as {changes[name]} and as {value}.")
+    return changes
+
+
+def _number_or_word(text: str) -> int | str:
+    try:
+        return int(text)
+    except ValueError:
+        return text.strip("\"'")
+
+
+def make_rules(players: int | None, preset: str | None, rule: list[str] | None) -> "Rules":
+    from hn_env import Rules
+
+    return Rules.preset(preset or "classic", **rule_changes(players, rule))

@@ -1,0 +1,85 @@
+"""The two classes that a bidding strategy starts from."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import SupportsFloat
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hn_env.events import Event
+from hn_env.view import View, Views
+
+
+class Bot:
+    """A strategy for one seat of one match. Subclass it and write `bid`.
+
+    A bot is built with no arguments, afresh for each seat of each match, and its `__init__` need
+    not call `super()`. It is known by its `name` attribute, else by its class name.
+    """
+
+    # Set before `__init__` runs. A generator costs more than a match, so it is made on first use.
+    _rng_seed: tuple[int, int] | None = None
+
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """This bot's private, seeded source of randomness."""
+        return np.random.default_rng(self._rng_seed)
+
+    def bid(self, view: View) -> SupportsFloat:
+        """The most that I would pay for this lot, in chips.
+
+        0 passes, a fraction is rounded down, and anything above the purse is all in.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no bid(self, view) method.")
+
+    def add_to_stakes(self, view: View) -> SupportsFloat:
+        """The chips to add from the till, asked of the dealer under `add_proceeds="ask"`.
+
+        By default the whole till if I hold more cards than the average, and otherwise nothing.
+        """
+        return view.till if view.cards[view.seat] * len(view.cards) > sum(view.cards) else 0
+
+    def observe(self, event: Event) -> None:
+        """Hear of each lot (a `Sale`) and of the end of each deal (a `Payout`)."""
+
+
+class BatchBot(Bot):
+    """A strategy that answers many seats at once. Subclass it and write `bid_batch`.
+
+    One instance plays a batch of matches from start to end. Row `i` of every call to `bid_batch`
+    and `observe_batch` is the same seat of the same match, so arrays on `self` can remember.
+    """
+
+    def bid_batch(self, views: Views) -> ArrayLike:
+        """A limit for each view, under the terms of `Bot.bid`."""
+        raise NotImplementedError(f"{type(self).__name__} has no bid_batch(self, views) method.")
+
+    def add_to_stakes_batch(self, views: Views) -> ArrayLike:
+        """An amount for each view. Only the seats that are dealing are asked."""
+        return np.array([self.add_to_stakes(view) for view in views])
+
+    def observe_batch(self, events: Sequence[Event]) -> None:
+        """Hear one event for each row."""
+        for event in events:
+            self.observe(event)
+
+    def bid(self, view: View) -> SupportsFloat:
+        return float(np.asarray(self.bid_batch(Views.of(view))).item())
+
+
+# A class, or an instance that is copied wherever a class would be built.
+BotSource = type[Bot] | Bot
+
+
+def bot_class(bot: BotSource) -> type[Bot]:
+    return bot if isinstance(bot, type) else type(bot)
+
+
+def bot_name(bot: BotSource) -> str:
+    """A bot's `name` attribute, else its class name.
+
+    An inherited name does not count, so that a subclass of a built-in is not taken for it.
+    """
+    name = vars(bot).get("name", vars(bot_class(bot)).get("name"))
+    return name if isinstance(name, str) and name.strip() else bot_class(bot).__name__

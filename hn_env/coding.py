@@ -1,0 +1,113 @@
+"""How views become observations and actions become bids, the same in training and in play."""
+
+import reprlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env.errors import InputError, check_choice, whole_number
+from hn_env.ladder import RUNGS, climb
+from hn_env.observation import OBSERVATION_SIZE, Observations, observe_views
+from hn_env.rules import Rules
+from hn_env.state import TABLE, game_of
+from hn_env.view import Ints, Views
+
+if TYPE_CHECKING:
+    from gymnasium import spaces
+
+# Changes only when an observation or an action would mean something else.
+CODING_VERSION = 1
+MAX_EXACT_ACTIONS = 1_000_000
+MAX_REFINE = 16
+
+Actions = Literal["ladder", "exact", "continuous"]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The link between views and a learner's numbers.
+
+    `actions` is `"ladder"` (a rung), `"exact"` (chips) or `"continuous"` (a height on the ladder,
+    from −1 to 1). `refine` splits each gap of the ladder into that many.
+    """
+
+    actions: Actions = "ladder"
+    refine: int = 1
+
+    def __post_init__(self) -> None:
+        check_choice("actions", self.actions, get_args(Actions))
+        object.__setattr__(self, "refine", whole_number("refine", self.refine, 1, MAX_REFINE))
+        if self.refine > 1 and self.actions != "ladder":
+            raise InputError(f'refine applies to actions="ladder", not {self.actions!r}.')
+
+    def observation_space(self) -> "spaces.Box":
+        from gymnasium import spaces
+
+        return spaces.Box(-1.0, 1.0, (OBSERVATION_SIZE,), np.float32)
+
+    def action_space(self, rules: Rules) -> "spaces.Space[Any]":
+        from gymnasium import spaces
+
+        if self.actions == "continuous":
+            return spaces.Box(-1.0, 1.0, (1,), np.float32)
+        return spaces.Discrete(self.choices(rules))
+
+    def choices(self, rules: Rules) -> int:
+        """How many discrete actions there are. Exact bids go up to all the money in the match."""
+        if self.actions != "exact":
+            return (RUNGS - 1) * self.refine + 1
+        money = (rules.purse + rules.ante * rules.deals) * rules.players * rules.chips_per_token
+        if money >= MAX_EXACT_ACTIONS:
+            raise InputError(
+                f'actions="exact" allows {MAX_EXACT_ACTIONS:,} actions, and these rules need '
+                f'{money + 1:,}. Use "ladder" or "continuous", or a smaller purse.'
+            )
+        return money + 1
+
+    def observe(self, views: Views) -> Observations:
+        """A row of observations for each view."""
+        out = np.empty((len(views), OBSERVATION_SIZE), np.float32)
+        observe_views(game_of(views.rules), views.packed, np.zeros(1, TABLE), out)
+        return out
+
+    def masks(self, views: Views) -> NDArray[np.bool_]:
+        """A row for each view, true for the actions that are within its means."""
+        choices = self.choices(views.rules)
+        if self.actions != "exact":
+            return np.ones((len(views), choices), np.bool_)
+        till = np.where(views.seat == views.dealer, views.till, 0)
+        most = np.where(views.lot == views.rules.lots, till, views.purse)
+        return np.arange(choices) <= most[:, None]
+
+    def chips(self, views: Views, actions: ArrayLike) -> Ints:
+        """The bid, or the amount to add from the till, that each action stands for."""
+        size = len(views)
+        array = np.asarray(actions)
+        if array.size != size:
+            raise InputError(f"Expected {size} action(s), and got {reprlib.repr(actions)}.")
+        array = array.reshape(size)
+        if self.actions == "continuous":
+            _check_range(array, "iuf", -1, 1, "a number")
+            heights = (array.astype(np.float64) + 1) * ((RUNGS - 1) / 2)
+        else:
+            _check_range(array, "iu", 0, self.choices(views.rules) - 1, "a whole number")
+            if self.actions == "exact":
+                return array.astype(np.int64)
+            heights = array / self.refine
+        chips = np.empty(size, np.int64)
+        climb(game_of(views.rules), views.packed, heights, chips)
+        return chips
+
+
+def _check_range(actions: NDArray[Any], kinds: str, low: int, high: int, what: str) -> None:
+    if actions.dtype.kind not in kinds:
+        wrong = actions.tolist()[0]
+    elif not (wrong := actions[actions.argmin()].item()) >= low:
+        pass
+    elif (wrong := actions[actions.argmax()].item()) <= high:
+        return
+    raise InputError(
+        f"The action {wrong!r} is outside the action space: it must be {what} from {low} to {high}."
+    )

@@ -1,0 +1,150 @@
+"""A batch of tables that move in lockstep. One table is a batch of one."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env import kernels
+from hn_env.errors import InputError
+from hn_env.events import NOBODY
+from hn_env.observation import OBSERVATION_SIZE, Observations, observe_tables
+from hn_env.rules import Rules
+from hn_env.seeing import pack_views
+from hn_env.state import TABLE, game_of
+from hn_env.view import Ints, Views, packed_rows
+from hn_env.win_luck import WIN_TRACK, track_wins
+
+Floats = NDArray[np.float64]
+
+
+class Tables:
+    """Matches under one `Rules`, each decided by its seed, its block and the bids.
+
+    `seeds` and `blocks` are broadcast together, and give a table each. In every deal, call `sell`
+    for each lot and then `settle`. Results have a row for each table and a column for each seat.
+
+    >>> tables = Tables(Rules(deals=1, add_proceeds="never"), seeds=0, blocks=range(2))
+    >>> while not tables.over:
+    ...     tables.sell([[1, 0, 0, 0, 0, 0]] * 2) if tables.selling else tables.settle()
+    >>> tables.margins()[:, 0].round(3)
+    array([1.538, 1.538])
+    """
+
+    def __init__(
+        self, rules: Rules, seeds: ArrayLike, blocks: ArrayLike = 0, *, track_wins: bool = False
+    ) -> None:
+        keys = np.array(seeds, np.uint64, ndmin=1)
+        numbers = np.array(blocks, np.int64, ndmin=1)
+        if keys.shape != numbers.shape:
+            keys, numbers = (array.copy() for array in np.broadcast_arrays(keys, numbers))
+        self.rules = rules
+        self.size = len(keys)
+        self.deal = 0
+        self.lot = 0
+        self.state = np.zeros(self.size, TABLE)
+        self._game = game_of(rules)
+        self._lots = rules.lots
+        self._wins = np.zeros((self.size, rules.players), WIN_TRACK) if track_wins else None
+        kernels.start_matches(self._game, self.state, keys, numbers)
+
+    @property
+    def over(self) -> bool:
+        return self.deal == self.rules.deals
+
+    @property
+    def selling(self) -> bool:
+        """Whether a lot is on offer."""
+        return self.lot < self._lots and self.deal < self.rules.deals
+
+    @property
+    def dealers(self) -> Ints:
+        return self.state["dealer"].copy()
+
+    def sell(self, limits: ArrayLike) -> None:
+        """Auction the next lot, given every seat's limit in chips."""
+        if not self.selling:
+            raise InputError("No lot is on offer: the deal must be settled, or the match is over.")
+        chips = self._whole("limits", limits, (self.size, self.rules.players))
+        kernels.sell_lot(self._game, self.state, self.deal, self.lot, chips)
+        self.lot += 1
+
+    def settle(self, added: ArrayLike | None = None) -> None:
+        """End the deal. Under `add_proceeds="ask"`, `added` is what each dealer wants to add."""
+        if self.over or self.selling:
+            raise InputError("No deal can be settled: a lot is on offer, or the match is over.")
+        if (added is not None) != (self.rules.add_proceeds == "ask"):
+            raise InputError('settle() takes amounts under add_proceeds="ask", and only then.')
+        wishes = np.zeros(self.size, np.int64) if added is None else added
+        kernels.empty_tills(self._game, self.state, self._whole("added", wishes, (self.size,)))
+        if self._wins is not None:
+            track_wins(self._game, self.state, self.deal, self._wins)
+        kernels.reveal_stakes(self._game, self.state, self.deal)
+        self.deal += 1
+        self.lot = 0
+
+    @staticmethod
+    def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
+        array = np.ascontiguousarray(chips, np.int64)
+        if array.shape != shape:
+            raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
+        return array
+
+    def views(self, places: Ints | None = None) -> Views:
+        """The views from `places`, which are table × players + seat. By default, from all."""
+        if places is None:
+            places = np.arange(self.size * self.rules.players)
+        packed = np.empty((packed_rows(self.rules.players), len(places)), np.int64)
+        pack_views(self._game, self.state, self.deal, self.lot, places, packed)
+        return Views(self.rules, packed)
+
+    def observations(self, seats: int | None = None) -> Observations:
+        """A row for each of the first `seats` seats of each table. By default, for all."""
+        seats = self.rules.players if seats is None else min(seats, self.rules.players)
+        out = np.empty((self.size * seats, OBSERVATION_SIZE), np.float32)
+        observe_tables(self._game, self.state, self.deal, self.lot, seats, out)
+        return out
+
+    def events(self) -> Ints:
+        """What just happened at each table, packed as `events.unpack_events` reads it."""
+        state, rules = self.state, self.rules
+        if self.lot == 0:
+            when = (self.deal - 1, self._lots)
+            news = [state["added"], state["revealed_stakes"], state["takers"]]
+        else:
+            when = (self.deal, self.lot - 1)
+            secret = np.arange(rules.players) == state["buyer"][:, None]
+            secret |= rules.auction != "english"
+            limits = np.where(secret, NOBODY, state["limits"][:, : rules.players])
+            news = [state["buyer"], state["last_price"], limits]
+        return np.column_stack([np.broadcast_to(when, (self.size, 2)), *news])
+
+    def scores(self) -> Ints:
+        """The actual scores so far: chips, or a count under `scoring="stakes"`."""
+        return self.state["scores"][:, : self.rules.players].copy()
+
+    def margins(self) -> Floats:
+        """The margins so far, in tokens, with each deal's takes replaced by their expectations."""
+        return self._margins(with_luck=False)
+
+    def raw_margins(self) -> Floats:
+        """The actual scores so far less the table's mean, in tokens."""
+        return self._margins(with_luck=True)
+
+    def _margins(self, with_luck: bool) -> Floats:
+        out = np.empty((self.size, self.rules.players))
+        kernels.write_margins(self._game, self.state, with_luck, out)
+        return out
+
+    def wins(self) -> Floats:
+        """Each seat's share of the win, with ties split. All 0 until the match is over."""
+        if not self.over:
+            return np.zeros((self.size, self.rules.players))
+        scores = self.scores()
+        winners = scores == scores.max(axis=1, keepdims=True)
+        shares: Floats = winners / winners.sum(axis=1, keepdims=True)
+        return shares
+
+    def expected_wins(self) -> Floats:
+        """A running estimate that ends with the mean of `wins`, and far less of its variance."""
+        if self._wins is None:
+            raise InputError("expected_wins() needs Tables(..., track_wins=True).")
+        return self._wins["estimate"].copy()

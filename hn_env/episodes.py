@@ -1,0 +1,172 @@
+"""Matches as episodes of reinforcement learning: the core under every environment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env.coding import Actions, Coding
+from hn_env.engine import Floats, Tables
+from hn_env.errors import InputError, check_choice, suggestion, whole_number
+from hn_env.observation import Observations
+from hn_env.opponents import Field, Opponents
+from hn_env.rules import Rules
+from hn_env.seating import OUTSIDE, Seating, seat_bots
+from hn_env.seeds import settle_seed, stream
+from hn_env.view import Views
+
+MAX_TABLES = 1_000_000
+MAX_MASK_CELLS = 2**28
+
+Reward = Literal["margin", "raw_margin", "win", "expected_win"]
+_STANDINGS: Mapping[str, Callable[[Tables], Floats]] = {
+    "margin": Tables.margins,
+    "raw_margin": Tables.raw_margins,
+    "win": Tables.wins,
+    "expected_win": Tables.expected_wins,
+}
+_KEYWORDS = ("rules", "preset", "actions", "refine", "reward", "opponents", "render_mode")
+
+
+def rules_from(rules: Rules | None, preset: str | None, changes: Mapping[str, Any]) -> Rules:
+    """The rules that an environment's keywords ask for."""
+    known = [field.name for field in fields(Rules)]
+    for key in changes:
+        if key not in known:
+            raise InputError(f"Unknown keyword {key!r}. {suggestion(key, [*known, *_KEYWORDS])}")
+    if rules is None:
+        return Rules.preset("classic" if preset is None else preset, **changes)
+    if not isinstance(rules, Rules):
+        raise InputError(f"rules must be a Rules object, not {rules!r}.")
+    if preset is not None or changes:
+        raise InputError("Give either rules=, or a preset and single fields, but not both.")
+    return rules
+
+
+class Episodes:
+    """A batch of tables at which learners take seat 0, or with `every_seat` all the seats.
+
+    Arrays have a row for each learner, table by table. All the matches end on the same step.
+    Under `add_proceeds="ask"` each deal ends with a step in which only the dealer's action counts.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        every_seat: bool,
+        /,
+        *,
+        rules: Rules | None = None,
+        preset: str | None = None,
+        actions: Actions = "ladder",
+        refine: int = 1,
+        reward: Reward = "margin",
+        opponents: Opponents = None,
+        **changes: Any,
+    ) -> None:
+        self.rules = rules_from(rules, preset, changes)
+        self.rules.require_lots()
+        check_choice("reward", reward, get_args(Reward))
+        if every_seat and opponents is not None:
+            raise InputError("Every seat is an agent here, so there are no opponents to name.")
+        players = self.rules.players
+        self.size = whole_number("the number of tables", size, 1, MAX_TABLES)
+        self.learners = players if every_seat else 1
+        self.coding = Coding(actions, refine)
+        self.reward = reward
+        if self.size * self.learners * self.coding.choices(self.rules) > MAX_MASK_CELLS:
+            raise InputError(
+                f"Learners × actions may be at most {MAX_MASK_CELLS:,}. Use fewer tables."
+            )
+        self.field = None if every_seat else Field(opponents, players - 1)
+        self._places = (np.arange(size)[:, None] * players + np.arange(self.learners)).ravel()
+        self._seating: Seating | None = None
+        self._asks = self.rules.add_proceeds == "ask"
+        # Called after each sale and each settlement, for whoever draws the table.
+        self.watchers: list[Callable[[Tables], None]] = []
+
+    @property
+    def seating(self) -> Seating:
+        if self._seating is None:
+            raise InputError("No match has begun. Call reset() first.")
+        return self._seating
+
+    @property
+    def tables(self) -> Tables:
+        return self.seating.tables
+
+    def reset(self, seed: int | Sequence[int] | None = None) -> None:
+        """Begin new matches. Table `i` gets `seed + i`. With no seed, the last one goes on."""
+        if seed is not None or self._seating is None:
+            self._seed(seed)
+        else:
+            self._match += 1
+        tables = Tables(
+            self.rules, self._seeds, self._match, track_wins=self.reward == "expected_win"
+        )
+        chart = np.full((self.size, self.rules.players), OUTSIDE)
+        if self.field:
+            chart[:, 1:] = self.field.draw(self.size, self._rng)
+        bots = self.field.bots if self.field else []
+        bot_seed = stream(int(self._seeds[0]), "match", self._match)
+        self._seating = seat_bots(tables, chart, bots, bot_seed)
+        self._standing = np.zeros(self.size * self.learners)
+
+    def _seed(self, seed: int | Sequence[int] | None) -> None:
+        if isinstance(seed, Sequence):
+            if len(seed) != self.size:
+                raise InputError(f"Expected one seed or {self.size}, and got {len(seed)}.")
+            self._seeds = np.array([settle_seed(each) for each in seed], np.uint64)
+        else:
+            first = settle_seed(seed)
+            self._seeds = np.uint64(first) + np.arange(self.size, dtype=np.uint64)
+        self._match = 0
+        self._rng = np.random.default_rng(stream(int(self._seeds[0]), "field"))
+
+    def views(self) -> Views:
+        return self.tables.views(self._places)
+
+    def observations(self) -> Observations:
+        return self.tables.observations(self.learners)
+
+    def masks(self) -> NDArray[np.bool_]:
+        return self.coding.masks(self.views())
+
+    def step(self, actions: ArrayLike) -> Floats:
+        """Take an action for each learner, and return their rewards."""
+        seating = self.seating
+        tables = seating.tables
+        if tables.over:
+            raise InputError("The match is over. Call reset() to begin another.")
+        chips = self.coding.chips(self.views(), actions).reshape(self.size, self.learners)
+        if tables.selling:
+            limits = seating.limits()
+            limits[:, : self.learners] = chips
+            tables.sell(limits)
+            self._announce()
+            if not tables.selling and not self._asks:
+                tables.settle()
+                self._announce()
+        else:
+            added, dealers = seating.additions(), tables.dealers
+            ours = np.flatnonzero(dealers < self.learners)
+            added[ours] = chips[ours, dealers[ours]]
+            tables.settle(added)
+            self._announce()
+        before = self._standing
+        self._standing = _STANDINGS[self.reward](tables)[:, : self.learners].ravel()
+        return self._standing - before
+
+    def _announce(self) -> None:
+        self.seating.announce()
+        for watcher in self.watchers:
+            watcher(self.tables)
+
+    def results(self) -> dict[str, Floats]:
+        """Each learner's `margin`, `raw_margin` and `win`, for the info of a match's last step."""
+        return {
+            name: _STANDINGS[name](self.tables)[:, : self.learners].ravel()
+            for name in ("margin", "raw_margin", "win")
+        }

@@ -1,0 +1,164 @@
+"""The rules of the game, written once, as compiled loops over a batch of tables.
+
+The engine tracks positions in the first deck, not faces. Seat 0 is dealt the first `hand_size`
+positions, seat 1 the next, and so on. The lots are the last positions.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hn_env.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
+from hn_env.compiled import compiled
+from hn_env.events import NOBODY
+from hn_env.rules import DECK, STAKES
+from hn_env.state import Record, Records
+from hn_env.view import Ints
+
+
+@compiled
+def start_matches(games: Records, tables: Records, seeds: NDArray[np.uint64], blocks: Ints) -> None:
+    game = games[0]
+    for index in range(len(tables)):
+        table = tables[index]
+        table.key = branch(branch(seeds[index], 0), blocks[index])
+        table.dealer = below(deal_key(table.key, 0, FIRST_DEALER), game.players)
+        for seat in range(game.players):
+            table.purses[seat] = game.purse
+        _open_deal(game, table)
+
+
+@compiled
+def _open_deal(game: Record, table: Record) -> None:
+    for seat in range(game.players):
+        table.cards[seat] = game.hand_size
+        if game.score_profit:
+            table.scores[seat] -= game.ante
+    for place in range(STAKES):
+        table.stakes[place] += game.stake_row[place] * game.chips_per_token
+
+
+@compiled
+def _pay(game: Record, table: Record, seat: int, chips: int) -> None:
+    table.purses[seat] += chips
+    if game.score_profit:
+        table.scores[seat] += chips
+
+
+@compiled
+def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints) -> None:
+    game = games[0]
+    for index in range(len(tables)):
+        table = tables[index]
+        highest = second = 0
+        for seat in range(game.players):
+            limit = max(0, min(limits[index, seat], table.purses[seat]))
+            table.limits[seat] = limit
+            second = max(second, min(highest, limit))
+            highest = max(highest, limit)
+        buyer, price = NOBODY, 0
+        if highest > 0:
+            buyer = _highest_bidder(game, table, highest, deal, lot)
+            price = min(second + 1, highest) if game.english else highest
+            _pay(game, table, buyer, -price)
+            table.till += price
+            table.cards[buyer] += 1
+        table.buyer = table.lot_owners[lot] = buyer
+        table.last_price = price
+
+
+@compiled
+def _highest_bidder(game: Record, table: Record, highest: int, deal: int, lot: int) -> int:
+    tied = 0
+    for seat in range(game.players):
+        tied += table.limits[seat] == highest
+    chosen = below(branch(deal_key(table.key, deal, TIE), lot), tied)
+    passed = buyer = 0
+    for seat in range(game.players):
+        passed += table.limits[seat] == highest
+        buyer += passed <= chosen
+    return buyer
+
+
+@compiled
+def empty_tills(games: Records, tables: Records, wishes: Ints) -> None:
+    """Move each till to the stakes and the dealer's purse. `wishes` count only under `ask`."""
+    game = games[0]
+    pot = game.ante * game.players // game.chips_per_token
+    for index in range(len(tables)):
+        table = tables[index]
+        added = max(0, min(wishes[index], table.till))
+        if game.always_add or (game.add_if_ahead and _dealer_is_ahead(game, table)):
+            added = table.till
+        _pay(game, table, table.dealer, table.till - added)
+        table.till = 0
+        table.added = remainder = added
+        for place in range(STAKES - 1):
+            share = added * game.stake_row[place] // pot
+            table.stakes[place] += share
+            remainder -= share
+        table.stakes[STAKES - 1] += remainder
+
+
+@compiled
+def _dealer_is_ahead(game: Record, table: Record) -> bool:
+    held = 0
+    for seat in range(game.players):
+        held += table.cards[seat]
+    return bool(table.cards[table.dealer] * game.players > held)
+
+
+@compiled
+def owner_of(game: Record, table: Record, position: int) -> int:
+    dealt = game.players * game.hand_size
+    if position < dealt:
+        return int(np.int64(np.uint32(position) // np.uint32(game.hand_size)))
+    return int(table.lot_owners[position - dealt])
+
+
+@compiled
+def points_for(game: Record, stake: int) -> int:
+    """What taking a stake adds to the score."""
+    return 1 if game.score_stakes else stake
+
+
+@compiled
+def reveal_stakes(games: Records, tables: Records, deal: int) -> None:
+    """Turn up the five cards, pay their holders, and open the next deal if there is one."""
+    game = games[0]
+    for index in range(len(tables)):
+        table = tables[index]
+        draw_positions(deal_key(table.key, deal, REVEAL), table.positions)
+        on_offer = 0
+        for place in range(STAKES):
+            stake = table.revealed_stakes[place] = table.stakes[place]
+            taker = table.takers[place] = owner_of(game, table, table.positions[place])
+            points = points_for(game, stake)
+            on_offer += points
+            if taker != NOBODY:
+                table.purses[taker] += stake
+                table.scores[taker] += points
+                table.luck[taker] += DECK * points
+                table.stakes[place] = 0
+        for seat in range(game.players):
+            table.luck[seat] -= table.cards[seat] * on_offer
+        if deal + 1 < game.deals:
+            table.dealer = (table.dealer + 1) % game.players
+            _open_deal(game, table)
+
+
+@compiled
+def write_margins(
+    games: Records, tables: Records, with_luck: bool, out: NDArray[np.float64]
+) -> None:
+    """Each seat's score less the table's mean, in tokens. Exact until the last division."""
+    game = games[0]
+    unit = DECK * game.players * (1 if game.score_stakes else game.chips_per_token)
+    discount = 0 if with_luck else 1
+    for index in range(len(tables)):
+        table = tables[index]
+        total = 0
+        for seat in range(game.players):
+            total += DECK * table.scores[seat] - discount * table.luck[seat]
+        for seat in range(game.players):
+            score = DECK * table.scores[seat] - discount * table.luck[seat]
+            out[index, seat] = (score * game.players - total) / unit

@@ -1,0 +1,126 @@
+"""Who sits where in a batch of tables, and the loop that plays their matches."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hn_env.bot import BotSource
+from hn_env.crew import Crew, LocalCrew
+from hn_env.engine import Floats, Tables
+from hn_env.errors import InputError
+from hn_env.rules import Rules
+from hn_env.seeds import settle_seed, stream
+from hn_env.view import Ints
+
+# In a chart, a seat whose decisions come from outside, such as a learner's.
+OUTSIDE = -1
+
+
+class Seating:
+    """Puts the decisions of crews to a batch of tables.
+
+    `chart` has a number for each seat of each table. `hire(number, seats)` gives the crew for
+    the seats that have that number.
+    """
+
+    def __init__(self, tables: Tables, chart: Ints, hire: Callable[[int, int], Crew]) -> None:
+        self.tables = tables
+        flat = chart.ravel()
+        order = flat.argsort(kind="stable")
+        ends = np.bincount(flat - OUTSIDE).cumsum().tolist()
+        self.crews = [
+            (hire(number, end - start), order[start:end])
+            for number, (start, end) in enumerate(itertools.pairwise(ends))
+            if end > start
+        ]
+        self._listeners = [(crew, places) for crew, places in self.crews if crew.listens]
+
+    def limits(self) -> Ints:
+        """Every crew's limits for the lot on offer. A seat outside gets 0."""
+        tables = self.tables
+        limits = np.zeros(tables.size * tables.rules.players, np.int64)
+        for crew, places in self.crews:
+            limits[places] = crew.bid(tables.views(places))
+        return limits.reshape(tables.size, -1)
+
+    def additions(self) -> Ints:
+        """What each dealer wants to add from the till. A dealer outside gets 0."""
+        tables = self.tables
+        dealers = tables.dealers
+        added = np.zeros(tables.size, np.int64)
+        for crew, places in self.crews:
+            at, seats = np.divmod(places, tables.rules.players)
+            rows = np.flatnonzero(dealers[at] == seats)
+            if len(rows):
+                added[at[rows]] = crew.add_to_stakes(tables.views(places[rows]), rows)
+        return added
+
+    def announce(self) -> None:
+        """Tell the crews that listen what just happened."""
+        if self._listeners:
+            events = self.tables.events()
+            for crew, places in self._listeners:
+                crew.observe(events[places // self.tables.rules.players])
+
+    def step(self) -> None:
+        """Sell the next lot or settle the deal, whichever is due."""
+        tables = self.tables
+        if tables.selling:
+            tables.sell(self.limits())
+        else:
+            tables.settle(self.additions() if tables.rules.add_proceeds == "ask" else None)
+        self.announce()
+
+
+def seat_bots(tables: Tables, chart: Ints, bots: Sequence[BotSource], seed: int) -> Seating:
+    """A seating of bots that run in this process. `chart` holds indices into `bots`."""
+    return Seating(
+        tables,
+        chart,
+        lambda number, seats: LocalCrew(
+            bots[number], tables.rules, seats, stream(seed, "bot", number)
+        ),
+    )
+
+
+def rotate(lineups: Ints) -> Ints:
+    """The chart of duplicate blocks: each line-up in every rotation, a row for each match."""
+    players = lineups.shape[1]
+    seats = np.arange(players)
+    return lineups[:, (seats - seats[:, None]) % players].reshape(-1, players)
+
+
+def unrotate(results: ArrayLike) -> Floats:
+    """From the results of a `rotate`d chart, each line-up member's mean over its block."""
+    array = np.asarray(results)
+    players = array.shape[1]
+    seats = np.arange(players)
+    blocks = array.reshape(-1, players, players)
+    means: Floats = blocks[:, seats[:, None], (seats + seats[:, None]) % players].mean(axis=1)
+    return means
+
+
+def play_blocks(
+    lineup: Sequence[BotSource],
+    rules: Rules,
+    blocks: int,
+    seed: int | None = None,
+    *,
+    track_wins: bool = False,
+) -> Tables:
+    """Play one line-up in this process, in every rotation, on `blocks` draws.
+
+    `unrotate(tables.margins())` then has a row for each block and a column for each bot.
+    """
+    if len(lineup) != rules.players:
+        raise InputError(f"The line-up has {len(lineup)} bots for {rules.players} seats.")
+    seed = settle_seed(seed)
+    numbers = [next(i for i, other in enumerate(lineup) if other is bot) for bot in lineup]
+    draws = np.arange(blocks).repeat(rules.players)
+    tables = Tables(rules, seed, draws, track_wins=track_wins)
+    seating = seat_bots(tables, rotate(np.tile(numbers, (blocks, 1))), lineup, seed)
+    while not tables.over:
+        seating.step()
+    return tables

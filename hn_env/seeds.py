@@ -1,0 +1,19 @@
+"""Seeds: checking them, drawing fresh ones, and deriving streams that can't be traced back."""
+
+import hashlib
+import secrets
+
+from hn_env.errors import whole_number
+
+MAX_SEED = 2**64 - 1
+
+
+def settle_seed(seed: int | None) -> int:
+    """The seed given, or a fresh one. A fresh one has 53 bits, which any JSON reader keeps."""
+    return secrets.randbits(53) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def stream(seed: int, *purpose: str | int) -> int:
+    """A 64-bit seed for one purpose. It is a one-way hash, so it gives `seed` away to nobody."""
+    text = "/".join(map(str, (seed, *purpose)))
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

@@ -1,0 +1,134 @@
+"""What a player at the table can see. All money is in chips."""
+
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hn_env.rules import Rules
+
+Ints = NDArray[np.int64]
+
+# Packed views are one array with a column for each view. These are its first rows. A row for
+# each seat's purse follows, then one for each seat's cards, then one for each seat's score.
+SEAT, DEALER, DEAL, LOT, LOTS_LEFT, PURSE, ON_STAKES, TILL, LAST_PRICE, BY_SEAT = range(10)
+
+
+def packed_rows(players: int) -> int:
+    return BY_SEAT + 3 * players
+
+
+class View(NamedTuple):
+    """The table as one seat sees it, just before a decision."""
+
+    rules: Rules
+    seat: int
+    dealer: int
+    deal: int
+    """From 0."""
+    lot: int
+    """From 0, within the deal. Equal to `rules.lots` when the dealer is asked about the till."""
+    lots_left: int
+    """In the whole match, this one included."""
+    purse: int
+    purses: tuple[int, ...]
+    cards: tuple[int, ...]
+    """How many cards each seat holds."""
+    scores: tuple[int, ...]
+    stakes: int
+    """This deal's antes, plus anything carried over."""
+    till: int
+    last_price: int
+    """Of the match's previous lot. 0 if there was none, or it went unsold."""
+
+
+class _Row:
+    """A field of `Views`, read from its row of the packed array."""
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+
+    def __get__(self, views: "Views", owner: type) -> Ints:
+        row: Ints = views.packed[self.row]
+        return row
+
+
+class _BySeat(_Row):
+    def __get__(self, views: "Views", owner: type) -> Ints:
+        players = views.rules.players
+        first = BY_SEAT + self.row * players
+        return views.packed[first : first + players].T
+
+
+class Views:
+    """Many views under one `rules`: each field of `View` as a read-only array with a leading axis.
+
+    `views[i]` is one `View`, and iterating gives them all.
+    """
+
+    __slots__ = ("packed", "rules")
+    rules: Rules
+    packed: Ints
+
+    seat = _Row(SEAT)
+    dealer = _Row(DEALER)
+    deal = _Row(DEAL)
+    lot = _Row(LOT)
+    lots_left = _Row(LOTS_LEFT)
+    purse = _Row(PURSE)
+    purses = _BySeat(0)
+    cards = _BySeat(1)
+    scores = _BySeat(2)
+    stakes = _Row(ON_STAKES)
+    till = _Row(TILL)
+    last_price = _Row(LAST_PRICE)
+
+    def __init__(self, rules: Rules, packed: Ints) -> None:
+        packed.setflags(write=False)
+        _set_rules(self, rules)
+        _set_packed(self, packed)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Views are read-only, so {name!r} can't be set.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Views, (self.rules, self.packed)
+
+    @classmethod
+    def of(cls, *views: View) -> "Views":
+        """The batch that holds these views, which share their rules."""
+        columns = [
+            (
+                *(v.seat, v.dealer, v.deal, v.lot, v.lots_left, v.purse),
+                *(v.stakes, v.till, v.last_price, *v.purses, *v.cards, *v.scores),
+            )
+            for v in views
+        ]
+        return cls(views[0].rules, np.ascontiguousarray(np.array(columns, np.int64).T))
+
+    def take(self, rows: NDArray[Any]) -> "Views":
+        """The views picked by an array of indices or a mask."""
+        return Views(self.rules, np.ascontiguousarray(self.packed[:, rows]))
+
+    def __len__(self) -> int:
+        return int(self.packed.shape[1])
+
+    def __getitem__(self, index: int) -> View:
+        view: View = next(iter(self.take(np.array([index]))))
+        return view
+
+    def __iter__(self) -> Any:
+        # Tournaments spend most of their time here, so no Python code runs for each view.
+        rows = self.packed.tolist()
+        players = self.rules.players
+        by_seat = [
+            zip(*rows[first : first + players], strict=True)
+            for first in range(BY_SEAT, len(rows), players)
+        ]
+        values = zip(repeat(self.rules), *rows[:ON_STAKES], *by_seat, *rows[ON_STAKES:BY_SEAT])
+        return map(tuple.__new__, repeat(View), values)
+
+
+_set_rules = vars(Views)["rules"].__set__
+_set_packed = vars(Views)["packed"].__set__
