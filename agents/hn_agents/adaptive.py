@@ -17,12 +17,12 @@ class Adaptive(BatchBot):
 
     name = "adaptive"
     # The weight of the newest price in the average.
-    learning_rate = 0.3
-    # The share of its future antes that it counts on taking back in time to spend.
-    income = 0.5
+    learning_rate = 0.38
+    # The takings that it counts on in each deal to come, in antes.
+    income = 1.31
     # How far the limit moves from the going price (0) towards what the budget allows (1).
-    gain = 0.7
-    eagerness = 1.3
+    gain = 0.12
+    eagerness = 1.02
 
     def __init__(self) -> None:
         self.going_price = np.zeros(0)

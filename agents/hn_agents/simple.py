@@ -60,14 +60,14 @@ class Half(BatchBot):
 
 
 class Fixed(BatchBot):
-    """Bids the same limit on every lot: a set share of the purse that it started with."""
+    """Bids the same limit on every lot: a set multiple of the purse that it started with."""
 
     name = "fixed"
-    share = 0.5
+    multiple = 1.7
 
     def bid_batch(self, views: Views) -> ArrayLike:
         rules = views.rules
-        return np.full(len(views), max(1, self.share * rules.purse * rules.chips_per_token))
+        return np.full(len(views), max(1, self.multiple * rules.purse * rules.chips_per_token))
 
 
 class Fair(BatchBot):
@@ -88,7 +88,7 @@ class Pacer(BatchBot):
 
     name = "pacer"
     # Above 1, because takings refill the purse and the price is usually below the limit.
-    eagerness = 1.5
+    eagerness = 3.08
 
     def bid_batch(self, views: Views) -> ArrayLike:
         pace = self.eagerness * views.rules.players / views.lots_left
@@ -99,7 +99,7 @@ class Hoarder(BatchBot):
     """Takes only gifts until the last deal, then spends its hoard on that deal's lots."""
 
     name = "hoarder"
-    eagerness = 1.5
+    eagerness = 2.04
 
     def bid_batch(self, views: Views) -> ArrayLike:
         spree = views.purse * self.eagerness / views.lots_left

@@ -17,19 +17,18 @@ class Tactician(BatchBot):
     """
 
     name = "tactician"
-    eagerness = 1.3
+    eagerness = 1.01
     # The share of the future antes that it expects the table to take back in time to spend.
-    income = 0.5
+    income = 0.26
     # Exponents: of its wealth against the rivals', and of these stakes against the usual ones.
-    wealth = 0.7
-    appetite = 0.5
+    wealth = 0.44
+    appetite = 1.19
     # How likely a dealer who is not ahead yet is to get there by a purchase.
-    dealer_buys = 0.3
+    dealer_buys = 0.09
     # Factors on the limit.
-    dealing_behind = 1.0
-    dealing_ahead = 1.0
-    deals_later = 1.0
-    holding = 1.0
+    dealing_behind = 0.27
+    dealing_ahead = 1.49
+    deals_later = 1.34
 
     def bid_batch(self, views: Views) -> ArrayLike:
         rules = views.rules
@@ -54,7 +53,6 @@ class Tactician(BatchBot):
         limit *= np.where(dealing, np.where(ahead, self.dealing_ahead, self.dealing_behind), 1)
         wait = (views.seat - views.dealer - 1) % players + 1
         limit *= np.where(wait <= deals_to_come, self.deals_later, 1)
-        limit *= np.where(views.cards[rows, views.seat] > rules.hand_size, self.holding, 1)
         limit = np.where(views.lots_left == 1, views.purse, np.ceil(limit))
 
         rivals = np.where(np.arange(players)[:, None] == views.seat, 0, views.purses.T)
