@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from hn_env.engine import Tables
     from hn_env.observation import OBSERVATION_NAMES
     from hn_env.opponents import Pool
+    from hn_env.pettingzoo_env import aec_env, parallel_env
+    from hn_env.replay import Recorder, Replay, record_match
 
 __all__ = [
     "OBSERVATION_NAMES",
@@ -28,11 +30,16 @@ __all__ = [
     "InputError",
     "Payout",
     "Pool",
+    "Recorder",
+    "Replay",
     "Rules",
     "Sale",
     "Tables",
     "View",
     "Views",
+    "aec_env",
+    "parallel_env",
+    "record_match",
 ]
 
 # These load Numba or an RL library, which a bot has no need of.
@@ -41,7 +48,12 @@ _ON_DEMAND = {
     "Coding": "coding",
     "OBSERVATION_NAMES": "observation",
     "Pool": "opponents",
+    "Recorder": "replay",
+    "Replay": "replay",
     "Tables": "engine",
+    "aec_env": "pettingzoo_env",
+    "parallel_env": "pettingzoo_env",
+    "record_match": "replay",
 }
 
 

@@ -42,7 +42,7 @@ class Coding:
         if self.refine > 1 and self.actions != "ladder":
             raise InputError(f'refine applies to actions="ladder", not {self.actions!r}.')
 
-    def observation_space(self) -> "spaces.Box":
+    def observation_space(self) -> "spaces.Space[Any]":
         from gymnasium import spaces
 
         return spaces.Box(-1.0, 1.0, (OBSERVATION_SIZE,), np.float32)
@@ -83,27 +83,38 @@ class Coding:
 
     def chips(self, views: Views, actions: ArrayLike) -> Ints:
         """The bid, or the amount to add from the till, that each action stands for."""
-        size = len(views)
-        array = np.asarray(actions)
-        if array.size != size:
-            raise InputError(f"Expected {size} action(s), and got {reprlib.repr(actions)}.")
-        array = array.reshape(size)
+        array = self.checked(views.rules, actions, len(views))
+        if self.actions == "exact":
+            return array.astype(np.int64)
+        chips = np.empty(len(views), np.int64)
+        climb(game_of(views.rules), views.packed, self.heights(array), chips)
+        return chips
+
+    def heights(self, actions: NDArray[Any]) -> NDArray[np.float64]:
+        """How far up the ladder each action is, in rungs."""
+        if self.actions == "continuous":
+            return (actions.astype(np.float64) + 1) * ((RUNGS - 1) / 2)
+        return np.divide(actions, self.refine, dtype=np.float64)
+
+    def checked(self, rules: Rules, actions: ArrayLike, size: int) -> NDArray[Any]:
+        """`size` actions as a flat array, provided that they are all in the action space."""
+        try:
+            array = np.asarray(actions).reshape(size)
+        except ValueError:
+            raise InputError(
+                f"Expected {size} action(s) of one shape, and got {reprlib.repr(actions)}."
+            ) from None
         if self.actions == "continuous":
             _check_range(array, "iuf", -1, 1, "a number")
-            heights = (array.astype(np.float64) + 1) * ((RUNGS - 1) / 2)
         else:
-            _check_range(array, "iu", 0, self.choices(views.rules) - 1, "a whole number")
-            if self.actions == "exact":
-                return array.astype(np.int64)
-            heights = array / self.refine
-        chips = np.empty(size, np.int64)
-        climb(game_of(views.rules), views.packed, heights, chips)
-        return chips
+            _check_range(array, "iu", 0, self.choices(rules) - 1, "a whole number")
+        return array
 
 
 def _check_range(actions: NDArray[Any], kinds: str, low: int, high: int, what: str) -> None:
     if actions.dtype.kind not in kinds:
-        wrong = actions.tolist()[0]
+        values = actions.tolist()
+        wrong = next((each for each in values if each not in range(low, high + 1)), values[0])
     elif not (wrong := actions[actions.argmin()].item()) >= low:
         pass
     elif (wrong := actions[actions.argmax()].item()) <= high:

@@ -37,6 +37,7 @@ class Tables:
         if keys.shape != numbers.shape:
             keys, numbers = (array.copy() for array in np.broadcast_arrays(keys, numbers))
         self.rules = rules
+        self.seeds, self.blocks = keys, numbers
         self.size = len(keys)
         self.deal = 0
         self.lot = 0
@@ -45,6 +46,11 @@ class Tables:
         self._lots = rules.lots
         self._wins = np.zeros((self.size, rules.players), WIN_TRACK) if track_wins else None
         kernels.start_matches(self._game, self.state, keys, numbers)
+
+    def redraw(self, seeds: ArrayLike) -> None:
+        """Leave all that has happened as it is, and take the draws to come from other seeds."""
+        other = Tables(self.rules, seeds, self.blocks)
+        self.seeds, self.state["key"] = other.seeds, other.state["key"]
 
     @property
     def over(self) -> bool:
@@ -120,6 +126,12 @@ class Tables:
     def scores(self) -> Ints:
         """The actual scores so far: chips, or a count under `scoring="stakes"`."""
         return self.state["scores"][:, : self.rules.players].copy()
+
+    def settled_scores(self) -> Ints:
+        """Just after `settle`, the scores without the antes of the deal that it has opened."""
+        owed = self._game["ante"] * self._game["score_profit"] * (not self.over)
+        scores: Ints = self.scores() + owed
+        return scores
 
     def margins(self) -> Floats:
         """The margins so far, in tokens, with each deal's takes replaced by their expectations."""

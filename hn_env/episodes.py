@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hn_env.bot import bot_name
 from hn_env.coding import Actions, Coding
 from hn_env.engine import Floats, Tables
 from hn_env.errors import InputError, check_choice, suggestion, whole_number
@@ -106,7 +107,7 @@ class Episodes:
         tables = Tables(
             self.rules, self._seeds, self._match, track_wins=self.reward == "expected_win"
         )
-        chart = np.full((self.size, self.rules.players), OUTSIDE)
+        self._chart = chart = np.full((self.size, self.rules.players), OUTSIDE)
         if self.field:
             chart[:, 1:] = self.field.draw(self.size, self._rng)
         bots = self.field.bots if self.field else []
@@ -115,15 +116,29 @@ class Episodes:
         self._standing = np.zeros(self.size * self.learners)
 
     def _seed(self, seed: int | Sequence[int] | None) -> None:
-        if isinstance(seed, Sequence):
-            if len(seed) != self.size:
-                raise InputError(f"Expected one seed or {self.size}, and got {len(seed)}.")
-            self._seeds = np.array([settle_seed(each) for each in seed], np.uint64)
-        else:
-            first = settle_seed(seed)
-            self._seeds = np.uint64(first) + np.arange(self.size, dtype=np.uint64)
+        self._seeds = self._seeds_from(seed)
         self._match = 0
         self._rng = np.random.default_rng(stream(int(self._seeds[0]), "field"))
+
+    def _seeds_from(self, seed: Any) -> NDArray[np.uint64]:
+        if np.ndim(seed) == 0:
+            return np.uint64(settle_seed(seed)) + np.arange(self.size, dtype=np.uint64)
+        if len(seed) != self.size:
+            raise InputError(f"Expected one seed or {self.size}, and got {len(seed)}.")
+        return np.array([settle_seed(each) for each in seed], np.uint64)
+
+    def require_match(self) -> None:
+        if self.tables.over:
+            raise InputError("The match is over. Call reset() to begin another.")
+
+    def redraw(self, seed: int | None = None) -> None:
+        """Take this match's remaining draws from another seed."""
+        self.tables.redraw(self._seeds_from(seed))
+
+    def names(self, table: int = 0) -> list[str]:
+        """Who sits in each seat of a table in this match."""
+        bots = self.field.bots if self.field else []
+        return ["learner" if n == OUTSIDE else bot_name(bots[n]) for n in self._chart[table]]
 
     def views(self) -> Views:
         return self.tables.views(self._places)
@@ -136,10 +151,9 @@ class Episodes:
 
     def step(self, actions: ArrayLike) -> Floats:
         """Take an action for each learner, and return their rewards."""
+        self.require_match()
         seating = self.seating
         tables = seating.tables
-        if tables.over:
-            raise InputError("The match is over. Call reset() to begin another.")
         chips = self.coding.chips(self.views(), actions).reshape(self.size, self.learners)
         if tables.selling:
             limits = seating.limits()

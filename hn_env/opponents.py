@@ -96,4 +96,5 @@ class Field:
         chances = rng.random((tables, self._seats))
         if self._alike:
             chances = np.where(rng.random((tables, 1)) < self._alike, chances[:, :1], chances)
-        return self._numbers[self._thresholds.searchsorted(chances, side="right")]
+        drawn: Ints = self._numbers[self._thresholds.searchsorted(chances, side="right")]
+        return drawn

@@ -1,0 +1,68 @@
+"""What the Gymnasium and PettingZoo environments have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hn_env.episodes import Episodes
+from hn_env.errors import check_choice
+from hn_env.rendering import News, draw_table
+from hn_env.view import View
+
+RENDER_MODES = ("ansi", "human")
+
+
+def agent_names(players: int) -> list[str]:
+    return [f"player_{seat}" for seat in range(players)]
+
+
+class Adapter:
+    """Holds an environment's `Episodes`, and draws its tables."""
+
+    def __init__(
+        self, size: int, every_seat: bool, render_mode: str | None, options: dict[str, Any]
+    ) -> None:
+        self.episodes = Episodes(size, every_seat, **options)
+        self.rules = self.episodes.rules
+        self.render_mode = render_mode
+        self._masked = self.episodes.coding.actions == "exact"
+        self._news = News()
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, RENDER_MODES)
+            self.episodes.watchers.append(self._news)
+
+    def view(self, learner: int = 0) -> View:
+        """What a bot in a learner's place would see now. Learners are numbered as rows are."""
+        return self.episodes.views()[learner]
+
+    def redraw(self, seed: int | None = None) -> None:
+        """Shuffle the draws to come afresh, so that a search on a copy can't foresee them."""
+        self.episodes.redraw(seed)
+
+    def _begin(self, seed: int | Sequence[int] | None) -> None:
+        self.episodes.reset(seed)
+        if self.render_mode:
+            self._news.clear(self.episodes.size)
+            self._show()
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self._render()
+
+    def _render(self) -> list[str] | None:
+        """A frame for each table under `"ansi"`. Under `"human"` they are printed instead."""
+        if self.render_mode is None:
+            return None
+        episodes = self.episodes
+        views = list(episodes.views())[:: episodes.learners]
+        frames = []
+        for table, view in enumerate(views):
+            names = episodes.names(table) if episodes.field else agent_names(self.rules.players)
+            frames.append(draw_table(view, names, self._news.by_table[table]))
+        if self.render_mode == "ansi":
+            return frames
+        print("\n".join(frames))
+        return None
+
+    def _render_one(self) -> str | None:
+        frames = self._render()
+        return frames[0] if frames else None

@@ -1,0 +1,145 @@
+"""`HighHopes-v0`: one learner among bots, at one table or at many."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env.adapter import RENDER_MODES, Adapter
+from hn_env.engine import Floats
+from hn_env.errors import InputError, check_choice
+from hn_env.observation import Observations
+
+__all__ = ["HighHopesEnv", "HighHopesVectorEnv"]
+
+Info = dict[str, Any]
+Flags = NDArray[np.bool_]
+
+
+class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
+    """A match of High Hopes, with the learner in seat 0 and bots in the other seats.
+
+    Keywords: any field of `Rules` (or `preset`, or `rules`), `opponents`, `actions`, `refine`,
+    `reward` and `render_mode`.
+
+    Actions: a limit for the lot on offer, as a rung of the ladder (`actions="ladder"`), as chips
+    (`"exact"`, with `info["action_mask"]`) or as a height on the ladder (`"continuous"`). Under
+    `add_proceeds="ask"` each deal has one more step, in which the dealer's action is the amount
+    to add from the till.
+
+    Observations: the values that `OBSERVATION_NAMES` lists, from −1 to 1.
+
+    Rewards: they add up to the match's `"margin"` (the default), `"raw_margin"`, `"win"` or
+    `"expected_win"`.
+
+    Ending: the episode terminates after the last deal and is never truncated. Its last info holds
+    `margin`, `raw_margin` and `win`.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 1}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        super().__init__(1, False, render_mode, options)
+        self.observation_space = self.episodes.coding.observation_space()
+        self.action_space = self.episodes.coding.action_space(self.rules)
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observations, Info]:
+        self._begin(seed)
+        super().reset(seed=None if seed is None else int(seed))
+        return self.episodes.observations()[0], self._info()
+
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
+        episodes = self.episodes
+        reward = episodes.step(action).item()
+        self._show()
+        return episodes.observations()[0], reward, episodes.tables.over, False, self._info()
+
+    def _info(self) -> Info:
+        info: Info = {"action_mask": self.action_masks().view(np.int8)} if self._masked else {}
+        if self.episodes.tables.over:
+            info |= {name: values.item() for name, values in self.episodes.results().items()}
+        return info
+
+    def action_masks(self) -> Flags:
+        """The actions that are within the learner's means, as MaskablePPO asks for them."""
+        mask: Flags = self.episodes.masks()[0]
+        return mask
+
+    def render(self) -> Any:
+        return self._render_one()
+
+
+class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
+    """`num_envs` tables of `HighHopesEnv` in one batch. All their matches end on the same step."""
+
+    metadata = {**HighHopesEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        super().__init__(num_envs, False, render_mode, options)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, tuple(m.value for m in AutoresetMode))
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.num_envs = self.episodes.size
+        self.single_observation_space = self.episodes.coding.observation_space()
+        self.single_action_space = self.episodes.coding.action_space(self.rules)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Observations, Info]:
+        if not np.all((options or {}).get("reset_mask", True)):
+            raise InputError("These tables move in lockstep, so reset_mask must name them all.")
+        self._begin(seed)
+        super().reset(seed=None if seed is None else int(self.episodes.tables.seeds[0]))
+        return self.episodes.observations(), self._info()
+
+    def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Flags, Flags, Info]:
+        episodes = self.episodes
+        if episodes.tables.over and self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            self._begin(None)
+            rewards = np.zeros(self.num_envs)
+        else:
+            rewards = episodes.step(actions)
+            self._show()
+        observations, info, over = episodes.observations(), self._info(), episodes.tables.over
+        if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            last = np.fromiter(observations, object, self.num_envs)
+            ending = self._for_all({"final_obs": last, "final_info": info})
+            observations, info = self.reset()
+            info |= ending
+        return observations, rewards, self._flags(over), self._flags(False), info
+
+    def _info(self) -> Info:
+        info: Info = {"action_mask": self.action_masks().view(np.int8)} if self._masked else {}
+        if self.episodes.tables.over:
+            info |= self.episodes.results()
+        return self._for_all(info)
+
+    def _for_all(self, info: Info) -> Info:
+        """Gymnasium pairs each key with a mask of the tables that have it."""
+        return info | {f"_{key}": self._flags(True) for key in info}
+
+    def _flags(self, value: bool) -> Flags:
+        return np.full(self.num_envs, value)
+
+    def action_masks(self) -> Flags:
+        """For each table, the actions that are within the learner's means."""
+        return self.episodes.masks()
+
+    def render(self) -> Any:
+        frames = self._render()
+        return None if frames is None else tuple(frames)
