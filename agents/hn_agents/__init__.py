@@ -2,6 +2,7 @@
 
 from hn_agents.adaptive import Adaptive
 from hn_agents.built_in import BUILT_INS, HEURISTICS
+from hn_agents.champion import Champion
 from hn_agents.loading import load_bot, load_bots
 from hn_agents.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.tactician import Tactician
@@ -11,6 +12,7 @@ __all__ = [
     "HEURISTICS",
     "Adaptive",
     "AllIn",
+    "Champion",
     "Fair",
     "Fixed",
     "Half",

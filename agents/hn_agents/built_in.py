@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 
 from hn_agents.adaptive import Adaptive
+from hn_agents.champion import Champion
 from hn_agents.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.tactician import Tactician
 from hn_env import Bot
@@ -13,7 +14,7 @@ HEURISTICS: Mapping[str, type[Bot]] = {
     bot_name(bot): bot
     for bot in (Pass, Random, AllIn, Half, Fixed, Fair, Pacer, Hoarder, Adaptive, Tactician)
 }
-BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS}
+BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion}
 
 
 def description(bot: type[Bot]) -> str:
