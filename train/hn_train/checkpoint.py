@@ -1,0 +1,51 @@
+"""All that a run needs to go on, in one safetensors file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from hn_agents.policy import Policy, Tensors, seal, unsealed
+from hn_train.history import Evaluation
+
+CHECKPOINT_VERSION = 1
+MAX_CHECKPOINT_BYTES = 8 * 2**30
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    settings: Mapping[str, Any]
+    learner: Tensors
+    best: Policy
+    snapshots: Sequence[Policy]
+    evaluations: Sequence[Evaluation]
+
+    @property
+    def steps(self) -> int:
+        return self.evaluations[-1].steps
+
+    def to_bytes(self) -> bytes:
+        tensors = dict(self.learner)
+        policies = []
+        for number, policy in enumerate([self.best, *self.snapshots]):
+            description, weights = policy.pack(f"policy/{number}/")
+            policies.append(description)
+            tensors |= weights
+        header = {
+            "settings": self.settings,
+            "policies": policies,
+            "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
+        }
+        return seal("checkpoint", CHECKPOINT_VERSION, header, tensors)
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        with unsealed(file, "checkpoint", CHECKPOINT_VERSION, MAX_CHECKPOINT_BYTES) as contents:
+            header, tensors = contents
+            best, *snapshots = (
+                Policy.unpack(description, tensors, f"policy/{number}/")
+                for number, description in enumerate(header["policies"])
+            )
+            learner = {key: array for key, array in tensors.items() if not key.startswith("policy")}
+            evaluations = [Evaluation.from_dict(values) for values in header["evaluations"]]
+            return cls(header["settings"], learner, best, snapshots, evaluations)

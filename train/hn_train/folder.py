@@ -1,0 +1,79 @@
+"""A run's folder: who may write to it, and what it holds."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+from hn_agents.sources import FOLDER_ENTRY, POLICY_FILE
+from hn_env import InputError
+from hn_train.checkpoint import Checkpoint
+from hn_train.curve import draw_curve
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+SETTINGS_FILE = "settings.toml"
+CURVE_FILE = "curve.png"
+LOG_FOLDER = "tensorboard"
+_FILES = (CHECKPOINT_FILE, POLICY_FILE, SETTINGS_FILE, CURVE_FILE)
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file, and a run needs a folder.")
+        if (self.path / FOLDER_ENTRY).exists():
+            raise InputError(
+                f"{self.path} holds a {FOLDER_ENTRY}, which would hide the policy from "
+                "tournaments. Choose another folder with --out."
+            )
+
+    def require_unused(self) -> None:
+        for name in _FILES:
+            if (self.path / name).exists():
+                raise InputError(
+                    f"{self.path} already holds a run ({name}). Go on with it by --resume, "
+                    "replace it by --overwrite, or choose another folder with --out."
+                )
+
+    def checkpoint(self) -> Checkpoint:
+        if not (self.path / CHECKPOINT_FILE).exists():
+            raise InputError(f"There is nothing to resume: {self.path} holds no {CHECKPOINT_FILE}.")
+        return Checkpoint.read(self.path / CHECKPOINT_FILE)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep a second run out. The system lifts the lock if this process is killed."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another run is training in {self.path} right now.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def clear_logs(self) -> None:
+        for file in (self.path / LOG_FOLDER).glob("events.out.tfevents.*"):
+            file.unlink()
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        """The checkpoint goes first, since the other files can be made again from it."""
+        self._replace(CHECKPOINT_FILE, checkpoint.to_bytes())
+        self._replace(POLICY_FILE, checkpoint.best.to_bytes())
+        self._replace(SETTINGS_FILE, tomli_w.dumps(checkpoint.settings).encode())
+        self._replace(CURVE_FILE, draw_curve(checkpoint.evaluations, checkpoint.settings))
+
+    def _replace(self, name: str, contents: bytes) -> None:
+        """Whenever the process dies, the file is either the old one or the new one."""
+        partial = self.path / f".{name}.partial"
+        with partial.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(self.path / name)
