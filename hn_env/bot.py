@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,11 @@ class BatchBot(Bot):
 
     def add_to_stakes_batch(self, views: Views) -> ArrayLike:
         """An amount for each view. Only the seats that are dealing are asked."""
-        return np.array([self.add_to_stakes(view) for view in views])
+        if type(self).add_to_stakes is not Bot.add_to_stakes:
+            answers: list[Any] = [self.add_to_stakes(view) for view in views]
+            return answers
+        mine = views.cards[np.arange(len(views)), views.seat]
+        return np.where(mine * views.rules.players > views.cards.sum(axis=1), views.till, 0)
 
     def observe_batch(self, events: Sequence[Event]) -> None:
         """Hear one event for each row."""

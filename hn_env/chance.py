@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hn_env.compiled import compiled
+from hn_env.compiled import inlined
 from hn_env.rules import DECK, STAKES
 
 FIRST_DEALER, TIE, REVEAL, RESAMPLE = range(4)
 
 
-@compiled
+@inlined
 def branch(key: np.uint64, label: int) -> np.uint64:
     """An independent key below `key`, by the SplitMix64 mixer."""
     mixed = np.uint64(key) + (np.uint64(label) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
@@ -18,18 +18,18 @@ def branch(key: np.uint64, label: int) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@compiled
+@inlined
 def deal_key(key: np.uint64, deal: int, purpose: int) -> np.uint64:
     return branch(branch(key, deal), purpose)
 
 
-@compiled
+@inlined
 def below(key: np.uint64, bound: int) -> int:
     """A number from 0 to `bound` − 1."""
     return int(np.int64(((key >> np.uint64(8)) * np.uint64(bound)) >> np.uint64(56)))
 
 
-@compiled
+@inlined
 def draw_positions(key: np.uint64, positions: NDArray[np.int8]) -> None:
     """Fill in five distinct positions of the deck."""
     taken = drawn = attempt = 0

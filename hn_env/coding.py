@@ -94,7 +94,7 @@ class Coding:
         """How far up the ladder each action is, in rungs."""
         if self.actions == "continuous":
             return (actions.astype(np.float64) + 1) * ((RUNGS - 1) / 2)
-        return np.divide(actions, self.refine, dtype=np.float64)
+        return actions.astype(np.float64) / self.refine
 
     def checked(self, rules: Rules, actions: ArrayLike, size: int) -> NDArray[Any]:
         """`size` actions as a flat array, provided that they are all in the action space."""
@@ -115,9 +115,9 @@ def _check_range(actions: NDArray[Any], kinds: str, low: int, high: int, what: s
     if actions.dtype.kind not in kinds:
         values = actions.tolist()
         wrong = next((each for each in values if each not in range(low, high + 1)), values[0])
-    elif not (wrong := actions[actions.argmin()].item()) >= low:
+    elif not (wrong := actions.item(actions.argmin())) >= low:
         pass
-    elif (wrong := actions[actions.argmax()].item()) <= high:
+    elif (wrong := actions.item(actions.argmax())) <= high:
         return
     raise InputError(
         f"The action {wrong!r} is outside the action space: it must be {what} from {low} to {high}."

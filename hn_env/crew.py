@@ -5,7 +5,6 @@ import math
 import reprlib
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
 from numbers import Real
 from typing import Any, Protocol
 
@@ -19,6 +18,7 @@ from hn_env.view import Ints, View, Views
 
 # Above any purse, and exact as a float.
 _ALL_IN = 2**53
+_CEILING = np.array(float(_ALL_IN))
 
 # Told the exception, the view that caused it, and how many decisions it spoiled.
 FaultHandler = Callable[[Exception, View | None, int], None]
@@ -52,7 +52,6 @@ class Crew(Protocol):
         """Pass on a packed event for each of the crew's seats."""
 
 
-@cache
 def answers_in_batches(cls: type[Bot]) -> bool:
     """Whether to call `bid_batch`. A subclass that rewrites `bid` wants that to be heard."""
     for ancestor in cls.__mro__:
@@ -142,8 +141,9 @@ class LocalCrew:
         return self._ask_each([bots[row].add_to_stakes for row in rows.tolist()], views)
 
     def observe(self, events: Ints) -> None:
-        news: list[Any] = unpack_events(self.rules, events)
-        for bot, heard in zip(self._built(), [news] if self.batched else news, strict=True):
+        news = unpack_events(self.rules, events)
+        shares: list[Any] = [news] if self.batched else news
+        for bot, heard in zip(self._built(), shares, strict=True):
             self.calls += 1
             try:
                 if self.batched:
@@ -181,8 +181,8 @@ class LocalCrew:
             self._fault(error, views[0], size)
             return np.zeros(size, np.int64)
         # argmin finds a NaN too, at a fraction of the cost of `all` on a small batch.
-        if array.dtype.kind in "biuf" and array[array.argmin()] >= 0:
-            return np.minimum(array, _ALL_IN, dtype=np.float64).astype(np.int64)
+        if (kind := array.dtype.kind) in "biuf" and array[array.argmin()] >= 0:
+            return (array if kind == "i" else np.minimum(array, _CEILING)).astype(np.int64)
         chips = np.zeros(size, np.int64)
         for row, answer in enumerate(answers if isinstance(answers, list) else array.tolist()):
             try:

@@ -1,11 +1,14 @@
 """A batch of tables that move in lockstep. One table is a batch of one."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env import kernels
 from hn_env.errors import InputError
 from hn_env.events import NOBODY
+from hn_env.ladder import climb_tables
 from hn_env.observation import OBSERVATION_SIZE, Observations, observe_tables
 from hn_env.rules import Rules
 from hn_env.seeing import pack_views
@@ -14,6 +17,30 @@ from hn_env.view import Ints, Views, packed_rows
 from hn_env.win_luck import WIN_TRACK, track_wins
 
 Floats = NDArray[np.float64]
+
+
+def _draws(seeds: ArrayLike, blocks: ArrayLike) -> tuple[NDArray[np.uint64], Ints]:
+    try:
+        keys, numbers = np.array(seeds, np.uint64, ndmin=1), np.array(blocks, np.int64, ndmin=1)
+        if keys.shape != numbers.shape:
+            keys, numbers = (array.copy() for array in np.broadcast_arrays(keys, numbers))
+        return keys.reshape(len(keys)), numbers.reshape(len(keys))
+    except (OverflowError, TypeError, ValueError) as error:
+        raise InputError(
+            f"seeds (0 to 2**64 − 1) and blocks are whole numbers, or lists of one length: {error}"
+        ) from None
+
+
+def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
+    array = np.asarray(chips)
+    if array.shape != shape:
+        raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
+    if array.dtype.kind != "i":
+        # Held to what a float keeps exactly, so that infinity is all in, and does not wrap round.
+        array = np.clip(array.astype(np.float64), 0, 2**53)
+        if np.isnan(array).any():
+            raise InputError(f"{name} must be numbers of chips, and NaN is not.")
+    return np.ascontiguousarray(array, np.int64)
 
 
 class Tables:
@@ -32,10 +59,7 @@ class Tables:
     def __init__(
         self, rules: Rules, seeds: ArrayLike, blocks: ArrayLike = 0, *, track_wins: bool = False
     ) -> None:
-        keys = np.array(seeds, np.uint64, ndmin=1)
-        numbers = np.array(blocks, np.int64, ndmin=1)
-        if keys.shape != numbers.shape:
-            keys, numbers = (array.copy() for array in np.broadcast_arrays(keys, numbers))
+        keys, numbers = _draws(seeds, blocks)
         self.rules = rules
         self.seeds, self.blocks = keys, numbers
         self.size = len(keys)
@@ -46,6 +70,10 @@ class Tables:
         self._lots = rules.lots
         self._wins = np.zeros((self.size, rules.players), WIN_TRACK) if track_wins else None
         kernels.start_matches(self._game, self.state, keys, numbers)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Numba is slow to recognise the copy of a dtype that unpickling makes.
+        vars(self).update(state, state=state["state"].view(TABLE), _game=game_of(state["rules"]))
 
     def redraw(self, seeds: ArrayLike) -> None:
         """Leave all that has happened as it is, and take the draws to come from other seeds."""
@@ -69,7 +97,7 @@ class Tables:
         """Auction the next lot, given every seat's limit in chips."""
         if not self.selling:
             raise InputError("No lot is on offer: the deal must be settled, or the match is over.")
-        chips = self._whole("limits", limits, (self.size, self.rules.players))
+        chips = _whole("limits", limits, (self.size, self.rules.players))
         kernels.sell_lot(self._game, self.state, self.deal, self.lot, chips)
         self.lot += 1
 
@@ -80,19 +108,12 @@ class Tables:
         if (added is not None) != (self.rules.add_proceeds == "ask"):
             raise InputError('settle() takes amounts under add_proceeds="ask", and only then.')
         wishes = np.zeros(self.size, np.int64) if added is None else added
-        kernels.empty_tills(self._game, self.state, self._whole("added", wishes, (self.size,)))
+        kernels.empty_tills(self._game, self.state, _whole("added", wishes, (self.size,)))
         if self._wins is not None:
             track_wins(self._game, self.state, self.deal, self._wins)
         kernels.reveal_stakes(self._game, self.state, self.deal)
         self.deal += 1
         self.lot = 0
-
-    @staticmethod
-    def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
-        array = np.ascontiguousarray(chips, np.int64)
-        if array.shape != shape:
-            raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
-        return array
 
     def views(self, places: Ints | None = None) -> Views:
         """The views from `places`, which are table × players + seat. By default, from all."""
@@ -108,6 +129,12 @@ class Tables:
         out = np.empty((self.size * seats, OBSERVATION_SIZE), np.float32)
         observe_tables(self._game, self.state, self.deal, self.lot, seats, out)
         return out
+
+    def climb(self, heights: Floats) -> Ints:
+        """The chips at heights of the ladder: a row for each table, for its first seats."""
+        chips = np.empty(heights.shape, np.int64)
+        climb_tables(self._game, self.state, self.lot, heights, chips)
+        return chips
 
     def events(self) -> Ints:
         """What just happened at each table, packed as `events.unpack_events` reads it."""

@@ -154,7 +154,10 @@ class Episodes:
         self.require_match()
         seating = self.seating
         tables = seating.tables
-        chips = self.coding.chips(self.views(), actions).reshape(self.size, self.learners)
+        coding, shape = self.coding, (self.size, self.learners)
+        chips = coding.checked(self.rules, actions, self.size * self.learners).reshape(shape)
+        if coding.actions != "exact":
+            chips = tables.climb(coding.heights(chips))
         if tables.selling:
             limits = seating.limits()
             limits[:, : self.learners] = chips
@@ -169,6 +172,9 @@ class Episodes:
             added[ours] = chips[ours, dealers[ours]]
             tables.settle(added)
             self._announce()
+        if tables.lot and self.rules.scoring != "profit":
+            # Only under profit scoring does a sale move a score.
+            return np.zeros(len(self._standing))
         before = self._standing
         self._standing = _STANDINGS[self.reward](tables)[:, : self.learners].ravel()
         return self._standing - before

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
-from hn_env.compiled import compiled
+from hn_env.compiled import compiled, inlined
 from hn_env.events import NOBODY
 from hn_env.rules import DECK, STAKES
 from hn_env.state import Record, Records
@@ -27,7 +27,7 @@ def start_matches(games: Records, tables: Records, seeds: NDArray[np.uint64], bl
         _open_deal(game, table)
 
 
-@compiled
+@inlined
 def _open_deal(game: Record, table: Record) -> None:
     for seat in range(game.players):
         table.cards[seat] = game.hand_size
@@ -37,7 +37,7 @@ def _open_deal(game: Record, table: Record) -> None:
         table.stakes[place] += game.stake_row[place] * game.chips_per_token
 
 
-@compiled
+@inlined
 def _pay(game: Record, table: Record, seat: int, chips: int) -> None:
     table.purses[seat] += chips
     if game.score_profit:
@@ -66,7 +66,7 @@ def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints)
         table.last_price = price
 
 
-@compiled
+@inlined
 def _highest_bidder(game: Record, table: Record, highest: int, deal: int, lot: int) -> int:
     tied = 0
     for seat in range(game.players):
@@ -99,7 +99,7 @@ def empty_tills(games: Records, tables: Records, wishes: Ints) -> None:
         table.stakes[STAKES - 1] += remainder
 
 
-@compiled
+@inlined
 def _dealer_is_ahead(game: Record, table: Record) -> bool:
     held = 0
     for seat in range(game.players):
@@ -107,7 +107,7 @@ def _dealer_is_ahead(game: Record, table: Record) -> bool:
     return bool(table.cards[table.dealer] * game.players > held)
 
 
-@compiled
+@inlined
 def owner_of(game: Record, table: Record, position: int) -> int:
     dealt = game.players * game.hand_size
     if position < dealt:
@@ -115,7 +115,7 @@ def owner_of(game: Record, table: Record, position: int) -> int:
     return int(table.lot_owners[position - dealt])
 
 
-@compiled
+@inlined
 def points_for(game: Record, stake: int) -> int:
     """What taking a stake adds to the score."""
     return 1 if game.score_stakes else stake

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import view
-from hn_env.compiled import compiled
+from hn_env.compiled import compiled, inlined
 from hn_env.rules import DECK
-from hn_env.state import Records
+from hn_env.seeing import on_stakes
+from hn_env.state import Record, Records
 from hn_env.view import Ints
 
 # Where tokens are only a budget, a rung is a share of the purse. It is a share of the till
@@ -25,21 +26,37 @@ WORTHS = np.array(
 RUNGS = len(SHARES)
 
 
+@inlined
+def _chips_at(game: Record, height: float, lot: int, purse: int, till: int, stakes: int) -> int:
+    """The chips at a height from 0 to the top rung, between rungs too."""
+    rung = min(int(height), RUNGS - 2)
+    beyond = height - rung
+    asked = lot == game.lots
+    most = till if asked else purse
+    if game.score_profit and not asked:
+        # Where the proceeds are always added, a card's price adds to the stakes that it may take.
+        worth = stakes / (game.players * game.hand_size if game.always_add else DECK)
+        amount = worth * (WORTHS[rung] * (1 - beyond) + WORTHS[rung + 1] * beyond)
+    else:
+        amount = most * (SHARES[rung] * (1 - beyond) + SHARES[rung + 1] * beyond)
+    return 0 if height < 0.5 else int(min(most, max(1.0, amount + 0.5)))
+
+
 @compiled
 def climb(games: Records, packed: Ints, heights: NDArray[np.float64], chips: Ints) -> None:
-    """Write the chips at each height, from 0 to the top rung, between rungs too."""
-    game = games[0]
-    # Where the proceeds are always added, a card's price adds to the stakes that it may take.
-    sharers = game.players * game.hand_size if game.always_add else DECK
-    for column in range(len(heights)):
-        height = heights[column]
-        rung = min(int(height), RUNGS - 2)
-        beyond = height - rung
-        asked = packed[view.LOT, column] == game.lots
-        most = packed[view.TILL if asked else view.PURSE, column]
-        if game.score_profit and not asked:
-            worth = packed[view.ON_STAKES, column] / sharers
-            amount = worth * (WORTHS[rung] * (1 - beyond) + WORTHS[rung + 1] * beyond)
-        else:
-            amount = most * (SHARES[rung] * (1 - beyond) + SHARES[rung + 1] * beyond)
-        chips[column] = 0 if height < 0.5 else min(most, max(1, int(amount + 0.5)))
+    """Write the chips at a height for each packed view."""
+    for at in range(len(heights)):
+        lot, purse, till = packed[view.LOT, at], packed[view.PURSE, at], packed[view.TILL, at]
+        chips[at] = _chips_at(games[0], heights[at], lot, purse, till, packed[view.ON_STAKES, at])
+
+
+@compiled
+def climb_tables(
+    games: Records, tables: Records, lot: int, heights: NDArray[np.float64], chips: Ints
+) -> None:
+    """The same for the first seats of each table, with a row for each table."""
+    for index in range(len(tables)):
+        table = tables[index]
+        for seat in range(heights.shape[1]):
+            height, purse, stakes = heights[index, seat], table.purses[seat], on_stakes(table)
+            chips[index, seat] = _chips_at(games[0], height, lot, purse, table.till, stakes)

@@ -4,12 +4,14 @@ docs/environments.md describes each value. Stored policies depend on them, so a 
 a new `coding.CODING_VERSION`, beside the old one.
 """
 
+from typing import SupportsFloat
+
 import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import view
-from hn_env.compiled import compiled
-from hn_env.rules import MAX_PLAYERS
+from hn_env.compiled import compiled, copy_run, inlined
+from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeing import lots_left, on_stakes, unpack_view
 from hn_env.state import Record, Records
 from hn_env.view import Ints
@@ -34,42 +36,61 @@ OBSERVATION_SIZE = len(OBSERVATION_NAMES)
 _SEAT_AT = len(_OF_TABLE)
 _EACH_AT = _SEAT_AT + len(_OF_SEAT)
 _EACH = len(_OF_EACH)
-# A table's own values, then every seat's twice over, so that any rotation is one slice.
-_SHARED_SIZE = _SEAT_AT + 2 * _EACH * MAX_PLAYERS
+_EACH_SIZE = _EACH * MAX_PLAYERS
+# What the seats of a table share: the table's values, every seat's twice over so that any
+# rotation is one run, the three values about dealing for each wait, and zeros.
+_TURNS_AT = _SEAT_AT + 2 * _EACH_SIZE
+_ZEROS_AT = _TURNS_AT + 3 * MAX_PLAYERS
+_SHARED_SIZE = _ZEROS_AT + _EACH_SIZE
 
 
-@compiled
-def _squash(value: float, scale: float) -> np.float32:
-    """0 at 0, a half at `scale`, and never as much as 1."""
-    return np.float32(value) / np.float32(abs(value) + scale)
+@inlined
+def _squash(value: SupportsFloat, scale: float) -> np.float32:
+    """0 at 0, a half at `scale`, and never more than 1."""
+    single = np.float32(value)
+    return single / (abs(single) + np.float32(scale))
 
 
-@compiled
-def _contrast(mine: float, theirs: float) -> np.float32:
-    return np.float32(mine - theirs) / np.float32(max(mine + theirs, 1.0))
+@inlined
+def _contrast(mine: float, theirs: SupportsFloat) -> np.float32:
+    ours, other = np.float32(mine), np.float32(theirs)
+    return (ours - other) / max(ours + other, np.float32(1))
 
 
-@compiled
+@inlined
+def _write_clock(game: Record, deal: int, lot: int, shared: Observations) -> None:
+    """The values that are the same at every table of a batch."""
+    left = lots_left(game, deal, lot)
+    shared[0] = game.players / MAX_PLAYERS
+    shared[1] = deal / game.deals
+    shared[2] = deal + 1 == game.deals
+    shared[3] = (game.lots - lot) / max(game.lots, 1)
+    shared[4] = 1 / max(left, 1)
+    shared[5] = _squash(left / game.players, 2.0)
+    shared[6] = lot == game.lots
+    for wait in range(game.players):
+        shared[_TURNS_AT + 3 * wait] = wait == 0
+        shared[_TURNS_AT + 3 * wait + 1] = wait / game.players
+        shared[_TURNS_AT + 3 * wait + 2] = deal + (wait if wait else game.players) < game.deals
+
+
+@inlined
 def _write_seats(
     game: Record,
     table: Record,
-    deal: int,
-    lot: int,
     first_seat: int,
-    seats: int,
+    end_seat: int,
     shared: Observations,
     out: Observations,
     row: int,
 ) -> None:
-    """Write the observations of `seats` seats of one table, from `out[row]` on."""
+    """Write the observations of a range of one table's seats, from `out[row]` on."""
     players, dealer = game.players, table.dealer
-    pot = float(game.ante * players)
-    purse_scale = float(game.purse)
+    pot, purse_scale = float(game.ante * players), float(game.purse)
     score_scale = 2.0 if game.score_stakes else pot
-    price_scale = pot / 52 if game.score_profit else purse_scale / 2
+    price_scale = pot * (1 / DECK) if game.score_profit else purse_scale / 2
 
-    all_purses = all_cards = all_scores = 0
-    rich1 = rich2 = rich3 = 0
+    all_purses = all_scores = all_cards = rich1 = rich2 = rich3 = 0
     top1 = top2 = -(2**62)
     for seat in range(players):
         purse, score = table.purses[seat], table.scores[seat]
@@ -81,52 +102,41 @@ def _write_seats(
         rich1 = max(rich1, purse)
         top2 = max(top2, min(top1, score))
         top1 = max(top1, score)
-    each = 1 / players
-    mean_purse, mean_cards, mean_score = all_purses * each, all_cards * each, all_scores * each
+    mean_purse = np.float32(all_purses) / np.float32(players)
 
-    left = lots_left(game, deal, lot)
-    shared[0] = players / MAX_PLAYERS
-    shared[1] = deal / game.deals
-    shared[2] = deal + 1 == game.deals
-    shared[3] = (game.lots - lot) / max(game.lots, 1)
-    shared[4] = 1 / max(left, 1)
-    shared[5] = _squash(left * each, 2.0)
-    shared[6] = lot == game.lots
     shared[7] = _squash(max(on_stakes(table) - pot, 0.0), pot / 2)
-    shared[8] = _squash(float(table.till), 2 * price_scale)
-    shared[9] = _squash(float(table.last_price), price_scale)
+    shared[8] = _squash(table.till, 2 * price_scale)
+    shared[9] = _squash(table.last_price, price_scale)
     shared[10] = _squash(mean_purse, purse_scale)
-    shared[11] = _squash(table.cards[dealer] - mean_cards, 1.0)
+    shared[11] = _squash(table.cards[dealer] * players - all_cards, players)
     for seat in range(players):
-        at = _SEAT_AT + _EACH * seat
-        again = at + _EACH * players
-        shared[at] = shared[again] = _squash(float(table.purses[seat]), purse_scale)
-        shared[at + 1] = shared[again + 1] = _squash(table.cards[seat] - mean_cards, 1.0)
-        shared[at + 2] = shared[again + 2] = _squash(table.scores[seat] - mean_score, score_scale)
+        # An unsigned index spares Numba its check for a negative one.
+        at = np.uint32(_SEAT_AT + _EACH * seat)
+        again = np.uint32(at + _EACH * players)
+        # Against the table's mean, with value and scale times `players` to keep them whole.
+        cards = table.cards[seat] * players - all_cards
+        score = table.scores[seat] * players - all_scores
+        shared[at] = shared[again] = _squash(table.purses[seat], purse_scale)
+        shared[at + 1] = shared[again + 1] = _squash(cards, players)
+        shared[at + 2] = shared[again + 2] = _squash(score, score_scale * players)
 
-    for seat in range(first_seat, first_seat + seats):
-        # Unsigned indices spare Numba its checks for negative ones, which block vector copies.
-        line = np.uint64(row + seat - first_seat)
-        for value in range(np.uint64(_SEAT_AT)):
-            out[line, value] = shared[value]
-        purse, score = table.purses[seat], table.scores[seat]
+    dealers_purse, seated = table.purses[dealer], _EACH * players
+    for seat in range(first_seat, end_seat):
+        line = np.uint32(row + seat - first_seat)
+        purse, score = table.purses[np.uint32(seat)], table.scores[np.uint32(seat)]
         richest_rival = rich2 if purse == rich1 else rich1
-        second_rival = rich3 if purse >= rich2 else rich2
-        wait = seat - dealer if seat >= dealer else seat - dealer + players
-        out[line, _SEAT_AT] = wait == 0
-        out[line, _SEAT_AT + 1] = wait * each
-        out[line, _SEAT_AT + 2] = deal + (wait if wait else players) < game.deals
-        out[line, _SEAT_AT + 3] = _contrast(float(purse), mean_purse)
-        out[line, _SEAT_AT + 4] = _contrast(float(purse), float(richest_rival))
-        out[line, _SEAT_AT + 5] = _contrast(float(purse), float(second_rival))
-        out[line, _SEAT_AT + 6] = _contrast(float(purse), float(table.purses[dealer]))
+        wait = seat - dealer + players * (seat < dealer)
+        start = int(line) * OBSERVATION_SIZE
+        copy_run(out, start, shared, 0, _SEAT_AT)
+        copy_run(out, start + _SEAT_AT, shared, _TURNS_AT + 3 * wait, 3)
+        out[line, _SEAT_AT + 3] = _contrast(purse, mean_purse)
+        out[line, _SEAT_AT + 4] = _contrast(purse, richest_rival)
+        out[line, _SEAT_AT + 5] = _contrast(purse, rich3 if purse >= rich2 else rich2)
+        out[line, _SEAT_AT + 6] = _contrast(purse, dealers_purse)
         out[line, _SEAT_AT + 7] = max(-1, min(1, purse - richest_rival))
-        lead = score - (top2 if score == top1 else top1)
-        out[line, _SEAT_AT + 8] = _squash(float(lead), score_scale)
-        start = np.uint64(_SEAT_AT + _EACH * seat)
-        for value in range(np.uint64(_EACH * MAX_PLAYERS)):
-            seen = shared[start + value]
-            out[line, np.uint64(_EACH_AT) + value] = seen if value < _EACH * players else 0
+        out[line, _SEAT_AT + 8] = _squash(score - (top2 if score == top1 else top1), score_scale)
+        copy_run(out, start + _EACH_AT, shared, _SEAT_AT + _EACH * seat, _EACH_SIZE)
+        copy_run(out, start + _EACH_AT + seated, shared, _ZEROS_AT, _EACH_SIZE - seated)
 
 
 @compiled
@@ -134,18 +144,21 @@ def observe_tables(
     games: Records, tables: Records, deal: int, lot: int, seats: int, out: Observations
 ) -> None:
     """Write a row for each of the first `seats` seats of each table."""
-    shared = np.zeros(_SHARED_SIZE, np.float32)
+    game, shared = games[0], np.zeros(_SHARED_SIZE, np.float32)
+    _write_clock(game, deal, lot, shared)
     for index in range(len(tables)):
-        first = np.int64(0)
-        _write_seats(games[0], tables[index], deal, lot, first, seats, shared, out, index * seats)
+        _write_seats(game, tables[index], 0, seats, shared, out, index * seats)
 
 
 @compiled
 def observe_views(games: Records, packed: Ints, spare: Records, out: Observations) -> None:
     """Write a row for each packed view, by way of a spare table."""
-    shared = np.zeros(_SHARED_SIZE, np.float32)
-    game, table, one = games[0], spare[0], np.int64(1)
+    game, table, shared = games[0], spare[0], np.zeros(_SHARED_SIZE, np.float32)
+    clock = (-1, -1)
     for column in range(packed.shape[1]):
+        if clock != (packed[view.DEAL, column], packed[view.LOT, column]):
+            clock = (packed[view.DEAL, column], packed[view.LOT, column])
+            _write_clock(game, clock[0], clock[1], shared)
         unpack_view(game, packed, column, table)
-        deal, lot = packed[view.DEAL, column], packed[view.LOT, column]
-        _write_seats(game, table, deal, lot, packed[view.SEAT, column], one, shared, out, column)
+        seat = packed[view.SEAT, column]
+        _write_seats(game, table, seat, seat + 1, shared, out, column)

@@ -27,9 +27,10 @@ class Seating:
 
     def __init__(self, tables: Tables, chart: Ints, hire: Callable[[int, int], Crew]) -> None:
         self.tables = tables
-        flat = chart.ravel()
-        order = flat.argsort(kind="stable")
-        ends = np.bincount(flat - OUTSIDE).cumsum().tolist()
+        flat = chart.ravel() - OUTSIDE
+        ends = np.bincount(flat).cumsum().tolist()
+        # NumPy sorts small integers by radix, ten times as fast.
+        order = flat.astype(np.min_scalar_type(len(ends))).argsort(kind="stable")
         self.crews = [
             (hire(number, end - start), order[start:end])
             for number, (start, end) in enumerate(itertools.pairwise(ends))

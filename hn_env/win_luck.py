@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env.chance import RESAMPLE, REVEAL, branch, deal_key, draw_positions
-from hn_env.compiled import compiled
+from hn_env.compiled import compiled, inlined
 from hn_env.events import NOBODY
 from hn_env.kernels import owner_of, points_for
 from hn_env.rules import STAKES
@@ -67,7 +67,7 @@ def track_wins(games: Records, tables: Records, deal: int, tracks: Records) -> N
                     track[seat].estimate += after[seat] * scale * (1 / RESAMPLES)
 
 
-@compiled
+@inlined
 def _weigh(game: Record, table: Record, deals_left: int, before: Floats, gains: Floats) -> None:
     """Softmax weights and each stake's factor on them. In the last deal, scores and points."""
     best, spread = table.scores[0], 0.0
@@ -87,7 +87,7 @@ def _weigh(game: Record, table: Record, deals_left: int, before: Floats, gains: 
             gains[place] = math.exp(min(gains[place] * sharpness, _STEEPEST))
 
 
-@compiled
+@inlined
 def _mark_winners(scores: Floats) -> None:
     best = scores[0]
     for seat in range(len(scores)):
