@@ -35,7 +35,7 @@ def measure(play: Callable[[], tuple[int, int]], seconds: float) -> Rate:
     return Rate(decisions / spent, steps / spent)
 
 
-def batched_engine(seconds: float = SECONDS, batch: int = 512) -> Rate:
+def batched_engine(seconds: float = SECONDS, batch: int = 2048) -> Rate:
     """`Tables`, with an observation for every seat before every bid."""
     from hn_env import Rules, Tables
 

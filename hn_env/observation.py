@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hn_env import view
 from hn_env.compiled import compiled, copy_run, inlined
-from hn_env.rules import DECK, MAX_PLAYERS
+from hn_env.rules import DECK, MAX_PLAYERS, Rules
 from hn_env.seeing import lots_left, on_stakes, unpack_view
 from hn_env.state import Record, Records
 from hn_env.view import Ints
@@ -36,6 +36,7 @@ OBSERVATION_SIZE = len(OBSERVATION_NAMES)
 _SEAT_AT = len(_OF_TABLE)
 _EACH_AT = _SEAT_AT + len(_OF_SEAT)
 _EACH = len(_OF_EACH)
+_USUAL_PLAYERS = Rules().players
 _EACH_SIZE = _EACH * MAX_PLAYERS
 # What the seats of a table share: the table's values, every seat's twice over so that any
 # rotation is one run, the three values about dealing for each wait, and zeros.
@@ -77,6 +78,7 @@ def _write_clock(game: Record, deal: int, lot: int, shared: Observations) -> Non
 @inlined
 def _write_seats(
     game: Record,
+    players: int,
     table: Record,
     first_seat: int,
     end_seat: int,
@@ -85,7 +87,7 @@ def _write_seats(
     row: int,
 ) -> None:
     """Write the observations of a range of one table's seats, from `out[row]` on."""
-    players, dealer = game.players, table.dealer
+    dealer = table.dealer
     pot, purse_scale = float(game.ante * players), float(game.purse)
     score_scale = 2.0 if game.score_stakes else pot
     price_scale = pot * (1 / DECK) if game.score_profit else purse_scale / 2
@@ -146,8 +148,15 @@ def observe_tables(
     """Write a row for each of the first `seats` seats of each table."""
     game, shared = games[0], np.zeros(_SHARED_SIZE, np.float32)
     _write_clock(game, deal, lot, shared)
+    # Numba compiles a function again for each literal that it is given, and `int` hides them.
+    first, usual = int(np.int64(0)), int(np.int64(_USUAL_PLAYERS))
     for index in range(len(tables)):
-        _write_seats(game, tables[index], 0, seats, shared, out, index * seats)
+        table, row = tables[index], index * seats
+        if game.players == usual:
+            # With a constant for the table's size, the compiler unrolls the loops over its seats.
+            _write_seats(game, usual, table, first, seats, shared, out, row)
+        else:
+            _write_seats(game, game.players, table, first, seats, shared, out, row)
 
 
 @compiled
@@ -161,4 +170,4 @@ def observe_views(games: Records, packed: Ints, spare: Records, out: Observation
             _write_clock(game, clock[0], clock[1], shared)
         unpack_view(game, packed, column, table)
         seat = packed[view.SEAT, column]
-        _write_seats(game, table, seat, seat + 1, shared, out, column)
+        _write_seats(game, game.players, table, seat, seat + 1, shared, out, column)
