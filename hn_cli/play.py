@@ -1,0 +1,51 @@
+"""`hn play`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hn_cli.options import Players, Preset, Rule, Seed, make_rules
+from hn_cli.replay_options import Fast, Save, check_destination, fill_seats
+from hn_cli.terminal import out, plain
+
+
+def play(
+    opponents: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[ENTRANT...]",
+            help="Your opponents, repeated to fill the table. Default: built-in bots.",
+        ),
+    ] = None,
+    hint: Annotated[
+        str, Option(metavar="ENTRANT", help="The bot that advises you when you type h.")
+    ] = "tactician",
+    fast: Fast = False,
+    save: Save = None,
+    players: Players = None,
+    preset: Preset = None,
+    rule: Rule = None,
+    seed: Seed = None,
+) -> None:
+    """Play a match yourself, against any bots.
+
+    The bots named run in this process, with no isolation and no time limit.
+    """
+    from hn_agents import load_bot
+    from hn_cli.play_match import play_match
+    from hn_cli.replay_pace import Pace
+    from hn_env.seeds import settle_seed
+
+    rules, seed = make_rules(players, preset, rule), settle_seed(seed)
+    check_destination(save)
+    bots, adviser = fill_seats(opponents, rules.players - 1), load_bot(hint)
+    try:
+        match = play_match(rules, seed, bots, adviser, Pace(fast))
+    except (EOFError, KeyboardInterrupt):
+        unsaved = " An unfinished match is not saved." if save else ""
+        out.print(f"\nYou left the table.{unsaved}")
+    else:
+        if save:
+            match.save(save)
+            out.print(plain(f"Saved as {save}", "dim"), soft_wrap=True)
+    out.print(f"For the same cards again, add --seed {seed}", style="dim")

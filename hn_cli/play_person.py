@@ -1,0 +1,130 @@
+"""The person at the keyboard, as the crew of one seat."""
+
+import re
+import sys
+from collections.abc import Callable
+from decimal import Decimal
+from operator import methodcaller
+
+import numpy as np
+from rich.text import Text
+
+from hn_agents import load_bot
+from hn_cli.replay_narrator import Narrator
+from hn_cli.terminal import out, plain
+from hn_env import BotError, InputError, View, Views
+from hn_env.bot import BotSource, bot_name
+from hn_env.crew import Crew, LocalCrew
+from hn_env.rendering import tokens
+from hn_env.view import Ints
+
+_HELP = """\
+a number   that many tokens      h          a hint
+p          pass: the same as 0   h ENTRANT  a hint from that bot
+a          all that you can      t          show the table
+q          leave"""
+
+# A comma is a decimal mark, except where it could be read as one for thousands.
+_AMOUNT = re.compile(r"(?!.*,\d{3}$)(\d{1,15}([.,]\d{0,15})?|[.,]\d{1,15})")
+
+
+def read_amount(text: str, most: int, unit: int) -> int:
+    """The chips that a typed amount of tokens stands for."""
+    if text.lower() in ("p", "pass", "none"):
+        return 0
+    if text.lower() in ("a", "all", "all in", "all-in"):
+        return most
+    if not _AMOUNT.fullmatch(text):
+        example = tokens(min(most, max(unit // 2, 3)), unit).replace(",", "")
+        raise InputError(f"Type an amount such as {example}, or ? for help.")
+    amount = Decimal(text.replace(",", "."))
+    chips = round(amount * unit)
+    if chips > most:
+        raise InputError(f"That is more than the {tokens(most, unit)} there is. Type a for all.")
+    # An amount as this program would print it is exact enough, even in thirds of a token.
+    if amount * unit != chips and amount != Decimal(tokens(chips, unit).replace(",", "")):
+        raise InputError(f"Amounts go in steps of {tokens(1, unit)}.")
+    return chips
+
+
+class Person:
+    listens = True
+
+    def __init__(self, narrator: Narrator, adviser: BotSource, seed: int) -> None:
+        self.narrator = narrator
+        self.hand: list[str] = []
+        self._adviser = adviser
+        self._seed = seed
+        # All that this seat has been asked and told, for an adviser who remembers.
+        self._history: list[Callable[[Crew], Ints | None]] = []
+
+    def bid(self, views: Views) -> Ints:
+        self._history.append(methodcaller("bid", views))
+        view = views[0]
+        if not view.purse:
+            out.print("Your purse is empty, so you pass.", style="dim")
+            with self.narrator.pace.scene():
+                self.narrator.pace.pause(1.2)
+            return np.zeros(1, np.int64)
+        return np.array([self._ask("Your limit", view, view.purse)])
+
+    def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
+        self._history.append(methodcaller("add_to_stakes", views, rows))
+        view = views[0]
+        if not view.till:
+            return np.zeros(1, np.int64)
+        out.print("\nThe till is yours. What you don't add to the stakes goes to your purse.")
+        return np.array([self._ask("Add", view, view.till)])
+
+    def observe(self, events: Ints) -> None:
+        self._history.append(methodcaller("observe", events))
+
+    def show_table(self, view: View) -> None:
+        counts = [Text(str(count)) for count in view.cards]
+        self.narrator.seats(view.purses, view.scores, counts, view.dealer)
+        self.narrator.hand(self.hand)
+
+    def _ask(self, question: str, view: View, most: int) -> int:
+        extras = ", h for a hint, ? for help" if len(self._history) == 1 else ""
+        while True:
+            text = _read_line(f"{question} (0 to {self.narrator.money(most)}{extras}): ")
+            word, _, rest = text.partition(" ")
+            try:
+                match word.lower():
+                    case "q" | "quit" | "exit":
+                        raise EOFError
+                    case "?" | "help":
+                        out.print(_HELP, style="dim")
+                    case "t" | "table":
+                        self.show_table(view)
+                    case "h" | "hint":
+                        self._hint(rest.strip(), view, most)
+                    case _:
+                        return read_amount(text, most, view.rules.chips_per_token)
+            except (InputError, BotError) as error:
+                out.print(plain(str(error).partition("\n")[0], "yellow"))
+
+    def _hint(self, entrant: str, view: View, most: int) -> None:
+        adviser = load_bot(entrant) if entrant else self._adviser
+        crew = LocalCrew(adviser, view.rules, 1, self._seed)
+        *_, answer = (call(crew) for call in self._history)
+        assert answer is not None
+        chips = min(int(answer[0]), most)
+        if view.lot == view.rules.lots:
+            advice = f"add {self.narrator.money(chips)}"
+        else:
+            advice = f"bid {self.narrator.money(chips)}" if chips else "pass"
+        out.print(plain(f"{bot_name(adviser)} would {advice}.", "magenta"))
+
+
+def _read_line(prompt: str) -> str:
+    if sys.stdin is None:
+        raise EOFError
+    try:
+        text = input(prompt)
+    except UnicodeDecodeError:
+        return ""
+    if not sys.stdin.isatty():
+        # As a terminal would, so that a scripted match reads like a typed one.
+        out.print(plain(text))
+    return text.strip()

@@ -1,0 +1,101 @@
+"""`hn replay`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from hn_cli.options import Json, Players, Preset, Rule, Seed, make_rules
+from hn_cli.replay_options import Fast, Save, check_destination, fill_seats, seat_names
+from hn_cli.terminal import err, out, plain, print_json
+from hn_env import InputError
+from hn_env.errors import whole_number
+
+if TYPE_CHECKING:
+    from hn_cli.replay_narrator import Narrator
+    from hn_env.replay import Replay
+
+
+def replay(
+    what: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FILE.json | ENTRANT...]",
+            help="A saved match, or the bots for a new one. Default: built-in bots.",
+        ),
+    ] = None,
+    deal: Annotated[int | None, Option(metavar="N", help="Show only this deal, from 1.")] = None,
+    fast: Fast = False,
+    save: Save = None,
+    json: Json = False,
+    players: Players = None,
+    preset: Preset = None,
+    rule: Rule = None,
+    seed: Seed = None,
+) -> None:
+    """Show a saved match, or play and show one between bots.
+
+    The bots named run in this process, with no isolation and no time limit.
+    """
+    from contextlib import redirect_stdout
+    from sys import stderr
+
+    from hn_cli.replay_narrator import Narrator
+    from hn_cli.replay_pace import Pace
+    from hn_env.replay import Replay, record_match
+
+    check_destination(save)
+    if what and any(map(_is_saved_match, what)):
+        if len(what) > 1 or rule or any(each is not None for each in (players, preset, seed)):
+            raise InputError("A saved match has its own bots, rules and seed, so name it alone.")
+        match = Replay.load(what[0])
+    else:
+        rules = make_rules(players, preset, rule)
+        # What a bot prints must not end up inside the JSON.
+        with redirect_stdout(stderr):
+            lineup = fill_seats(what, rules.players)
+            match = record_match(lineup, rules, seed, seat_names(lineup))
+    deals = range(match.rules.deals)
+    if deal is not None:
+        deals = deals[whole_number("--deal", deal, 1, len(deals)) - 1 : deal]
+    if save:
+        match.save(save)
+        err.print(plain(f"Saved as {save}", "dim"), soft_wrap=True)
+    if json:
+        print_json(match.to_dict())
+        return
+    narrator = Narrator(match.rules, match.names, Pace(fast))
+    skipping = " Any key skips to the next deal." if narrator.pace.on else ""
+    out.print(f"Seed {match.seed}.{skipping}", style="dim")
+    for number in deals:
+        with narrator.pace.scene():
+            _show_deal(narrator, match, number)
+    narrator.result(match)
+
+
+def _is_saved_match(name: str) -> bool:
+    from hn_agents import BUILT_INS
+
+    suffix = Path(name).suffix.lower()
+    is_file = name not in BUILT_INS and os.path.isfile(name)  # noqa: PTH113 - never raises
+    return suffix == ".json" or (is_file and suffix not in (".py", ".safetensors", ".zip"))
+
+
+def _show_deal(narrator: "Narrator", match: "Replay", number: int) -> None:
+    from hn_cli.replay_narrator import faces
+
+    rules, deal = match.rules, match.deals[number]
+    purses = (rules.purse * rules.chips_per_token,) * rules.players
+    scores = (0,) * rules.players
+    if number:
+        purses, scores = match.deals[number - 1].purses, match.deals[number - 1].scores
+    narrator.open_deal(number, deal.dealer, sum(stake.chips for stake in deal.stakes) - deal.added)
+    narrator.seats(purses, scores, [faces(hand) for hand in deal.hands], deal.dealer)
+    till = 0
+    for index, lot in enumerate(deal.lots):
+        narrator.pace.pause(1.2)
+        narrator.offer(index, lot.card, till)
+        narrator.sale(lot.buyer, lot.price, lot.limits)
+        till += lot.price
+    narrator.close_deal(deal)

@@ -1,0 +1,53 @@
+"""What `hn play` and `hn replay` both take: bots for the seats, the pace, and a file to save."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from hn_env import InputError
+from hn_env.bot import BotSource, bot_name
+
+Fast = Annotated[bool, Option("--fast", help="Leave out the pauses.")]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the match as a JSON replay.")]
+
+_USUAL_COMPANY = (
+    *("tactician", "adaptive", "pacer", "hoarder", "half"),
+    *("random", "fixed", "fair", "all-in", "pass"),
+)
+
+
+def fill_seats(entrants: Sequence[str] | None, seats: int) -> list[BotSource]:
+    """The entrants' bots, loaded into this process, and repeated until the seats are full."""
+    from hn_agents import load_bots
+
+    bots = [bot for entrant in entrants or _USUAL_COMPANY[:seats] for bot in load_bots(entrant)]
+    if len(bots) > seats:
+        raise InputError(
+            f"That is {len(bots)} bots for {seats} free seats. Name fewer, or raise --players."
+        )
+    return list(islice(cycle(bots), seats))
+
+
+def seat_names(bots: Sequence[BotSource], taken: Sequence[str] = ()) -> list[str]:
+    """The names in `taken`, then the bots' own, numbered where they repeat."""
+    names = [bot_name(bot) for bot in bots]
+    total, so_far = Counter([*taken, *names]), Counter[str]()
+    numbered = list(taken)
+    for name in names:
+        so_far[name] += 1
+        numbered.append(f"{name}#{so_far[name]}" if total[name] > 1 else name)
+    return numbered
+
+
+def check_destination(save: Path | None) -> None:
+    """Refuse before the match, rather than lose it afterwards."""
+    if save is None:
+        return
+    if save.is_dir() or not save.parent.is_dir():
+        raise InputError(f"--save needs a file in a folder that exists, and {save} is not that.")
+    if save.exists() and save.suffix.lower() != ".json":
+        raise InputError(f"--save would overwrite {save}, which is not a .json file.")
