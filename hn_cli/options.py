@@ -6,6 +6,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from hn_env import Rules
+    from hn_tournaments import Limits
 
 _GAME = "The game"
 
@@ -56,3 +57,57 @@ def make_rules(players: int | None, preset: str | None, rule: list[str] | None) 
     from hn_env import Rules
 
     return Rules.preset(preset or "classic", **rule_changes(players, rule))
+
+
+_RUNNING = "Running the bots"
+
+Workers = Annotated[
+    int | None, Option(help="Worker processes. Default: one a core.", rich_help_panel=_RUNNING)
+]
+Sandbox = Annotated[
+    bool,
+    Option("--sandbox", help="Confine each bot with bubblewrap.", rich_help_panel=_RUNNING),
+]
+InProcess = Annotated[
+    bool,
+    Option(
+        "--in-process",
+        help="Run bots in this process with no limits, for a debugger.",
+        rich_help_panel=_RUNNING,
+    ),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster.", rich_help_panel=_RUNNING)
+]
+Limit = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME=VALUE",
+        help="Change one limit: load_seconds, hang_seconds, memory_mb, cpu_seconds, "
+        "cpu_ms_per_bid or fault_share. Repeatable.",
+        rich_help_panel=_RUNNING,
+    ),
+]
+NoBaselines = Annotated[bool, Option("--no-baselines", help="Leave the built-in bots out.")]
+
+
+def rules_if_given(
+    players: int | None, preset: str | None, rule: list[str] | None
+) -> "Rules | None":
+    return make_rules(players, preset, rule) if players is not None or preset or rule else None
+
+
+def make_limits(limit: list[str] | None) -> "Limits | None":
+    from hn_env import InputError
+    from hn_tournaments import Limits
+
+    values = {}
+    for setting in limit or []:
+        name, _, text = setting.partition("=")
+        try:
+            values[name.strip().replace("-", "_")] = float(text)
+        except ValueError:
+            raise InputError(
+                f"--limit takes NAME=NUMBER, as in hang_seconds=5, not {setting!r}."
+            ) from None
+    return Limits.from_dict(values) if values else None

@@ -24,11 +24,12 @@ _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
 class Source:
     """One place that bots come from.
 
-    `location` is a built-in's name, a module's name, or the absolute path of a file, of a folder
-    with a `bot.py`, or of a policy's file. `member` picks one class of a file or a module.
+    `location` is the name of a built-in, a module or a Python object, or the absolute path of a
+    file, of a folder with a `bot.py`, or of a policy's file.
+    `member` picks one class of a file or a module.
     """
 
-    kind: Literal["built-in", "policy", "file", "folder", "module"]
+    kind: Literal["built-in", "policy", "file", "folder", "module", "object"]
     location: str
     member: str | None = None
 
@@ -40,7 +41,7 @@ class Source:
     @property
     def trail(self) -> tuple[str, ...]:
         """The words that tell it from others, the most telling last."""
-        if self.kind in ("built-in", "module"):
+        if self.kind in ("built-in", "module", "object"):
             return (self.location,)
         path = Path(self.location)
         if path.name == POLICY_FILE:

@@ -1,0 +1,76 @@
+"""`hn compare`."""
+
+from typing import Annotated, Literal
+
+from rich.table import Table
+from typer import Argument, Option
+
+from hn_cli import leaderboard, options
+from hn_cli.terminal import out, plain, print_json
+
+
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="The new version.")],
+    b: Annotated[str, Argument(metavar="B", help="The bot to compare it with.")],
+    field: Annotated[
+        list[str] | None,
+        Option(metavar="ENTRANT", help="Their opponents. Repeatable. Default: the built-ins."),
+    ] = None,
+    rank_by: Annotated[Literal["margin", "wins"], Option(help="What to compare.")] = "margin",
+    tolerance: Annotated[
+        float | None,
+        Option(help="A difference too small to matter. Default: 0.05 of margin, 0.002 of wins."),
+    ] = None,
+    matches: Annotated[int, Option(help="Stop after this many each, at the latest.")] = 200_000,
+    json: options.Json = False,
+    players: options.Players = None,
+    preset: options.Preset = None,
+    rule: options.Rule = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    limit: options.Limit = None,
+    sandbox: options.Sandbox = False,
+    in_process: options.InProcess = False,
+) -> None:
+    """Find out whether A is better than B, on the same draws against the same field."""
+    import hn_tournaments
+
+    with leaderboard.live(with_table=False) as progress:
+        result = hn_tournaments.compare(
+            a,
+            b,
+            field=field or (),
+            rank_by=rank_by,
+            tolerance=tolerance,
+            rules=options.make_rules(players, preset, rule),
+            matches=matches,
+            seed=seed,
+            limits=options.make_limits(limit),
+            workers=workers,
+            sandbox=sandbox,
+            in_process=in_process,
+            progress=None if in_process else progress,
+        )
+    if json:
+        print_json(result.to_dict())
+        return
+    one, other = result.a.name, result.b.name
+    measure, digits = ("margin", 3) if rank_by == "margin" else ("win share", 4)
+    if result.verdict == "no difference":
+        verdict = f"No difference larger than {result.within:.{digits}f} between {one} and {other}."
+    else:
+        verdict = f"{one} is {result.verdict} than {other}."
+    out.print(plain(verdict, "bold"), soft_wrap=True)
+    mean, low, high = (
+        leaderboard.signed(x, digits) for x in (result.difference, *result.difference_ci)
+    )
+    out.print(f"Difference in {measure}: {mean}, and from {low} to {high} at 95%.\n")
+    table = Table("", "Margin", "Win share", box=None, pad_edge=False)
+    for row in (result.a, result.b):
+        margin = leaderboard.margin_text(row.margin, row.margin_ci)
+        table.add_row(plain(row.name), margin, leaderboard.share_text(row))
+    out.print(table)
+    for row in (result.a, result.b):
+        if row.faults:
+            out.print(plain(f"{row.name} had {row.faults:,} faults. See `hn check`.", "yellow"))
+    out.print(f"\n{result.matches:,} matches each. Seed {result.seed}")

@@ -1,0 +1,78 @@
+"""`hn tournament`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from hn_cli import leaderboard, options
+from hn_cli.terminal import err, plain, print_json
+
+
+def tournament(
+    entrants: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[ENTRANT]...",
+            help="A built-in, file.py, file.py:Class, module:Class, a folder with a bot.py, "
+            "a trained agent's folder, or a folder of any of these.",
+        ),
+    ] = None,
+    no_baselines: options.NoBaselines = False,
+    matches: Annotated[
+        int | None, Option(help="The least that each entrant plays. Default: 20000.")
+    ] = None,
+    format: Annotated[
+        Literal["tables", "duels"] | None,
+        Option(help="Mixed tables (the default), or each alone among copies of each other."),
+    ] = None,
+    rank_by: Annotated[Literal["margin", "wins"] | None, Option(help="Default: margin.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Store the results and write the report here.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    json: options.Json = False,
+    players: options.Players = None,
+    preset: options.Preset = None,
+    rule: options.Rule = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    limit: options.Limit = None,
+    sandbox: options.Sandbox = False,
+    in_process: options.InProcess = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Play a round robin, and show the leaderboard."""
+    from hn_tournaments import run_tournament
+
+    try:
+        with leaderboard.live() as progress:
+            result = run_tournament(
+                entrants or (),
+                rules=options.rules_if_given(players, preset, rule),
+                matches=matches,
+                seed=seed,
+                baselines=False if no_baselines else None,
+                format=format,
+                rank_by=rank_by,
+                limits=options.make_limits(limit),
+                out=out,
+                resume=resume,
+                overwrite=overwrite,
+                workers=workers,
+                sandbox=sandbox,
+                in_process=in_process,
+                scheduler=scheduler,
+                progress=None if in_process else progress,
+            )
+    except KeyboardInterrupt:
+        err.print("Stopped. Add --resume to go on." if out else "Stopped.")
+        sys.exit(130)
+    if json:
+        print_json(result.to_dict())
+    else:
+        leaderboard.show(result)
+    if out:
+        err.print(plain(f"Report: {out / 'report.html'}"), soft_wrap=True)

@@ -1,0 +1,101 @@
+"""Greedy designs in which every pair of entrants meets about equally often."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hn_env.compiled import compiled
+from hn_env.view import Ints
+
+Floats = NDArray[np.float64]
+
+
+@compiled
+def fill_tables(owed: Ints, cost: Floats, step: Floats, ties: Floats, tables: Ints) -> None:
+    """Seat each member at as many of `tables` as it is `owed`, never twice at one.
+
+    A seat goes to a member who is owed the most, which keeps the rest possible, and among those
+    to the one whose `cost` with the table so far is least. A meeting adds `step` to a pair's cost.
+    """
+    members = len(owed)
+    strain = np.empty(members)
+    for table in range(tables.shape[0]):
+        for member in range(members):
+            strain[member] = ties[table, member] - 1e6 * owed[member]
+        for seat in range(tables.shape[1]):
+            best = 0
+            for member in range(members):
+                if strain[member] < strain[best]:
+                    best = member
+            tables[table, seat] = best
+            owed[best] -= 1
+            for member in range(members):
+                strain[member] += cost[best, member]
+            strain[best] = np.inf
+            for earlier in range(seat):
+                other = tables[table, earlier]
+                cost[best, other] += step[best, other]
+                cost[other, best] = cost[best, other]
+
+
+def balanced_round(
+    kept: Ints, quota: int, crowding: Floats, rng: np.random.Generator
+) -> tuple[int, Ints]:
+    """Tables that bring every member up to `quota`, given those `kept` from before.
+
+    Pairs meet in inverse proportion to their `crowding`. Returns how many of `kept` can stay,
+    which is all unless the rest could not be seated, and the new tables.
+    """
+    members, players = len(crowding), kept.shape[1]
+    while True:
+        owed = quota - np.bincount(kept.ravel(), minlength=members)
+        if owed.max() * players <= owed.sum():
+            break
+        kept = kept[:-1]
+    met = np.zeros((members, members))
+    np.add.at(met, (kept[:, :, None], kept[:, None, :]), 1)
+    tables = np.empty((owed.sum() // players, players), np.int64)
+    ties = rng.random((len(tables), members)) / 2
+    fill_tables(owed, (met + 0.5) * crowding, crowding, ties, tables)
+    return len(kept), tables
+
+
+def covering_groups(count: int, most: int, rng: np.random.Generator) -> tuple[list[Ints], Floats]:
+    """Split `count` entrants into groups of at most `most`, again and again, until all have met.
+
+    Returns the groups, and for each pair how many of them it shares.
+    """
+    parts = -(-count // most)
+    shared = np.zeros((count, count))
+    groups: list[Ints] = []
+    while not shared.all():
+        # A pair that has never met counts for far more than one that has met too seldom.
+        cost = shared - 8.0 * (shared == 0)
+        np.fill_diagonal(cost, 0)
+        part_of = rng.permutation(count) % parts
+        _improve(part_of, cost, np.eye(parts)[part_of].T @ cost)
+        for part in range(parts):
+            group = np.flatnonzero(part_of == part)
+            shared[np.ix_(group, group)] += 1
+            groups.append(group)
+    return groups, shared
+
+
+@compiled
+def _improve(part_of: Ints, cost: Floats, strain: Floats) -> None:
+    """Swap members between parts while that lowers the cost. `strain` is by part and member."""
+    count = len(part_of)
+    improved = True
+    while improved:
+        improved = False
+        for one in range(count):
+            for other in range(one):
+                here, there = part_of[one], part_of[other]
+                before = strain[here, one] + strain[there, other]
+                after = strain[there, one] + strain[here, other] - 2 * cost[one, other]
+                if here != there and after < before:
+                    part_of[one], part_of[other] = there, here
+                    for member in range(count):
+                        change = cost[other, member] - cost[one, member]
+                        strain[here, member] += change
+                        strain[there, member] -= change
+                    improved = True

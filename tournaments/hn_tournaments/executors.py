@@ -1,0 +1,174 @@
+"""Where units of work run: in this process, in worker processes, or on a Dask cluster."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, Protocol, TypeVar, cast
+
+import psutil
+
+from hn_env import InputError
+from hn_tournaments.isolation import wire
+from hn_tournaments.isolation.pool import KEPT, Venue
+from hn_tournaments.isolation.reaper import Reaper, kill_trees
+from hn_tournaments.isolation.streams import CHILD_VARIABLES, python_module, take_pipes
+from hn_tournaments.runner import Runner
+
+Answer = TypeVar("Answer")
+
+# Starting the workers takes longer than this many tasks do.
+FEW_TASKS = 5
+# Generous sizes of a worker and of a plain bot's process, for the default number of workers.
+_WORKER_BYTES, _BOT_BYTES = 200 * 2**20, 30 * 2**20
+
+
+class Backend(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks it can run at once."""
+
+    def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """A future for `task(runner, *arguments)`."""
+
+    def close(self) -> None: ...
+
+
+class Executor:
+    """Runs tasks, each a function of a `Runner`, and gives their answers in order."""
+
+    def __init__(self, venue: Venue, backend: Backend | None) -> None:
+        self.local = Runner(venue)
+        self._backend = backend
+        self._in_use = venue.remote
+
+    def map(
+        self,
+        task: Callable[..., Answer],
+        arguments: Iterable[tuple[Any, ...]],
+        count: int,
+        ahead: int = 0,
+    ) -> Iterator[Answer]:
+        """`count` is about how many tasks there are. Only a few run `ahead` of the reader."""
+        if self._backend is None or (count <= FEW_TASKS and not self._in_use):
+            yield from (task(self.local, *each) for each in arguments)
+            return
+        self._in_use = True
+        self.local.pool.end_all()
+        pending: deque[Any] = deque()
+        try:
+            for each in arguments:
+                pending.append(self._backend.submit(task, each))
+                if len(pending) > max(ahead, 2 * self._backend.slots):
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def close(self) -> None:
+        if self._backend:
+            self._backend.close()
+        self.local.close()
+
+
+def default_workers(isolated: int) -> int:
+    """A worker for each core, unless their bots' processes would not fit in the free memory."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    each = _WORKER_BYTES + _BOT_BYTES * min(isolated, KEPT)
+    return max(1, min(cores, psutil.virtual_memory().available // each))
+
+
+class Workers:
+    """Worker processes, each fed by a thread of its own.
+
+    `multiprocessing` would run the user's main script again in each, and would put the current
+    folder on their path, where a bot called random.py may lie.
+    """
+
+    def __init__(self, venue: Venue, slots: int, reaper: Reaper) -> None:
+        self.slots = slots
+        self._venue = venue
+        self._reaper = reaper
+        self._threads = ThreadPoolExecutor(slots)
+        self._own = threading.local()
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._starting = threading.Lock()
+        self._closed = False
+
+    def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        return self._threads.submit(self._call, task, arguments)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        with self._starting:
+            if self._closed:
+                raise EOFError
+            child = subprocess.Popen(
+                python_module(__name__),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, **CHILD_VARIABLES},
+                start_new_session=True,
+            )
+            self._reaper.watch(child.pid)
+            self._children.append(child)
+        _post(cast(IO[bytes], child.stdin), self._venue)
+        return child
+
+    def _call(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        try:
+            if not hasattr(self._own, "child"):
+                self._own.child = self._start()
+            _post(self._own.child.stdin, (task, arguments))
+            answer = _collect(self._own.child.stdout)
+        except (EOFError, BrokenPipeError):
+            raise InputError(
+                "A worker process was killed, perhaps for lack of memory. Try fewer --workers. "
+                "A run with --out can go on with --resume."
+            ) from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        kill_trees(child.pid for child in self._children)
+        self._threads.shutdown(cancel_futures=True)
+        for child in self._children:
+            self._reaper.forget(child.pid)
+            with suppress(OSError), child:
+                pass
+
+
+def _post(stream: IO[bytes], message: Any) -> None:
+    wire.send(stream, wire.REQUEST, pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
+
+def _collect(stream: IO[bytes]) -> Any:
+    # Both ends are our own code. No bot's code runs in a worker.
+    return pickle.loads(wire.receive(stream)[1])
+
+
+def _work() -> None:
+    requests, replies = take_pipes()
+    with suppress(EOFError, BrokenPipeError):
+        runner = Runner(_collect(requests))
+        while True:
+            task, arguments = _collect(requests)
+            try:
+                answer = task(runner, *arguments)
+            except (InputError, OSError) as error:
+                answer = error
+            _post(replies, answer)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _work()

@@ -1,0 +1,1 @@
+"""Running a stranger's bot in a process of its own."""

@@ -1,0 +1,131 @@
+"""The program that runs in a bot's process. It holds one entrant, and sees only views."""
+
+import gc
+import json
+import os
+import pickle
+import sys
+import threading
+import time
+import traceback
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from hn_agents.loading import is_users_file
+from hn_env import Rules, View, Views
+from hn_env.crew import LocalCrew
+from hn_env.view import Ints
+from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
+from hn_tournaments.isolation import wire
+from hn_tournaments.isolation.order import Order, found_in, load, reseed_globals
+from hn_tournaments.isolation.streams import take_pipes
+
+
+class Host:
+    def __init__(self, replies: IO[bytes]) -> None:
+        self.replies = replies
+        self.writing = threading.Lock()
+        self.crew: Any = None
+        self.count = FaultCount()
+        # Odd while a request is being answered.
+        self.turn = 0
+
+    def send(self, kind: bytes, payload: bytes = b"") -> None:
+        with self.writing:
+            wire.send(self.replies, kind, payload)
+
+    def send_json(self, kind: bytes, document: Any) -> None:
+        self.send(kind, json.dumps(document).encode())
+
+    def serve(self, requests: IO[bytes]) -> None:
+        while True:
+            try:
+                method, *arguments = pickle.loads(wire.receive(requests)[1])
+            except EOFError:
+                # Stay a moment, so that the reaper can find whatever this process started.
+                time.sleep(3)
+                return
+            count, before = self.count, self.count.faults
+            self.turn += 1
+            answers = getattr(self, method)(*arguments)
+            self.turn += 1
+            if count.faults > before:
+                self.send_json(wire.FAULTS, asdict(count))
+            self.send(wire.ANSWERS, b"" if answers is None else answers.tobytes())
+
+    def load(self, order: Order, pulse: float) -> None:
+        threading.Thread(target=self._beat, args=(pulse,), daemon=True).start()
+        sys.argv = [order.source.location]
+        sys.dont_write_bytecode = True
+        reseed_globals(0)
+        self.bots = load(order)
+        if "hn_env.coding" in sys.modules:
+            _warm_coding()
+        self.send_json(wire.LOADED, [asdict(found) for found in found_in(self.bots)])
+        # A batch makes thousands of small objects, and each collection would scan all of this.
+        gc.freeze()
+
+    def begin(self, index: int, rules: Rules, size: int, seed: int, global_seed: int) -> None:
+        reseed_globals(global_seed)
+        self.count = FaultCount()
+        self.crew = LocalCrew(self.bots[index], rules, size, seed, self.count.record)
+
+    def bid(self, packed: Ints) -> Any:
+        return self.crew.bid(Views(self.crew.rules, packed))
+
+    def add_to_stakes(self, packed: Ints, rows: Ints) -> Any:
+        return self.crew.add_to_stakes(Views(self.crew.rules, packed), rows)
+
+    def observe(self, events: Ints) -> None:
+        self.crew.observe(events)
+
+    def _beat(self, pulse: float) -> None:
+        """During a long reply, tell the keeper that calls are ending, or where one is stuck."""
+        seen, told = (0, 0), False
+        while True:
+            time.sleep(pulse)
+            now = (self.turn, self.crew.calls if self.crew else 0)
+            if now != seen:
+                seen, told = now, False
+                if self.turn % 2 and self.crew:
+                    self.send(wire.BEAT)
+            elif self.turn % 2 and not told:
+                told = True
+                self.send_json(wire.STUCK, asdict(_whereabouts()))
+
+
+def _whereabouts() -> Fault:
+    frame = sys._current_frames()[threading.main_thread().ident or 0]
+    stack = [entry for entry in traceback.extract_stack(frame) if is_users_file(entry.filename)]
+    place = f" ({Path(stack[-1].filename).name}, line {stack[-1].lineno})" if stack else ""
+    return Fault(place, "".join(traceback.format_list(stack))[-MAX_TEXT:])
+
+
+def _warm_coding() -> None:
+    """Compile a `CodedBot`'s kernels now, so that its first bid is not taken for a hang."""
+    from hn_env import Coding
+
+    none = (0,) * 3
+    views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
+    Coding().observe(views)
+    Coding().chips(views, np.zeros(1, np.int64))
+
+
+def main() -> None:
+    requests, replies = take_pipes()
+    host = Host(replies)
+    try:
+        host.serve(requests)
+    except BaseException as error:
+        reason = error.fault if isinstance(error, DisqualifiedError) else fatal(error)
+        host.send_json(wire.FATAL, asdict(reason))
+    finally:
+        # Neither the bot's threads nor its exit handlers may keep the process alive.
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

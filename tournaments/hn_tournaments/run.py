@@ -1,0 +1,66 @@
+"""What one run holds while it lasts: a scratch folder, and the processes that do its work."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+from hn_env import InputError
+from hn_tournaments.entrants import Entry, Intake
+from hn_tournaments.executors import Backend, Executor, Workers, default_workers
+from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.reaper import Reaper
+from hn_tournaments.isolation.sandbox import require_sandbox
+from hn_tournaments.settings import Execution, Limits
+
+
+class Run(ExitStack):
+    """Take the entrants in through `intake`, and then ask for the `executor`."""
+
+    def __init__(self, execution: Execution) -> None:
+        super().__init__()
+        self.execution = execution
+        self.require_tools()
+        self._reaper = Reaper()
+        self.callback(self._reaper.close)
+        self.scratch = Path(tempfile.mkdtemp(prefix="hn-"))
+        self._reaper.remove_later(self.scratch)
+        self.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+        self.intake = Intake(self.scratch)
+        # Folders that are hidden from a sandbox, like the entrants' own files.
+        self.private: list[Path] = []
+
+    def require_tools(self) -> None:
+        execution = self.execution
+        if execution.sandbox and not execution.scheduler:
+            require_sandbox()
+        if execution.scheduler and not find_spec("distributed"):
+            raise InputError(
+                'A scheduler needs Dask. Install it with: pip install ".[distributed]"'
+            )
+
+    def executor(self, entries: Sequence[Entry], limits: Limits) -> Executor:
+        execution = self.execution
+        sources = [entry.snapshot.source for entry in entries]
+        paths = [s.location for s in sources if s.kind in ("file", "folder", "policy")]
+        venue = Venue(
+            self.scratch,
+            limits,
+            execution.sandbox,
+            execution.in_process,
+            remote=execution.scheduler is not None,
+            hidden=(*paths, *(str(path.resolve()) for path in self.private)),
+        )
+        workers = execution.workers or default_workers(sum(s.is_code for s in sources))
+        backend: Backend | None = None
+        if execution.scheduler:
+            from hn_tournaments.cluster import Cluster
+
+            backend = Cluster(venue, execution.scheduler)
+        elif workers > 1 and not execution.in_process:
+            backend = Workers(venue, workers, self._reaper)
+        executor = Executor(venue, backend)
+        self.callback(executor.close)
+        return executor

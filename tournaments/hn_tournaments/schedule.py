@@ -1,0 +1,179 @@
+"""Which tables are played, and how often, cut into units."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from math import ceil, comb
+from typing import Protocol
+
+import numpy as np
+
+from hn_env import Rules
+from hn_env.seeds import stream
+from hn_env.view import Ints
+from hn_tournaments.balance import covering_groups
+from hn_tournaments.settings import Settings
+from hn_tournaments.units import ListedUnit, PairedUnit, SampledUnit, Unit
+
+# Enough that a message to a bot holds hundreds of views, and few enough to take about a second.
+UNIT_BLOCKS = 720
+# Fewer blocks or rounds than these give no trustworthy interval.
+MIN_BLOCKS = 30
+MIN_ROUNDS = 12
+# Every combination is played if that takes no more matches than were asked for, or no more bids
+# from each entrant than this.
+AFFORDABLE_BIDS = 50_000
+MAX_COMBINATIONS = 100_000
+# All the entrants of a unit are in memory at once, so a larger field plays in groups.
+ONE_GROUP = 56
+GROUP = 40
+
+
+class Schedule(Protocol):
+    kind: str
+    duels: bool
+    """Whether only the first of each line-up is scored."""
+
+    def units(self, alive: Ints) -> Iterator[Unit]:
+        """The work for the entrants still in. A unit keeps its key when others drop out."""
+
+    def survives(self, alive: Ints) -> bool:
+        """Whether it can still be balanced among these."""
+
+
+def _blocks_needed(settings: Settings) -> int:
+    return max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
+
+
+class Listed:
+    """Given tables, all played equally often. Each is a stratum."""
+
+    def __init__(self, kind: str, chunks: Sequence[Ints], settings: Settings, duels: bool) -> None:
+        self.kind, self.duels = kind, duels
+        self._chunks = chunks
+        self._needed = _blocks_needed(settings)
+        repeats = ceil(self._needed / self._fewest_tables(chunks))
+        most = max(2, UNIT_BLOCKS // max(map(len, chunks)))
+        self._repeats = max(2, ceil(repeats / ceil(repeats / most)))
+
+    def _fewest_tables(self, chunks: Sequence[Ints]) -> int:
+        """How many of the tables an entrant is scored at, at the least."""
+        tables = np.concatenate(chunks)
+        scored = tables[:, :1] if self.duels else np.sort(tables, axis=1)
+        counts = np.bincount(scored[np.diff(scored, prepend=-1) != 0])
+        return int(counts[counts > 0].min())
+
+    def _among(self, alive: Ints) -> list[Ints]:
+        return [chunk[np.isin(chunk, alive).all(axis=1)] for chunk in self._chunks]
+
+    def survives(self, alive: Ints) -> bool:
+        return any(len(chunk) for chunk in self._among(alive))
+
+    def units(self, alive: Ints) -> Iterator[Unit]:
+        chunks = self._among(alive)
+        passes = ceil(self._needed / (self._fewest_tables(chunks) * self._repeats))
+        order = product(range(len(chunks)), range(passes))
+        # Duels finish a chunk while its processes are up. Otherwise every pass is a fair sample.
+        for number, lap in order if self.duels else sorted(order, key=lambda pair: pair[1]):
+            if len(chunks[number]):
+                yield ListedUnit(f"{number}.{lap}", chunks[number], self._repeats, self.duels)
+
+
+class Sampled:
+    """Balanced rounds, within groups if the field is large."""
+
+    kind = "a balanced sample of tables"
+    duels = False
+
+    def __init__(self, entrants: Ints, settings: Settings, seed: int) -> None:
+        self._entrants = entrants
+        self._players = players = settings.rules.players
+        count = len(entrants)
+        if count <= ONE_GROUP:
+            self._groups, self._shared = [np.arange(count)], np.ones((count, count))
+        else:
+            rng = np.random.default_rng(stream(seed, "groups"))
+            self._groups, self._shared = covering_groups(count, GROUP, rng)
+        visits = int(self._shared[0, 0])
+        needed = ceil(_blocks_needed(settings) / visits)
+        size = max(map(len, self._groups))
+        # Starting a group's processes costs as much as a small unit, so its units are larger.
+        unit_blocks = UNIT_BLOCKS if visits == 1 else 4 * UNIT_BLOCKS
+        # A round has `size` blocks for each `players` of its quota. Long rounds balance the pairs
+        # best, and many rounds give the best estimate of the variance.
+        rounds_wanted = max(2, ceil(4 * MIN_ROUNDS / visits))
+        scale = min(needed // (players * rounds_wanted), unit_blocks // (2 * size))
+        self._quota = players * max(1, scale)
+        rounds = max(ceil(needed / self._quota), ceil(MIN_ROUNDS / visits), 2)
+        self._laps = ceil(rounds / max(2, unit_blocks * players // (size * self._quota)))
+        self._rounds = max(2, ceil(rounds / self._laps))
+
+    def _among(self, alive: Ints) -> list[Ints]:
+        return [group[np.isin(self._entrants[group], alive)] for group in self._groups]
+
+    def survives(self, alive: Ints) -> bool:
+        return all(len(group) >= self._players for group in self._among(alive))
+
+    def units(self, alive: Ints) -> Iterator[Unit]:
+        for number, group in enumerate(self._among(alive)):
+            members, crowding = self._entrants[group], self._shared[np.ix_(group, group)]
+            for lap in range(self._laps):
+                yield SampledUnit(f"{number}.{lap}", members, crowding, self._rounds, self._quota)
+
+
+class Paired:
+    """Entrants 0 and 1 against the rest, in units that double the sample until they are full."""
+
+    kind = "paired tables"
+    duels = True
+    FIRST_PAIRS = 90
+
+    def __init__(self, settings: Settings) -> None:
+        self._needed = _blocks_needed(settings)
+
+    def survives(self, alive: Ints) -> bool:
+        return True
+
+    def sizes(self) -> Iterator[int]:
+        done = 0
+        while done < self._needed:
+            pairs = min(max(self.FIRST_PAIRS, done), UNIT_BLOCKS // 2, self._needed - done + 1)
+            done += pairs
+            yield pairs
+
+    def units(self, alive: Ints) -> Iterator[Unit]:
+        for number, pairs in enumerate(self.sizes()):
+            yield PairedUnit(str(number), (0, 1), alive[2:], pairs)
+
+
+def duel_schedule(settings: Settings) -> Listed:
+    """Entrant 0 alone among copies of entrant 1."""
+    return Listed("a duel", [_duels([0], [1], settings.rules)], settings, duels=True)
+
+
+def _duels(heroes: Sequence[int], fields: Sequence[int], rules: Rules) -> Ints:
+    pairs = [pair for pair in product(heroes, fields) if pair[0] != pair[1]]
+    return np.array(pairs, np.int64).reshape(-1, 2).repeat([1, rules.players - 1], axis=1)
+
+
+def round_robin(entrants: Ints, settings: Settings, seed: int) -> Schedule:
+    rules, count = settings.rules, len(entrants)
+    players = rules.players
+    numbers = entrants.tolist()
+    if settings.format == "duels" and count > 1:
+        cohorts = [part.tolist() for part in np.array_split(entrants, ceil(count / (GROUP // 2)))]
+        tiles = [_duels(heroes, fields, rules) for heroes, fields in product(cohorts, repeat=2)]
+        return Listed("every duel", tiles, settings, duels=True)
+    if count < players:
+        copies, extra = divmod(players, count)
+        tables = [[*numbers * copies, *more] for more in combinations(numbers, extra)]
+        return Listed("every table, filled with copies", [np.array(tables)], settings, duels=False)
+    affordable = max(settings.matches, AFFORDABLE_BIDS // (rules.deals * rules.lots))
+    each_twice = 2 * players * comb(count - 1, players - 1)
+    few = count == players or (each_twice <= affordable and count <= ONE_GROUP)
+    if not few or comb(count, players) > MAX_COMBINATIONS:
+        return Sampled(entrants, settings, seed)
+    every = np.array(list(combinations(numbers, players)))
+    # Shuffled, so that each unit holds every entrant and the live standings are fair.
+    np.random.default_rng(stream(seed, "order")).shuffle(every)
+    chunks = np.array_split(every, ceil(2 * len(every) / UNIT_BLOCKS))
+    return Listed("every combination", chunks, settings, duels=False)
