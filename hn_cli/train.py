@@ -1,8 +1,9 @@
 """`hn train`."""
 
 import shlex
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _RUN, _LEARNING = "The run", "Learning"
 
 
-def _option(help: str, metavar: str | None = None, panel: str = _LEARNING, *names: str) -> Any:
+def _option(help: str, metavar: str | None, panel: str = _LEARNING, *names: str) -> Any:
     return Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
 
@@ -105,13 +106,13 @@ def _gather_settings(
     flags: dict[str, Any], rule_flags: dict[str, Any], config: Path | None, resume: bool
 ) -> "Settings":
     """Flags come before the file, and the file before what a resumed run has saved."""
-    from hn_train import Settings, saved_settings
-    from hn_train.settings import read_toml
+    import hn_train
+    from hn_train.settings import Settings, read_toml
 
     values = read_toml(config) if config else {}
     values |= {name: value for name, value in flags.items() if value is not None}
     if resume:
-        values = saved_settings(values.get("out", Settings.out)).to_dict() | values
+        values = hn_train.saved_settings(values.get("out", Settings.out)).to_dict() | values
     if isinstance(rules := values.get("rules", {}), dict):
         values["rules"] = rules | rule_flags
     return Settings.from_dict(values)
@@ -123,7 +124,9 @@ def progress_bar(doing: str) -> Iterator[Callable[["Run"], None]]:
     from rich.progress import Progress
 
     shown: set[int] = set()
-    with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
+    progress = Progress(console=err, transient=True, disable=not err.is_terminal)
+    # An opponent's print() must not end up among the results.
+    with redirect_stdout(sys.stderr), progress:
         bar = progress.add_task(doing, total=None)
 
         def show(run: "Run") -> None:

@@ -143,8 +143,7 @@ class PolicyBot(CodedBot):
         policy = self.policy
         if rules in policy.trained_for:
             return
-        nearest = min((_differences(known, rules) for known in policy.trained_for), key=len)
-        difference = "; ".join(nearest)
+        difference = _difference(rules, policy.trained_for)
         if policy.coding.choices(rules) != policy.coding.choices(policy.trained_for[0]):
             raise InputError(
                 f"{self.name} can't play these rules: it bids exact chips, and was trained for "
@@ -174,12 +173,15 @@ class PolicyBot(CodedBot):
 _warned: set[tuple[str, str, Rules]] = set()
 
 
-def _differences(known: Rules, asked: Rules) -> list[str]:
-    return [
-        f"it knows {name}={value}, not {getattr(asked, name)}"
-        for name, value in known.to_dict().items()
-        if value != getattr(asked, name)
-    ]
+def _difference(asked: Rules, trained_for: tuple[Rules, ...]) -> str:
+    """How `asked` differs from the nearest rules that a policy knows."""
+    wanted = asked.to_dict()
+    options = [rules.to_dict() for rules in trained_for]
+    known = min(options, key=lambda fields: len(fields.items() - wanted.items()))
+    names = [name for name in wanted if wanted[name] != known[name]]
+    return ", where it knows ".join(
+        " ".join(f"{name}={fields[name]}" for name in names) for fields in (wanted, known)
+    )
 
 
 def load_policy(path: str | os.PathLike[str]) -> PolicyBot:

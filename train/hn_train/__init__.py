@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from hn_train.best_response import Attack, train_best_response
     from hn_train.evaluation import Estimate, Score, evaluate
     from hn_train.exact import Solution, solve_best_response
+    from hn_train.folder import saved_settings
     from hn_train.history import Evaluation
-    from hn_train.trainer import Run, saved_settings, train
+    from hn_train.trainer import Run, train
 
 __all__ = [
     "Attack",
@@ -32,8 +33,9 @@ _MODULES = {
     "best_response": ("Attack", "train_best_response"),
     "evaluation": ("Estimate", "Score", "evaluate"),
     "exact": ("Solution", "solve_best_response"),
+    "folder": ("saved_settings",),
     "history": ("Evaluation",),
-    "trainer": ("Run", "saved_settings", "train"),
+    "trainer": ("Run", "train"),
 }
 
 

@@ -12,6 +12,7 @@ from hn_agents.sources import FOLDER_ENTRY, POLICY_FILE
 from hn_env import InputError
 from hn_train.checkpoint import Checkpoint
 from hn_train.curve import draw_curve
+from hn_train.settings import Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SETTINGS_FILE = "settings.toml"
@@ -77,3 +78,8 @@ class RunFolder:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(self.path / name)
+
+
+def saved_settings(out: str | os.PathLike[str]) -> Settings:
+    """The settings of the run in the folder `out`, to resume it with."""
+    return Settings.from_dict({**RunFolder(out).checkpoint().settings, "out": out})

@@ -53,8 +53,8 @@ class Judge:
             lead = Estimate.average([ours, Estimate(-theirs.mean, theirs.error)])
             kept = lead.high >= 0
         else:
-            record = max(self._aim(past.margin, past.win_share).mean for past in self.evaluations)
-            kept = self._aim(margin, win_share).mean >= record
+            record = max(self._worth(past.margin, past.win_share) for past in self.evaluations)
+            kept = self._worth(margin, win_share) >= record
         if kept:
             self.best = policy
         self.evaluations.append(Evaluation(steps, margin, win_share, lead, kept))
@@ -62,6 +62,9 @@ class Judge:
 
     def _aim(self, margin: Estimate, win_share: Estimate) -> Estimate:
         return margin if self.settings.objective == "margin" else win_share
+
+    def _worth(self, margin: Estimate, win_share: Estimate) -> float:
+        return self._aim(margin, win_share).mean + self.settings.win_bonus * win_share.mean
 
     def _measure(
         self, policy: Policy, opponents: Opponents, what: str

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from hn_agents import HEURISTICS
+from hn_agents import BUILT_INS, HEURISTICS
 from hn_agents.policy import Activation
 from hn_agents.sources import find_sources
 from hn_env import Coding, InputError, Rules
 from hn_env.bot import bot_class
 from hn_env.errors import check_choice, suggestion, whole_number
-from hn_env.opponents import Opponent
+from hn_env.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
 
 Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn"]
@@ -29,6 +29,7 @@ _ALGO_DEFAULTS = {
 }
 _WHOLE_RANGES = {
     "steps": (1, 10**12),
+    "win_bonus": (0, 1_000),
     "snapshots": (1, 100),
     "learners": (1, 65_536),
     "rollout": (2, 4_096),
@@ -59,6 +60,8 @@ class Settings:
     algo: Algo = "ppo"
     objective: Objective = "margin"
     """What to raise: the margin, or the share of wins. The luck is taken out of both."""
+    win_bonus: int = 0
+    """With the margin objective, the tokens that a win adds at a table of opponents."""
     seed: int | None = None
     """By default a fresh one, which is saved with the run."""
 
@@ -147,9 +150,14 @@ class Settings:
             self._set(name, tuple(value) if isinstance(value, list | tuple | range) else (value,))
             if not getattr(self, name):
                 raise InputError(f"{name} must not be empty.")
+        for opponent in self.opponents:
+            if not isinstance(opponent, str | os.PathLike):
+                resolve(opponent)
         self._set("hidden", tuple(whole_number("hidden", n, 1, MAX_WIDTH) for n in self.hidden))
 
     def _check_game(self) -> None:
+        if self.win_bonus and self.objective != "margin":
+            raise InputError('win_bonus adds to objective = "margin", and not to "wins".')
         if "players" in self.rules:
             raise InputError("players is a setting of its own, and does not go under rules.")
         for rules in self.games:
@@ -184,8 +192,8 @@ class Settings:
         """As plain data that means the same from any working folder. `out` is left out."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values["opponents"] = [name for bot in self.opponents for name in _full_names(bot)]
-        if self.start_from is not None:
-            values["start_from"] = _full_names(self.start_from)[0]
+        if self.start_from is not None and self.start_from not in BUILT_INS:
+            values["start_from"] = str(Path(self.start_from).expanduser().absolute())
         values["players"] = [rules.players for rules in self.games]
         values["rules"] = {name: getattr(self.games[0], name) for name in self.rules}
         values["hidden"] = list(self.hidden)

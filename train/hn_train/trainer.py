@@ -1,6 +1,5 @@
 """A training run from start to end: learn for an interval, evaluate, save, and again."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -77,11 +76,6 @@ def train(
                     folder.require_unused()
                 folder.clear_logs()
             return trainer.run(on_progress)
-
-
-def saved_settings(out: str | os.PathLike[str]) -> Settings:
-    """The settings of the run in the folder `out`, to resume it with."""
-    return Settings.from_dict({**RunFolder(out).checkpoint().settings, "out": out})
 
 
 class _Trainer:
@@ -166,7 +160,7 @@ def _resumed(settings: Settings, saved: Mapping[str, Any]) -> Settings:
     if settings.start_from is not None:
         settings = replace(settings, hidden=saved["hidden"], activation=saved["activation"])
     asked = settings.to_dict()
-    for name, value in saved.items():
+    for name, value in {"start_from": None, **saved}.items():
         if name not in _FREE_TO_CHANGE and asked.get(name) != value:
             raise InputError(
                 f"The run in {settings.out} has {name} = {value!r}, not {asked.get(name)!r}. "
