@@ -131,7 +131,13 @@ class _Step:
                 after = self._copies(positions[row])
                 after.settle(added)
             outcome = self._outcomes(after, seats[moves][move_of_outcome])
-            yield _Moves(row[moves], chips[moves], move_of_outcome, outcome)
+            found = _Moves(row[moves], chips[moves], move_of_outcome, outcome)
+            if self.is_last:
+                # This step has by far the most moves, and its best are known already.
+                each = np.arange(len(positions))
+                best_chips, margins = _best(found, None)
+                found = _Moves(each, best_chips, each, margins)
+            yield found
 
     def _copies(self, positions: Ints) -> Tables:
         return _tables(self.tables.rules, self.tables.state.take(positions), self.tables.lot)
