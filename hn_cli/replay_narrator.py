@@ -139,6 +139,8 @@ class Narrator:
                     live.update(self._call_so_far(deal, called), refresh=True)
                     # It slows as the cards that are left become likely to win.
                     self.pace.pause(0.05 + 0.5 / (len(deal.calls) + 1 - called))
+                    if self.pace.skipping:
+                        break
         _label("The call", faces(deal.calls))
         if self.you is not None:
             left = [card for card in in_order(deal.held(self.you)) if card not in deal.calls]

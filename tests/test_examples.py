@@ -1,0 +1,49 @@
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+from cli import ROOT
+from hn_agents import BUILT_INS, Half, load_bot
+from hn_env import Bot, Rules, record_match
+from hn_env.seating import play_blocks, unrotate
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_the_pettingzoo_loop(capsys):
+    runpy.run_path(str(EXAMPLES / "pettingzoo_loop.py"))
+    shown = capsys.readouterr().out
+    totals = re.findall(r"rewards (\S+), margin (\S+)", shown)
+    assert len(totals) == 5
+    assert all(float(rewards) == float(margin) for rewards, margin in totals)
+    assert "The match is over." in shown
+
+
+def test_the_remembering_bot_learns_a_rivals_share():
+    class Quarter(Bot):
+        def bid(self, view):
+            return view.purse // 4
+
+    shadow = load_bot(EXAMPLES / "remembering_bot.py")
+    replay = record_match([shadow, Quarter, Quarter], Rules(players=3, purse=100), 0)
+    first, second, _ = (deal.lots[0] for deal in replay.deals)
+    assert first.limits[0] == 1
+    assert second.limits[0] == pytest.approx(max(second.limits[1:]) + 1, abs=1)
+
+
+@pytest.mark.parametrize("file", ["remembering_bot.py", "batch_bot.py"])
+def test_the_example_bots_beat_a_simple_one(file):
+    tables = play_blocks([load_bot(EXAMPLES / file)] + [Half] * 5, Rules(), 60, 0)
+    margins = unrotate(tables.margins())[:, 0]
+    assert margins.mean() > 3 * margins.std() / len(margins) ** 0.5
+
+
+def test_a_stock_sb3_policy_enters_a_tournament(tmp_path):
+    command = [sys.executable, EXAMPLES / "stock_sb3.py", "12000", "100"]
+    shown = subprocess.check_output(command, text=True, cwd=tmp_path, timeout=240)
+    margins = {name: float(margin) for name, margin in map(str.split, shown.splitlines())}
+    assert set(margins) == {"Learned", *BUILT_INS}
+    assert margins["Learned"] > margins["pass"]
