@@ -5,10 +5,11 @@ from typing import Any
 
 from hn_env.episodes import Episodes
 from hn_env.errors import check_choice
-from hn_env.rendering import News, draw_table
+from hn_env.rendering import News, draw_table, picture
 from hn_env.view import View
 
-RENDER_MODES = ("ansi", "human")
+# Stable-Baselines3 asks for "rgb_array" whenever it makes an environment from an id.
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 def agent_names(players: int) -> list[str]:
@@ -48,8 +49,8 @@ class Adapter:
         if self.render_mode == "human":
             self._render()
 
-    def _render(self) -> list[str] | None:
-        """A frame for each table under `"ansi"`. Under `"human"` they are printed instead."""
+    def _render(self) -> list[Any] | None:
+        """A frame for each table. Under `"human"` they are printed instead."""
         if self.render_mode is None:
             return None
         episodes = self.episodes
@@ -58,11 +59,11 @@ class Adapter:
         for table, view in enumerate(views):
             names = episodes.names(table) if episodes.field else agent_names(self.rules.players)
             frames.append(draw_table(view, names, self._news.by_table[table]))
-        if self.render_mode == "ansi":
-            return frames
+        if self.render_mode != "human":
+            return frames if self.render_mode == "ansi" else list(map(picture, frames))
         print("\n".join(frames))
         return None
 
-    def _render_one(self) -> str | None:
+    def _render_one(self) -> Any:
         frames = self._render()
         return frames[0] if frames else None

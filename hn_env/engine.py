@@ -132,6 +132,8 @@ class Tables:
 
     def climb(self, heights: Floats) -> Ints:
         """The chips at heights of the ladder: a row for each table, for its first seats."""
+        if len(heights) != self.size or heights.shape[1] > self.rules.players:
+            raise InputError(f"heights of the shape {heights.shape} don't fit these tables.")
         chips = np.empty(heights.shape, np.int64)
         climb_tables(self._game, self.state, self.lot, heights, chips)
         return chips

@@ -35,6 +35,8 @@ def rules_from(rules: Rules | None, preset: str | None, changes: Mapping[str, An
     """The rules that an environment's keywords ask for."""
     known = [field.name for field in fields(Rules)]
     for key in changes:
+        if key == "render_mode":
+            raise InputError("Only the Gymnasium and PettingZoo environments have a render_mode.")
         if key not in known:
             raise InputError(f"Unknown keyword {key!r}. {suggestion(key, [*known, *_KEYWORDS])}")
     if rules is None:

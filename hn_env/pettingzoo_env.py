@@ -54,7 +54,7 @@ class _EverySeat(Adapter):
         first: Observations = self.episodes.observations()[0]
         return first
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         return self._render_one()
 
     def close(self) -> None:

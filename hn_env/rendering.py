@@ -1,6 +1,11 @@
-"""The table as plain text, drawn from what every player can see."""
+"""The table as plain text or a picture of it, drawn from what every player can see."""
 
+import textwrap
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hn_env.engine import Tables
 from hn_env.events import Event, Sale, unpack_events
@@ -47,6 +52,21 @@ def draw_table(view: View, names: Sequence[str], news: Sequence[Event] = ()) -> 
         role = "  dealer" if seat == view.dealer else ""
         lines.append(f"  {name:{width}} {purse:>9} {view.cards[seat]:>5} {score:>9}{role}")
     return "\n".join(lines) + "\n"
+
+
+def picture(frame: str) -> NDArray[np.uint8]:
+    """A frame as RGB pixels, of one size at any table, as video recorders need."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 4), dpi=80, facecolor="#14452f")
+    text = "\n".join(textwrap.fill(line, 84) for line in frame.splitlines())
+    figure.text(
+        0.02, 0.97, text, va="top", color="w", family="monospace", size=11, parse_math=False
+    )
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba(), np.uint8)[..., :3].copy()
 
 
 class News:

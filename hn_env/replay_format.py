@@ -13,7 +13,7 @@ from hn_env.seeds import MAX_SEED
 
 FORMAT = "high-hopes-replay"
 FORMAT_VERSION = 1
-# Twice the longest match that the rules allow.
+# Well above the longest match that the rules allow.
 MAX_BYTES = 32 * 2**20
 
 _MAX_INT = 2**63 - 1

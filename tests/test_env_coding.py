@@ -225,7 +225,9 @@ def test_wrong_keywords_are_named(make):
 
 def test_other_wrong_settings_are_named():
     with pytest.raises(InputError, match="render_mode must be one of 'ansi', 'human'"):
-        hn_env.parallel_env(render_mode="rgb_array")
+        hn_env.parallel_env(render_mode="3d")
+    with pytest.raises(InputError, match="Only the Gymnasium and PettingZoo"):
+        LearnerVecEnv(2, render_mode="ansi")
     with pytest.raises(InputError, match="from 1 to 1,000,000"):
         gymnasium.make_vec(ID, num_envs=10**9)
     with pytest.raises(InputError, match="weights"):

@@ -17,6 +17,7 @@ from pettingzoo.utils.conversions import aec_to_parallel, parallel_to_aec
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common import env_checker
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor, VecNormalize
 
@@ -142,6 +143,17 @@ def test_stock_algorithms_train(algorithm, actions, settings, maker):
     after = model.learn(16 * model.n_envs).policy.parameters_to_vector()
     assert np.isfinite(after).all()
     assert not np.array_equal(before, after)
+
+
+def test_sb3_makes_the_environment_from_its_id_and_gets_pictures():
+    assert PPO("MlpPolicy", ID, device="cpu").action_space.n == 24
+    env = make_vec_env(ID, 2, seed=0)
+    env.reset()
+    before = env.get_images()
+    env.step([5, 5])
+    after = env.get_images()
+    assert before[0].shape == after[1].shape == (320, 640, 3)
+    assert not np.array_equal(before[0], after[0])
 
 
 def test_sb3_evaluates_a_policy_by_its_margin():

@@ -59,17 +59,19 @@ def balanced_round(
     return len(kept), tables
 
 
-def covering_groups(count: int, most: int, rng: np.random.Generator) -> tuple[list[Ints], Floats]:
-    """Split `count` entrants into groups of at most `most`, again and again, until all have met.
+def balanced_groups(
+    count: int, most: int, splits: int, rng: np.random.Generator
+) -> tuple[list[Ints], Floats]:
+    """Split `count` entrants into groups of at most `most`, `splits` times, mixing them evenly.
 
     Returns the groups, and for each pair how many of them it shares.
     """
     parts = -(-count // most)
     shared = np.zeros((count, count))
     groups: list[Ints] = []
-    while not shared.all():
-        # A pair that has never met counts for far more than one that has met too seldom.
-        cost = shared - 8.0 * (shared == 0)
+    for _ in range(splits):
+        # Squared, so that no pair is left far above the rest, and none without a meeting.
+        cost = shared**2 - 8.0 * (shared == 0)
         np.fill_diagonal(cost, 0)
         part_of = rng.permutation(count) % parts
         _improve(part_of, cost, np.eye(parts)[part_of].T @ cost)

@@ -90,8 +90,9 @@ class _Opaque:
 
 class Cluster:
     def __init__(self, venue: Venue, address: str) -> None:
+        connect: Callable[..., Any] = Client
         try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = connect(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
         self._shipment = Shipment(venue)

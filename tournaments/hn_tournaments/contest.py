@@ -119,7 +119,8 @@ class Contest:
         record, members = self.record, unit.members
         kept = Blocks.none(record.settings.rules.players)
         if earlier:
-            kept = earlier.blocks.take(np.isin(earlier.blocks.lineups, members).all(axis=1))
+            whole = np.isin(earlier.blocks.lineups, members).all(axis=1)
+            kept = earlier.blocks.take(np.flatnonzero(whole))
         entrants = {number: record.entrants[number] for number in members.tolist()}
         # A top-up gets draws that no bot has seen.
         late = record.epoch - record.facts["screened_out"]

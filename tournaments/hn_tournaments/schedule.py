@@ -10,7 +10,7 @@ import numpy as np
 from hn_env import Rules
 from hn_env.seeds import stream
 from hn_env.view import Ints
-from hn_tournaments.balance import covering_groups
+from hn_tournaments.balance import balanced_groups
 from hn_tournaments.settings import Settings
 from hn_tournaments.units import ListedUnit, PairedUnit, SampledUnit, Unit
 
@@ -26,6 +26,9 @@ MAX_COMBINATIONS = 100_000
 # All the entrants of a unit are in memory at once, so a larger field plays in groups.
 ONE_GROUP = 56
 GROUP = 40
+# Each entrant visits enough groups for a pair to share about this many, and at least MIN_VISITS.
+SHARED_GROUPS = 6
+MIN_VISITS = 16
 
 
 class Schedule(Protocol):
@@ -89,23 +92,24 @@ class Sampled:
         self._players = players = settings.rules.players
         count = len(entrants)
         if count <= ONE_GROUP:
+            visits = 1
             self._groups, self._shared = [np.arange(count)], np.ones((count, count))
         else:
+            # As many groups for each entrant as mix the pairs well, or as its matches allow.
+            enough = max(MIN_VISITS, SHARED_GROUPS * ceil(count / GROUP))
+            visits = min(enough, max(MIN_ROUNDS // 2, _blocks_needed(settings) // (2 * players)))
             rng = np.random.default_rng(stream(seed, "groups"))
-            self._groups, self._shared = covering_groups(count, GROUP, rng)
-        visits = int(self._shared[0, 0])
-        needed = ceil(_blocks_needed(settings) / visits)
+            self._groups, self._shared = balanced_groups(count, GROUP, visits, rng)
+        # A round's quota is a whole number of steps, each of `size` blocks. Long rounds balance the
+        # pairs best, and many rounds give the best estimate of the variance.
         size = max(map(len, self._groups))
-        # Starting a group's processes costs as much as a small unit, so its units are larger.
-        unit_blocks = UNIT_BLOCKS if visits == 1 else 4 * UNIT_BLOCKS
-        # A round has `size` blocks for each `players` of its quota. Long rounds balance the pairs
-        # best, and many rounds give the best estimate of the variance.
-        rounds_wanted = max(2, ceil(4 * MIN_ROUNDS / visits))
-        scale = min(needed // (players * rounds_wanted), unit_blocks // (2 * size))
-        self._quota = players * max(1, scale)
-        rounds = max(ceil(needed / self._quota), ceil(MIN_ROUNDS / visits), 2)
-        self._laps = ceil(rounds / max(2, unit_blocks * players // (size * self._quota)))
-        self._rounds = max(2, ceil(rounds / self._laps))
+        steps = ceil(_blocks_needed(settings) / (visits * players))
+        steps = max(steps, 2, ceil(MIN_ROUNDS / visits))
+        rounds_wanted = 4 * MIN_ROUNDS if visits == 1 else 2
+        longest = max(1, min(steps // rounds_wanted, UNIT_BLOCKS // (2 * size)))
+        self._laps = ceil(steps / (longest * max(2, UNIT_BLOCKS // (size * longest))))
+        self._rounds = max(2, ceil(steps / (self._laps * longest)))
+        self._quota = players * ceil(steps / (self._laps * self._rounds))
 
     def _among(self, alive: Ints) -> list[Ints]:
         return [group[np.isin(self._entrants[group], alive)] for group in self._groups]

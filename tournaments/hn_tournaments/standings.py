@@ -17,9 +17,9 @@ from hn_tournaments.units import MARGIN, MEASURES, RAW_MARGIN, RAW_WIN_SHARE, WI
 RANKED_BY = {"margin": MARGIN, "wins": WIN_SHARE}
 
 
-def _estimates(sums: Sums) -> Floats:
+def _estimates(sums: Sums, error: Floats) -> Floats:
     """By cell and measure: the mean, and the two ends of its interval."""
-    mean, half = sums.mean, half_width(sums.error, sums.freedom)
+    mean, half = sums.mean, half_width(error, sums.freedom)
     # Rounded far below any interval, so that a sum that cancels shows as 0.
     table: Floats = np.stack([mean, mean - half, mean + half], axis=-1).round(12) + 0.0
     table[..., WIN_SHARE, :] = table[..., WIN_SHARE, :].clip(0, 1)
@@ -40,8 +40,8 @@ def leaderboard(
     means = tally.seats.mean[ranked, measure]
     errors = tally.difference_errors(measure)[np.ix_(ranked, ranked)]
     ranges = rank_ranges(means, errors, tally.seats.freedom[ranked, measure]).tolist()
-    estimates = _estimates(tally.seats)
-    duels = _estimates(tally.pairs) if tally.duels else None
+    estimates = _estimates(tally.seats, tally.errors())
+    duels = _estimates(tally.pairs, tally.pairs.error()) if tally.duels else None
     rows = []
     for number, rank, (best, worst) in zip(
         ranked.tolist(), ranks(means).tolist(), ranges, strict=True
@@ -79,7 +79,7 @@ def _duel(tally: Tally, names: Sequence[str], estimates: Floats, one: int, other
 def head_to_head(tally: Tally, names: Sequence[str]) -> list[Meeting]:
     met = [(one, other) for one, other in np.argwhere(tally.pairs.count).tolist() if one != other]
     if tally.duels:
-        estimates = _estimates(tally.pairs)
+        estimates = _estimates(tally.pairs, tally.pairs.error())
         return [_duel(tally, names, estimates, *pair) for pair in met]
     leads = tally.pairs.mean.round(12) + 0.0
     margins, wins = leads[..., MARGIN].tolist(), leads[..., WIN_SHARE].tolist()

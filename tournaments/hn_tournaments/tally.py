@@ -35,10 +35,9 @@ class Sums:
     def mean(self) -> Floats:
         return self.total / np.maximum(self.count, 1)[..., None]
 
-    @property
-    def error(self) -> Floats:
+    def error(self, added_variance: Floats | float = 0.0) -> Floats:
         """The standard error of `mean`."""
-        return np.sqrt(self.variance) / np.maximum(self.count, 1)[..., None]
+        return np.sqrt(self.variance + added_variance) / np.maximum(self.count, 1)[..., None]
 
     @property
     def freedom(self) -> Floats:
@@ -58,6 +57,8 @@ class Tally:
         self.habits = no_habits(entrants, rules)
         self.counts = [FaultCount() for _ in range(entrants)]
         self.units = 0
+        self._squares = np.zeros_like(self.seats.total)
+        self._largest_unit = 0
 
     @property
     def bids(self) -> int:
@@ -73,6 +74,8 @@ class Tally:
         who, outcomes = blocks.lineups[:, :scored], blocks.outcomes[:, :scored]
         np.add.at(self.seats.count, who, 1)
         np.add.at(self.seats.total, who, outcomes)
+        np.add.at(self._squares, who, outcomes**2)
+        self._largest_unit = max(self._largest_unit, len(played.members))
         in_order = np.sort(who, axis=1)
         np.add.at(self.matches, in_order[np.diff(in_order, prepend=-1) != 0], self.rules.players)
         self._add_spread(blocks, who, outcomes)
@@ -108,10 +111,32 @@ class Tally:
             field = blocks.lineups[first[stratum * repeats], 1]
             self.pairs.add_variance((members[member], field), variance, repeats - 1)
 
+    def _unevenness(self) -> Floats:
+        """The variance that comes of playing in groups, which no unit can see in itself.
+
+        Rivals met more often than others tilt a result. Tables drawn independently would add the
+        variance that the rounds' balance took away, so that is scaled by how uneven the meetings
+        really were against how uneven those tables' would be.
+        """
+        playing = self.seats.count > 0
+        if self.duels or playing.sum() <= self._largest_unit:
+            return np.zeros_like(self._squares)
+        rivals = playing & ~np.eye(len(playing), dtype=np.bool_)
+        met = self.pairs.count
+        uneven = met.var(axis=1, where=rivals) / np.maximum(met.mean(axis=1, where=rivals), 1e-9)
+        independent = self._squares - self.seats.total * self.seats.mean
+        added: Floats = uneven[:, None] * np.maximum(independent - self.seats.variance, 0)
+        return added
+
+    def errors(self) -> Floats:
+        """By entrant and measure, the standard error of the mean."""
+        return self.seats.error(self._unevenness())
+
     def difference_errors(self, measure: int) -> Floats:
         """For each pair of entrants, the standard error of the difference of their means."""
         seats = np.maximum(self.seats.count, 1)
-        covariance = self.covariance[..., measure] / np.outer(seats, seats)
+        covariance = self.covariance[..., measure] + np.diag(self._unevenness()[:, measure])
+        covariance /= np.outer(seats, seats)
         own = np.diag(covariance)
         errors: Floats = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
         return errors

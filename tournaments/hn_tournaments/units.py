@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hn_env.view import Ints
 from hn_tournaments.balance import Floats, balanced_round
@@ -27,7 +26,7 @@ class Blocks:
     outcomes: Floats = field(default_factory=lambda: np.zeros(0))
     """Once played: by block, place in the line-up and measure, the mean over the rotations."""
 
-    def take(self, rows: NDArray[np.bool_] | Ints) -> "Blocks":
+    def take(self, rows: Ints) -> "Blocks":
         return Blocks(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     def join(self, other: Self) -> "Blocks":
@@ -107,7 +106,7 @@ class SampledUnit(Unit):
 
 @dataclass(frozen=True)
 class PairedUnit(Unit):
-    """Each of two heroes in the same seat of `pairs` tables drawn from a field, on the same draws."""
+    """Two heroes in turn at each of `pairs` tables drawn from a field, on the same draws."""
 
     heroes: tuple[int, int]
     field: Ints

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hn_tournaments.isolation import sandbox
+from hn_tournaments.isolation.nursery import HOST, Nursery, launch
 from hn_tournaments.isolation.order import Order
 from hn_tournaments.isolation.process import BotProcess
 from hn_tournaments.isolation.reaper import Reaper, kill_trees
@@ -63,6 +64,7 @@ class Pool:
         self._live: dict[Key, BotProcess] = {}
         self._reaper = Reaper()
         self._watchdog = Watchdog()
+        self._nursery = Nursery()
         self._last_words: dict[Key, bytes] = {}
 
     def make_room(self, needed: Collection[Key]) -> None:
@@ -76,17 +78,19 @@ class Pool:
             return self._live[key]
         venue, snapshot = self.venue, key[0]
         order = venue.order(snapshot)
-        command = python_module("hn_tournaments.isolation.host")
         if venue.sandbox:
             own = (venue.scratch / snapshot.copy).parent if snapshot.copy else None
-            command = sandbox.confine(command, own, (*venue.hidden, str(venue.scratch)))
+            hidden = (*venue.hidden, str(venue.scratch))
+            child = launch(sandbox.confine(python_module(HOST), own, hidden))
+        else:
+            child = self._nursery.start()
+        self._reaper.watch(child.pid)
         process = self._live[key] = BotProcess(
-            command,
+            child,
             venue.limits,
             self._watchdog,
             lambda text: text.replace(order.source.location, snapshot.source.location),
         )
-        self._reaper.watch(process.child.pid)
         process.load(order)
         if venue.sandbox:
             process.meter.find_family()
@@ -106,8 +110,9 @@ class Pool:
 
     def end_all(self) -> None:
         self.end(list(self._live))
+        self._nursery.close()
 
     def close(self) -> None:
-        self.end_all()
         self._watchdog.close()
+        self.end_all()
         self._reaper.close()

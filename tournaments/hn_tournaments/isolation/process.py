@@ -15,7 +15,7 @@ from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.order import Found, Order
-from hn_tournaments.isolation.streams import CHILD_VARIABLES
+from hn_tournaments.isolation.nursery import Child
 from hn_tournaments.isolation.watchdog import Meter, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, Limits
 
@@ -30,17 +30,9 @@ class BotProcess:
     """
 
     def __init__(
-        self, command: list[str], limits: Limits, watchdog: Watchdog, tidy: Callable[[str], str]
+        self, child: Child, limits: Limits, watchdog: Watchdog, tidy: Callable[[str], str]
     ) -> None:
-        pipe = subprocess.PIPE
-        self.child = subprocess.Popen(
-            command,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            env={**os.environ, **CHILD_VARIABLES},
-            start_new_session=True,
-        )
+        self.child = child
         self.meter = Meter(self.child.pid, limits)
         self.found: list[Found] = []
         self.count = FaultCount()
@@ -123,7 +115,7 @@ class BotProcess:
         return Fault(*(self._tidy(text).encode(errors="replace").decode() for text in texts))
 
     def _ending(self) -> str:
-        with suppress(subprocess.TimeoutExpired):
+        with suppress(subprocess.TimeoutExpired, OSError):
             code = self.child.wait(2)
             return f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
         return "closed its pipe to the organiser"
@@ -135,7 +127,8 @@ class BotProcess:
 
     def release(self) -> None:
         """Free what is held for a process that has been killed."""
-        self.child.wait()
+        with suppress(OSError):
+            self.child.wait()
         self._drainer.join(0.5)
         for stream in (self._requests, self._replies):
             with suppress(OSError):

@@ -101,8 +101,8 @@ const SUITS = { S: "♠", H: "♥", D: "♦", C: "♣" };
 const tokens = (chips, unit = data.rules.chips_per_token) => String(Number((chips / unit).toFixed(4)));
 
 function card(tag, code, kind) {
-  const suit = code.slice(-1).toUpperCase();
-  const text = code.slice(0, -1).replace("T", "10") + SUITS[suit];
+  const suit = code.slice(-1);
+  const text = code.slice(0, -1) + SUITS[suit];
   return html(tag, { class: `${kind} ${"HD".includes(suit) ? "red" : ""}` }, text);
 }
 

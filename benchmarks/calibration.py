@@ -1,0 +1,138 @@
+"""Check the statistics by simulation, and print the figures of docs/statistics.md.
+
+It takes about ten minutes on one core. The tests run smaller versions of the same functions.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from hn_agents import BUILT_INS, HEURISTICS
+from hn_agents.sources import Source
+from hn_env import Rules, Tables
+from hn_env.seating import seat_bots
+from hn_env.seeds import stream
+from hn_tournaments.duels import SequentialTest
+from hn_tournaments.entrants import Entrant
+from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.runner import Job, Runner
+from hn_tournaments.schedule import Paired, duel_schedule, round_robin
+from hn_tournaments.settings import Settings
+from hn_tournaments.snapshots import Snapshot
+from hn_tournaments.standings import leaderboard
+from hn_tournaments.tally import Tally
+from hn_tournaments.units import MARGIN, WIN_SHARE, Blocks
+
+MEASURES = ("margin", "raw_margin", "win_share")
+MIXED = ["pacer", "half", "random", "hoarder", "all-in", "fair", "adaptive", "pass", "fixed"]
+RUNNER = Runner(Venue(Path(), Settings().limits))
+
+
+def tallies(names, settings, seed, schedule=None):
+    """The tally after each unit of a run among built-ins, which may repeat. Nothing is stored."""
+    everyone = np.arange(len(names))
+    entrants = {
+        i: Entrant(name, Snapshot(Source("built-in", name))) for i, name in enumerate(names)
+    }
+    schedule = schedule or round_robin(everyone, settings, seed)
+    tally = Tally(len(names), settings.rules, schedule.duels)
+    nothing = Blocks.none(settings.rules.players)
+    for unit in schedule.units(everyone):
+        job = Job(unit, entrants, settings.rules, stream(seed, unit.key), schedule.duels, nothing)
+        tally.add(RUNNER.play(job).played)
+        yield tally
+
+
+def rows(names, settings, seed):
+    """The leaderboard's rows, in the order of `names`."""
+    *_, tally = tallies(names, settings, seed)
+    board = leaderboard(tally, list(map(str, range(len(names)))), {}, settings.rank_by)
+    return sorted(board, key=lambda row: int(row.name))
+
+
+def coverage(names, settings, runs):
+    """By measure, the share of intervals that hold the truth, taken as the mean of the other runs."""
+    boards = [rows(names, settings, seed) for seed in range(runs)]
+    shares = {}
+    for measure in MEASURES:
+        means = np.array([[getattr(row, measure) for row in board] for board in boards])
+        ends = np.array([[getattr(row, f"{measure}_ci") for row in board] for board in boards])
+        truth = (means.sum(axis=0) - means) / (runs - 1)
+        shares[measure] = float(np.mean((ends[..., 0] <= truth) & (truth <= ends[..., 1])))
+    return shares
+
+
+def false_rankings(settings, runs):
+    """The share of tournaments among twelve identical bots in which some rank is ruled out."""
+    boards = (rows(["random"] * 12, settings, seed) for seed in range(runs))
+    return np.mean([any(row.rank_range != (1, 12) for row in board) for board in boards])
+
+
+def verdicts(a, b, settings, tolerance, runs):
+    """The test that ends each of many comparisons."""
+    for seed in range(runs):
+        schedule = Paired(settings)
+        test = SequentialTest(list(schedule.sizes()), MARGIN, tolerance)
+        next(filter(test.has_ended, tallies([a, b, *MIXED], settings, seed, schedule)), None)
+        yield test
+
+
+def savings(hero, field, matches):
+    """How many times fewer matches our margin and win share need than raw, independent ones."""
+    rules = Rules()
+    settings = Settings(rules, matches=matches)
+    *_, tally = tallies([hero, field], settings, 1, duel_schedule(settings))
+    ours = tally.errors()[0] ** 2 * tally.matches[0]
+    tables = Tables(rules, 2, np.arange(matches))
+    chart = np.tile([0] + [1] * (rules.players - 1), (matches, 1))
+    seating = seat_bots(tables, chart, [BUILT_INS[hero], BUILT_INS[field]], 2)
+    while not tables.over:
+        seating.step()
+    return (
+        tables.raw_margins()[:, 0].var() / ours[MARGIN],
+        tables.wins()[:, 0].var() / ours[WIN_SHARE],
+    )
+
+
+def main():
+    for title, names, settings, runs in (
+        ("every combination, 7 entrants", MIXED[:7], Settings(matches=600), 600),
+        ("a balanced sample, 12 entrants", [*HEURISTICS, *MIXED[:2]], Settings(matches=600), 400),
+        ("copies, 4 entrants", MIXED[:4], Settings(matches=600), 600),
+        ("duels, 4 entrants", MIXED[:4], Settings(format="duels", matches=600), 500),
+        ("groups, 63 entrants", MIXED * 7, Settings(matches=600), 100),
+        ("groups, 198 entrants", MIXED * 22, Settings(matches=600), 20),
+        ("groups, 63 entrants, long", MIXED * 7, Settings(matches=6000), 20),
+    ):
+        shares = ", ".join(f"{k} {v:.1%}" for k, v in coverage(names, settings, runs).items())
+        print(f"Coverage, {title}, {runs} runs: {shares}", flush=True)
+    for title, settings in (
+        ("sample", Settings(matches=600)),
+        ("duels", Settings(format="duels", matches=600)),
+    ):
+        print(f"Some rank ruled out, {title}, 600 runs: {false_rankings(settings, 600):.1%}")
+    wrong = [
+        t.verdict != "no difference"
+        for t in verdicts("random", "random", Settings(matches=4320), 0, 500)
+    ]
+    print(f"Equal bots called better or worse, 500 runs: {np.mean(wrong):.1%}")
+    tests = list(verdicts("half", "random", Settings(matches=4320), 0.1, 500))
+    long = Settings(matches=500_000)
+    *_, tally = tallies(["half", "random", *MIXED], long, 10**6, Paired(long))
+    truth = tally.seats.mean[0, MARGIN] - tally.seats.mean[1, MARGIN]
+    missed = np.mean([not test.interval[0] <= truth <= test.interval[1] for test in tests])
+    print(f"Intervals that miss the true {truth:+.3f} where the test stops, 500 runs: {missed:.1%}")
+    for hero, field in (
+        ("pacer", "adaptive"),
+        ("adaptive", "pacer"),
+        ("half", "pacer"),
+        ("tactician", "pacer"),
+    ):
+        margin, wins = savings(hero, field, 60_000)
+        print(
+            f"{hero} among {field}: {margin:.0f} times fewer for margin, {wins:.1f} for win share"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Bot files as a class might hand them in, and ways to watch a run's processes."""
+
+import sqlite3
+import subprocess
+import textwrap
+import time
+from contextlib import closing, suppress
+
+import psutil
+from cli import HN
+
+
+def bot_file(path, body, name="MyBot", top=""):
+    """Write a bot whose `bid(self, view)` has this body. With no `top`, it starts at line 5."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = f"from hn_env import Bot\n{textwrap.dedent(top)}\nclass {name}(Bot):\n"
+    text += "    def bid(self, view):\n" + textwrap.indent(textwrap.dedent(body), " " * 8) + "\n"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def after(bids, action):
+    """The body and top of a bot that does `action` only once it has made so many bids."""
+    body = f"global made\nmade += 1\nif made > {bids}:\n    {action}\nreturn view.purse // 2"
+    return {"body": body, "top": "import os, time\nmade = 0"}
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.02)
+    return value
+
+
+def units_stored(folder):
+    if not (folder / "results.sqlite").exists():
+        return 0
+    with closing(sqlite3.connect(folder / "results.sqlite", timeout=30)) as database:
+        return database.execute("SELECT count(*) FROM units").fetchone()[0]
+
+
+def start_hn(*arguments, **options):
+    command = [*HN, *map(str, arguments)]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, **options)
+
+
+def all_ended(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True

@@ -1,0 +1,173 @@
+"""What a bot can't see or disturb, with and without the sandbox."""
+
+import json
+import os
+import shutil
+import socket
+import sys
+
+import pytest
+from classroom import bot_file
+from cli import hn
+
+from hn_tournaments import Limits, duel, run_tournament
+
+needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
+
+
+def margins(result):
+    return {row.name: row.margin for row in result.leaderboard}
+
+
+def test_reseeding_disturbs_no_other_bot(tmp_path):
+    top = "import random\nimport numpy as np"
+    dice = "return random.randint(0, 9) + np.random.randint(9) + self.rng.integers(9)"
+    victim = bot_file(tmp_path / "victim.py", dice, top=top)
+    quiet = bot_file(tmp_path / "quiet.py", "return 9", top=top)
+    meddler = bot_file(
+        tmp_path / "meddler.py", "random.seed(1); np.random.seed(1)\nreturn 9", top=top
+    )
+    one, other = (duel(victim, field, matches=60, seed=5) for field in (quiet, meddler))
+    assert (one.margin, one.raw_margin) == (other.margin, other.raw_margin)
+
+
+def test_no_rotation_is_ahead_of_another(tmp_path):
+    """All of a process's bids for a deal come before it hears of any reveal of that deal."""
+    (tmp_path / "spy.py").write_text(
+        """
+from hn_env import Bot, Payout
+revealed = -1
+class Spy(Bot):
+    def __init__(self):
+        global revealed
+        revealed = -1
+        self.next_deal = 0
+    def bid(self, view):
+        assert revealed == view.deal - 1
+        return 5
+    def observe(self, event):
+        global revealed
+        if isinstance(event, Payout):
+            assert event.deal == self.next_deal
+            revealed, self.next_deal = event.deal, event.deal + 1
+"""
+    )
+    row = duel(tmp_path / "spy.py", "half", matches=60, seed=1)
+    assert (row.status, row.faults) == ("ok", 0)
+
+
+def test_a_bot_is_never_handed_the_seed(tmp_path):
+    seed = 987_654_321_987
+    top = """
+        import gc, os, sys
+        def holds_seed():
+            texts = [*sys.orig_argv, *os.environ.values()]
+            held = [x for o in gc.get_objects() for x in gc.get_referents(o) if type(x) is int]
+            return any(x - 987_654_321_000 == 987 for x in held) or "98765432" in "".join(texts)
+        looked = []
+    """
+    body = "if not looked:\n    gc.unfreeze()\n    looked.append(holds_seed())\nassert not looked[0]\nreturn 1"
+    row = duel(bot_file(tmp_path / "seeker.py", body, top=top), "half", matches=60, seed=seed)
+    assert (row.status, row.faults) == ("ok", 0)
+
+
+def test_a_fresh_seed_is_shown_only_at_the_end():
+    seen = []
+    results = [
+        run_tournament(
+            ["half", "pass"],
+            baselines=False,
+            matches=60,
+            progress=lambda now: seen.append(now().seed),
+        )
+        for _ in range(2)
+    ]
+    assert set(seen) == {None}
+    assert results[0].seed != results[1].seed
+
+
+def test_in_process_gives_the_same_result(tmp_path):
+    bot = bot_file(tmp_path / "dice.py", "print('hello')\nreturn self.rng.integers(12)")
+    apart = duel(bot, "half", matches=60, seed=2)
+    done = hn("duel", bot, "half", "--matches", 60, "--seed", 2, "--in-process", "--json")
+    assert json.loads(done.stdout)["margin"] == apart.margin
+
+
+def test_a_bot_that_sleeps_runs_out_of_time(tmp_path):
+    sleepy = bot_file(tmp_path / "sleepy.py", "time.sleep(0.05)\nreturn 1", top="import time")
+    row = duel(sleepy, "half", limits=Limits(cpu_seconds=0.3, cpu_ms_per_bid=0))
+    assert "kept the table waiting" in row.reason
+
+
+def test_a_hang_while_loading_points_at_its_line(tmp_path):
+    stuck = bot_file(tmp_path / "stuck.py", "return 1", top="import time; time.sleep(99)")
+    result = run_tournament(
+        [stuck, "half"], baselines=False, matches=1, limits=Limits(load_seconds=3)
+    )
+    assert result["stuck"].reason == "hung while loading, for over 3 s (stuck.py, line 2)"
+
+
+def test_a_bot_with_a_torch_model_gets_in(tmp_path):
+    top = "import torch\nmodel = torch.nn.Linear(1, 1)"
+    body = "with torch.no_grad():\n    return model(torch.ones(1)).abs()[0] * 10"
+    row = duel(bot_file(tmp_path / "net.py", body, top=top), "half", matches=60)
+    assert (row.status, row.faults) == ("ok", 0)
+
+
+def test_the_sandbox_needs_bubblewrap(tmp_path):
+    environment = {**os.environ, "PATH": str(tmp_path)}
+    done = hn("duel", "half", "pass", "--sandbox", code=1, env=environment)
+    assert "needs bubblewrap" in done.stderr
+
+
+PROBE = """
+import json, os, socket, tempfile
+def can(action):
+    try:
+        action()
+    except OSError:
+        return False
+    return True
+print(json.dumps({{
+    "own data": can(lambda: open("data.txt").read()),
+    "temporary file": can(lambda: tempfile.TemporaryFile().write(b"x")),
+    "network": can(lambda: socket.create_connection(("127.0.0.1", {port}), 2)),
+    "rival": can(lambda: open({rival!r}).read()),
+    "results": can(lambda: open({results!r}, "rb").read()),
+    "write outside": can(lambda: open({outside!r}, "w")),
+    "write own folder": can(lambda: open("note.txt", "w")),
+    "organiser": can(lambda: open("/proc/{pid}/cmdline").read()),
+}}))
+"""
+
+
+@needs_bubblewrap
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
+def test_the_sandbox_stops_what_is_otherwise_possible(tmp_path):
+    rival = bot_file(tmp_path / "rival.py", "return self.rng.integers(9)", "Rival")
+    abilities, boards = {}, {}
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        for sandbox in (False, True):
+            out = tmp_path / f"out {sandbox}"
+            top = PROBE.format(
+                port=server.getsockname()[1],
+                rival=str(rival),
+                results=str(out / "results.sqlite"),
+                outside=str(tmp_path / "outside.txt"),
+                pid=os.getpid(),
+            )
+            probe = bot_file(tmp_path / "probe" / "bot.py", "return 5", "Probe", top).parent
+            (probe / "data.txt").write_text("data")
+            result = run_tournament(
+                [probe, rival, "half"],
+                baselines=False,
+                matches=60,
+                seed=1,
+                out=out,
+                sandbox=sandbox,
+            )
+            abilities[sandbox] = json.loads(result.logs["Probe"].splitlines()[0])
+            boards[sandbox] = margins(result)
+    assert all(abilities[False].values())
+    assert [what for what, can in abilities[True].items() if can] == ["own data", "temporary file"]
+    assert boards[True] == boards[False]

@@ -1,0 +1,216 @@
+"""Nothing lost: stored results, interruptions, and the same leaderboard however it is run."""
+
+import json
+import shlex
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
+from cli import hn, hn_json
+
+from hn_agents import HEURISTICS
+from hn_env import InputError, Rules
+from hn_tournaments import load_result, run_tournament, store
+
+GOLDEN = Path(__file__).parent / "golden" / "tournament-1"
+SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", 36_000, "--seed", 4)
+
+
+class StopError(Exception):
+    pass
+
+
+def stop_after(units):
+    """A progress callback that interrupts a run."""
+    calls = iter(range(units + 1))
+
+    def progress(standings):
+        if next(calls) == units:
+            raise StopError
+
+    return progress
+
+
+@pytest.fixture(scope="module")
+def field(tmp_path_factory):
+    """Entrants, and what an undisturbed run on one worker makes of them."""
+    bots = tmp_path_factory.mktemp("bots")
+    bot_file(bots / "dice.py", "return random.randint(0, 20)", "Dice", "import random")
+    bot_file(bots / "third.py", "return view.purse // 3", "Third")
+    arguments = ("tournament", bots, "random", "half", *SHORT)
+    return arguments, hn_json(*arguments, "--workers", 1)
+
+
+@pytest.mark.xdist_group("field")
+@pytest.mark.skipif(sys.platform == "win32", reason="It sends POSIX signals.")
+def test_ctrl_c_then_kill_then_resume_ends_as_if_undisturbed(field, tmp_path):
+    arguments, expected = field
+    stored = 0
+    for stop, more in ((signal.SIGINT, ()), (signal.SIGKILL, ("--resume",))):
+        run = start_hn(*arguments, "--out", tmp_path, "--workers", 2, *more)
+        wait_until(lambda before=stored: units_stored(tmp_path) > before)
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(stop)
+        output, errors = run.communicate()
+        assert run.returncode in (130, -9)
+        assert "Traceback" not in errors
+        assert len(family) >= 4
+        wait_until(lambda family=family: all_ended(family), 20)
+        stored = units_stored(tmp_path)
+
+    partial = hn_json("report", tmp_path)
+    assert partial["seed"] is None
+    assert 0 < partial["bids"] < expected["bids"]
+    assert hn_json("tournament", "--out", tmp_path, "--resume") == expected
+
+
+@pytest.mark.xdist_group("field")
+def test_a_cluster_that_loses_a_worker_gives_the_same_leaderboard(field, tmp_path):
+    arguments, expected = field
+    dask = [sys.executable, "-m", "dask"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    contact = tmp_path / "scheduler.json"
+    cluster = [
+        subprocess.Popen(
+            [*dask, "scheduler", *local, "--port", "0", "--scheduler-file", contact], **quiet
+        )
+    ]
+    try:
+        address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))[
+            "address"
+        ]
+        worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"]
+        cluster += [subprocess.Popen(worker, **quiet) for _ in range(2)]
+        workers = [psutil.Process(each.pid) for each in cluster[1:]]
+        # No shared disk: the workers can use only what was shipped to them.
+        bots = shutil.copytree(arguments[1], tmp_path / "bots")
+        out = tmp_path / "out"
+        run = start_hn(
+            "tournament", bots, *arguments[2:], "--scheduler", address, "--out", out, "--json"
+        )
+        wait_until((out / store.FILE_NAME).exists)
+        shutil.rmtree(bots)
+        wait_until(lambda: units_stored(out))
+        victim = wait_until(lambda: next((each for each in workers if each.children()), None))
+        family = [child for each in workers for child in each.children(recursive=True)]
+        victim.kill()
+        assert run.poll() is None
+        output, errors = run.communicate(timeout=120)
+        assert run.returncode == 0, errors
+        assert json.loads(output) == expected
+        wait_until(lambda: all_ended(family), 20)
+    finally:
+        for process in cluster:
+            process.kill()
+            process.wait()
+
+
+def test_a_late_disqualification_is_topped_up_and_survives_a_resume(tmp_path):
+    # It goes out by chance, at a turn that the seed decides.
+    body = "if self.rng.random() < 3e-5:\n    raise SystemExit\nreturn 5"
+    entrants = [bot_file(tmp_path / "late.py", body, "Late"), *HEURISTICS]
+    entrants += [bot_file(tmp_path / f"{limit}.py", f"return {limit}") for limit in (2, 4, 8)]
+    options = {
+        "rules": Rules(deals=1),
+        "baselines": False,
+        "matches": 9000,
+        "seed": 3,
+        "workers": 1,
+    }
+    seen = []
+    whole = run_tournament(entrants, **options, progress=lambda now: seen.append(now()))
+    turn = next(i for i, now in enumerate(seen) if i and now["Late"].status == "disqualified")
+    assert any(now.bids and now["Late"].status == "ok" for now in seen[1:turn]), "It must be late."
+    assert whole.schedule == "a balanced sample of tables"
+    assert len({row.matches for row in whole.leaderboard[:-1]}) == 1
+    assert whole.leaderboard[0].matches >= 9000
+    assert sum(row.margin for row in whole.leaderboard[:-1]) == pytest.approx(0, abs=1e-9)
+
+    with pytest.raises(StopError):
+        run_tournament(entrants, **options, out=tmp_path / "out", progress=stop_after(turn))
+    assert load_result(tmp_path / "out")["Late"].status == "disqualified"
+    resumed = run_tournament(out=tmp_path / "out", resume=True, workers=2)
+    assert resumed.leaderboard == whole.leaderboard
+
+
+def test_resume_names_what_has_changed(tmp_path):
+    bot, out = bot_file(tmp_path / "mine.py", "return 3"), tmp_path / "out"
+    run_tournament([bot, "half"], baselines=False, matches=60, out=out)
+    for changes, message in (
+        ({"rules": Rules(purse=30)}, "purse was 20, and is now 30"),
+        ({"entrants": [bot]}, "half is missing"),
+        ({"entrants": [bot, "half", "pass"]}, "pass is new"),
+        ({"seed": 1}, "seed was another"),
+    ):
+        with pytest.raises(InputError, match=message):
+            run_tournament(**changes, out=out, resume=True)
+    bot_file(bot, "return 4")
+    with pytest.raises(InputError, match=r"mine\.py has changed"):
+        run_tournament(out=out, resume=True)
+
+
+def test_a_second_run_does_not_overwrite_a_first_unasked(tmp_path):
+    options = {"baselines": False, "matches": 60, "out": tmp_path}
+    first = run_tournament(["half", "pass"], **options)
+    with pytest.raises(InputError, match="--overwrite"):
+        run_tournament(["half", "fair"], **options)
+    assert load_result(tmp_path) == first
+    assert run_tournament(["half", "fair"], **options, overwrite=True) == load_result(tmp_path)
+
+
+def test_a_full_disk_is_a_clear_error_and_the_run_can_go_on(tmp_path, monkeypatch):
+    connect = sqlite3.connect
+
+    def cramped(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 90")
+        return database
+
+    options = {"baselines": False, "rules": Rules(deals=1), "matches": 12_000, "seed": 1}
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", cramped)
+        with pytest.raises(InputError, match=r"disk is full.*--resume"):
+            run_tournament(["half", "random"], **options, out=tmp_path)
+    assert 0 < load_result(tmp_path).progress < 1
+    resumed = run_tournament(out=tmp_path, resume=True)
+    assert resumed.leaderboard == run_tournament(["half", "random"], **options).leaderboard
+
+
+def test_the_printed_command_reproduces_the_run():
+    rules = Rules.preset("cash", players=3, deals=2)
+    result = run_tournament(
+        ["fair", "random"], baselines=False, rules=rules, format="duels", rank_by="wins", matches=90
+    )
+    assert hn_json(*shlex.split(result.command)[1:]) == json.loads(json.dumps(result.to_dict()))
+
+
+def test_results_of_format_1_open_whole():
+    result = load_result(GOLDEN)
+    expected = json.loads((GOLDEN / "leaderboard.json").read_text())
+    assert (result.seed, result.bids) == (expected["seed"], expected["bids"])
+    for row, stored in zip(result.leaderboard, expected["leaderboard"], strict=True):
+        for name, value in stored.items():
+            assert getattr(row, name) == pytest.approx(value)
+    assert "ZeroDivisionError" in result.first_faults["Broken"].traceback
+    assert len(result.sample.deals) == result.rules.deals
+
+
+def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
+    assert "holds no tournament" in hn("report", tmp_path, code=1).stderr
+    path = tmp_path / store.FILE_NAME
+    path.write_text("These are not the results.\n" * 99)
+    with pytest.raises(InputError, match="not a database"):
+        load_result(tmp_path)
+    shutil.copyfile(GOLDEN / store.FILE_NAME, path)
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="later release"):
+        load_result(tmp_path)
