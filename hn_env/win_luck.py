@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 
 RESAMPLES = 48
 # The guess is a softmax of the scores, at this multiple of the spread of the takes to come.
-TEMPERATURE = 0.6
+TEMPERATURE = 1.0
 # Five such exponents multiply to far less than the largest float.
 _STEEPEST = 60.0
 
