@@ -6,7 +6,6 @@ A command's module imports its heavy libraries inside the command, so that `hn -
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -22,8 +21,7 @@ COMMANDS = (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
-    if find_spec(f"hn_cli.{name}"):
-        app.command()(getattr(import_module(f"hn_cli.{name}"), name))
+    app.command()(getattr(import_module(f"hn_cli.{name}"), name))
 
 
 def _show_version(asked: bool) -> None:

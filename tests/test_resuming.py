@@ -122,7 +122,7 @@ def test_a_late_disqualification_is_topped_up_and_survives_a_resume(tmp_path):
         "rules": Rules(deals=1),
         "baselines": False,
         "matches": 9000,
-        "seed": 3,
+        "seed": 6,
         "workers": 1,
     }
     seen = []

@@ -1,0 +1,34 @@
+# Each target makes the virtual environment and installs what it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint bench
+
+demo: .venv/.core
+	$(BIN)/hn train --out runs/demo/agent --steps 3000000 --seed 1 --overwrite
+	$(BIN)/hn tournament runs/demo/agent examples/my_bot.py --seed 1 \
+		--out runs/demo/results --overwrite
+
+test: .venv/.dev
+	$(BIN)/python -m pytest -n 2
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+
+bench: .venv/.bench
+	$(BIN)/python benchmarks/speed.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("High Hopes needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[$*]'
+	@touch $@ .venv/.core
