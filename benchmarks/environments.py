@@ -117,8 +117,3 @@ def parallel_env(seconds: float = SECONDS) -> Rate:
         return len(actions) * rules.players, len(actions)
 
     return measure(play, seconds)
-
-
-if __name__ == "__main__":
-    for path in (batched_engine, vector_env, gymnasium_env, parallel_env):
-        print(f"{path.__name__:<24}{path()}")

@@ -1,7 +1,7 @@
 """The speed of other game environments, measured as `environments.py` measures ours.
 
-They play other games, with smaller observations, and one player moves in each of their steps, so
-a table-step is a decision. They need the `bench` extra. Their actions are drawn beforehand too.
+They play other games, with smaller observations. They need the `bench` extra. Where they take
+actions from outside, those are drawn beforehand too.
 """
 
 import itertools
@@ -116,6 +116,37 @@ def open_spiel_rl_environment(seconds: float = SECONDS) -> Rate:
     return measure(play, seconds)
 
 
-if __name__ == "__main__":
-    for peer in (pgx_kuhn_poker, open_spiel_raw, open_spiel_rl_environment):
-        print(f"{peer.__name__:<28}{peer()}")
+def axelrod_tournament(seconds: float = SECONDS) -> Rate:
+    """A round robin of twelve of Axelrod's simplest strategies, with its results, in one process.
+
+    Axelrod plays a match between two deterministic strategies once and repeats it from a cache,
+    so there is one repetition, of matches long enough to outweigh the fixed cost of the results.
+    """
+    import axelrod
+
+    names = (
+        *("Cooperator", "Defector", "Alternator", "TitForTat", "TitFor2Tats", "TwoTitsForTat"),
+        *("Grudger", "WinStayLoseShift", "SuspiciousTitForTat", "AntiTitForTat", "Bully", "Random"),
+    )
+    turns = 5_000
+    decisions = len(names) * (len(names) + 1) * turns
+
+    def play() -> tuple[int, int]:
+        players = [getattr(axelrod, name)() for name in names]
+        axelrod.Tournament(players, turns=turns, repetitions=1, seed=0).play(progress_bar=False)
+        return decisions, decisions // 2
+
+    return measure(play, seconds)
+
+
+def cartpole_ppo(seconds: float = SECONDS) -> Rate:
+    """Stable-Baselines3's PPO on CartPole, at its defaults."""
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", "CartPole-v1", seed=0, device="cpu")
+
+    def play() -> tuple[int, int]:
+        model.learn(model.n_steps, reset_num_timesteps=False)
+        return model.n_steps, model.n_steps
+
+    return measure(play, seconds)

@@ -7,6 +7,7 @@ import time
 from contextlib import closing, suppress
 
 import psutil
+
 from cli import HN
 
 

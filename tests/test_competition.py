@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from classroom import bot_file, start_hn
 from cli import ROOT, hn
-
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, check, load_result, run_tournament, submit
 from hn_tournaments.charter import Charter

@@ -3,9 +3,9 @@
 import sys
 
 import pytest
+
 from classroom import bot_file
 from cli import hn, hn_json
-
 from hn_agents import load_bot, load_bots
 from hn_env import Bot, InputError, Rules
 from hn_env.bot import bot_name

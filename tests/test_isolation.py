@@ -7,9 +7,9 @@ import socket
 import sys
 
 import pytest
+
 from classroom import bot_file
 from cli import hn
-
 from hn_tournaments import Limits, duel, run_tournament
 
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")

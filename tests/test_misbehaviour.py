@@ -5,6 +5,7 @@ import json
 
 import psutil
 import pytest
+
 from classroom import after, all_ended, bot_file
 from cli import hn
 

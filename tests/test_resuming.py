@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+
 from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
 from cli import hn, hn_json
-
 from hn_agents import HEURISTICS
 from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament, store

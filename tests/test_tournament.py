@@ -2,9 +2,9 @@
 
 import pandas
 import pytest
+
 from classroom import bot_file
 from cli import hn, hn_json
-
 from hn_agents import BUILT_INS
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, compare, duel, run_tournament

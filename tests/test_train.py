@@ -68,6 +68,18 @@ def test_training_really_learns(tiny):
     assert after.low > max(before.high, 0) + 0.5
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="torch has no GPU here")
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_run_moves_between_the_gpu_and_the_cpu(tiny, algo):
+    torch.cuda.reset_peak_memory_stats()
+    idle = torch.cuda.max_memory_allocated()
+    for device, steps in (("cuda", 256), ("cpu", 512), ("cuda", 768)):
+        run = train(tiny(algo=algo, device=device, steps=steps), resume=steps > 256)
+        assert run.steps == steps
+    assert torch.cuda.max_memory_allocated() > idle
+    assert evaluate(run.bot(), Pacer, Rules(3), matches=30, seed=1).matches == 30
+
+
 @pytest.mark.parametrize("algo", ALGOS)
 def test_every_algorithm_learns_to_outbid(tiny, algo):
     rules = {"deals": 1, "auction": "first_price", "add_proceeds": "never"}

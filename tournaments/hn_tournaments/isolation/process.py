@@ -14,8 +14,8 @@ import numpy as np
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.order import Found, Order
 from hn_tournaments.isolation.nursery import Child
+from hn_tournaments.isolation.order import Found, Order
 from hn_tournaments.isolation.watchdog import Meter, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, Limits
 
