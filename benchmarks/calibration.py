@@ -51,7 +51,7 @@ def rows(names, settings, seed):
 
 
 def coverage(names, settings, runs):
-    """By measure, the share of intervals that hold the truth, taken as the mean of the other runs."""
+    """By measure, the share of intervals that hold the truth: the mean of the other runs."""
     boards = [rows(names, settings, seed) for seed in range(runs)]
     shares = {}
     for measure in MEASURES:

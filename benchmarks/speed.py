@@ -39,9 +39,10 @@ def main() -> None:
         rounds = [(path(), peer()) for _ in range(ROUNDS)]
         ours, theirs = map(median_low, zip(*rounds, strict=True))
         ratio = ours.decisions / theirs.decisions
+        missed = ", missed" * (ratio < target)
         print(
             f"| {name} | {ours.decisions:,.0f} | {ours.table_steps:,.0f} | {peer.__name__} "
-            f"| {theirs.decisions:,.0f} | {ratio:.1f}× | {target}×{', missed' * (ratio < target)} |",
+            f"| {theirs.decisions:,.0f} | {ratio:.1f}× | {target}×{missed} |",
             flush=True,
         )
 

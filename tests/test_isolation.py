@@ -66,7 +66,13 @@ def test_a_bot_is_never_handed_the_seed(tmp_path):
             return any(x - 987_654_321_000 == 987 for x in held) or "98765432" in "".join(texts)
         looked = []
     """
-    body = "if not looked:\n    gc.unfreeze()\n    looked.append(holds_seed())\nassert not looked[0]\nreturn 1"
+    body = """
+        if not looked:
+            gc.unfreeze()
+            looked.append(holds_seed())
+        assert not looked[0]
+        return 1
+    """
     row = duel(bot_file(tmp_path / "seeker.py", body, top=top), "half", matches=60, seed=seed)
     assert (row.status, row.faults) == ("ok", 0)
 

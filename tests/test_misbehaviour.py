@@ -71,7 +71,7 @@ def run(tmp_path_factory):
         bot_file(bots / f"{name}.py", **bot, name=name)
     (bots / "forgot.py").write_text("class Mine:\n    def bid(self, view):\n        return 1\n")
     (bots / "misspelt.py").write_text(
-        "from hn_env import Bot\nclass misspelt(Bot):\n    def bidd(self, view):\n        return 1\n"
+        "from hn_env import Bot\nclass misspelt(Bot):\n    def bidd(self, view): return 1\n"
     )
     limits = ("hang_seconds=2", "memory_mb=300", "cpu_seconds=3", "cpu_ms_per_bid=0.1")
     done = hn(

@@ -58,7 +58,7 @@ def test_ctrl_c_then_kill_then_resume_ends_as_if_undisturbed(field, tmp_path):
         wait_until(lambda before=stored: units_stored(tmp_path) > before)
         family = psutil.Process(run.pid).children(recursive=True)
         run.send_signal(stop)
-        output, errors = run.communicate()
+        _, errors = run.communicate()
         assert run.returncode in (130, -9)
         assert "Traceback" not in errors
         assert len(family) >= 4

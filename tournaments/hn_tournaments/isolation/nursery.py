@@ -56,7 +56,7 @@ class Nursery:
             with theirs:
                 self._template = subprocess.Popen(
                     python_module(__name__),
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     env={**os.environ, **CHILD_VARIABLES},
                     start_new_session=True,
