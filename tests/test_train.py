@@ -212,6 +212,10 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     assert run.steps > saved.steps
 
 
+def test_settings_of_format_1_still_describe_their_run():
+    assert Settings.from_toml(GOLDEN / "settings.toml", out=GOLDEN) == saved_settings(GOLDEN)
+
+
 def test_dying_while_saving_leaves_the_last_checkpoint(tiny, monkeypatch):
     settings = tiny()
     train(settings)

@@ -23,6 +23,8 @@ def test_a_file_is_read_as_any_editor_saves_it(tmp_path, data):
     ("text", "message"),
     [
         ("stesp = 5", "Did you mean 'steps'"),
+        ("version = 2", "reads version = 1"),
+        pytest.param("#" * 2**20, "over 1 MB", id="huge"),
         ("purse = 5", r"goes under \[rules\]"),
         ("[rules]\nsteps = 5", "no rule called 'steps'"),
         ("[rules]\nplayers = 5", "a setting of its own"),

@@ -12,7 +12,7 @@ from hn_agents.sources import FOLDER_ENTRY, POLICY_FILE
 from hn_env import InputError
 from hn_train.checkpoint import Checkpoint
 from hn_train.curve import draw_curve
-from hn_train.settings import Settings
+from hn_train.settings import SETTINGS_VERSION, Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SETTINGS_FILE = "settings.toml"
@@ -67,7 +67,8 @@ class RunFolder:
         """The checkpoint goes first, since the other files can be made again from it."""
         self._replace(CHECKPOINT_FILE, checkpoint.to_bytes())
         self._replace(POLICY_FILE, checkpoint.best.to_bytes())
-        self._replace(SETTINGS_FILE, tomli_w.dumps(checkpoint.settings).encode())
+        settings = {"version": SETTINGS_VERSION, **checkpoint.settings}
+        self._replace(SETTINGS_FILE, tomli_w.dumps(settings).encode())
         self._replace(CURVE_FILE, draw_curve(checkpoint.evaluations, checkpoint.settings))
 
     def _replace(self, name: str, contents: bytes) -> None:

@@ -16,6 +16,9 @@ from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
 
+SETTINGS_VERSION = 1
+MAX_SETTINGS_BYTES = 2**20
+
 Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn"]
 Objective = Literal["margin", "wins"]
 
@@ -217,13 +220,20 @@ class Settings:
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        if Path(path).stat().st_size > MAX_SETTINGS_BYTES:
+            raise InputError(
+                f"{path} is over {MAX_SETTINGS_BYTES >> 20} MB."
+            )
+        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Can't read the settings in {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if values.pop("version", SETTINGS_VERSION) != SETTINGS_VERSION:
+        raise InputError(f"This release reads version = {SETTINGS_VERSION}. Is {path} newer?")
+    return values
 
 
 def _full_names(opponent: Opponent) -> list[str]:
