@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 .PHONY: demo test lint bench
 
 demo: .venv/.core
-	$(BIN)/hn train --out runs/demo/agent --steps 3000000 --seed 1 --overwrite
+	$(BIN)/hn train --out runs/demo/agent --steps 8000000 --seed 1 --overwrite
 	$(BIN)/hn tournament runs/demo/agent examples/my_bot.py --seed 1 \
 		--out runs/demo/results --overwrite
 

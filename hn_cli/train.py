@@ -27,7 +27,7 @@ def train(
         Path | None, _option("The run's folder. Default: runs/agent.", "DIR", _RUN, "--out")
     ] = None,
     steps: Annotated[
-        int | None, _option("The learner's decisions. Default: 5000000.", "N", _RUN)
+        int | None, _option("The learner's decisions. Default: 12000000.", "N", _RUN)
     ] = None,
     resume: Annotated[
         bool, _option("Go on with the run in the folder.", None, _RUN, "--resume")

@@ -58,7 +58,7 @@ class Settings:
 
     out: str | os.PathLike[str] = "runs/agent"
     """The run's folder, which is also its entrant."""
-    steps: int = 5_000_000
+    steps: int = 12_000_000
     """The learner's decisions, rounded up to whole rollouts."""
     algo: Algo = "ppo"
     objective: Objective = "margin"
@@ -76,7 +76,7 @@ class Settings:
 
     opponents: Sequence[Opponent] = tuple(HEURISTICS)
     """Entrants or bot classes, drawn anew for each match."""
-    alike: float = 0.5
+    alike: float = 0.15
     """The share of matches in which all the opponents are copies of one."""
     self_play: bool = False
     self_share: float = 0.7
