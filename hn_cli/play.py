@@ -13,7 +13,7 @@ def play(
     opponents: Annotated[
         list[str] | None,
         Argument(
-            metavar="[ENTRANT...]",
+            metavar="ENTRANT",
             help="Your opponents, repeated to fill the table. Default: built-in bots.",
         ),
     ] = None,

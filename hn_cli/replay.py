@@ -21,7 +21,7 @@ def replay(
     what: Annotated[
         list[str] | None,
         Argument(
-            metavar="[FILE.json | ENTRANT...]",
+            metavar="FILE.json|ENTRANT",
             help="A saved match, or the bots for a new one. Default: built-in bots.",
         ),
     ] = None,

@@ -15,7 +15,7 @@ def submit(
     to: Annotated[Path, Option(metavar="DIR", help="The competition's folder. Made if new.")],
     entrants: Annotated[
         list[str] | None,
-        Argument(metavar="[ENTRANT]...", help="Files or folders. With none, it just plays again."),
+        Argument(metavar="ENTRANT", help="Files or folders. With none, it just plays again."),
     ] = None,
     name: Annotated[
         str | None, Option(help="The submission's name. Default: its file's or folder's.")

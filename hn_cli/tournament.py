@@ -14,7 +14,7 @@ def tournament(
     entrants: Annotated[
         list[str] | None,
         Argument(
-            metavar="[ENTRANT]...",
+            metavar="ENTRANT",
             help="A built-in, file.py, file.py:Class, module:Class, a folder with a bot.py, "
             "a trained agent's folder, or a folder of any of these.",
         ),

@@ -104,6 +104,15 @@ def test_the_organiser_never_imports_an_entrant(tmp_path):
     assert not hasattr(sys, "marked")
 
 
+def test_a_traceback_shows_the_authors_files_alone(tmp_path):
+    bot_file(tmp_path / "early.py", "return 1", top="1 / 0")
+    bot_file(tmp_path / "late.py", "return 1 / 0")
+    faults = run_tournament(tmp_path, baselines=False).first_faults.values()
+    files = [line for fault in faults for line in fault.traceback.splitlines() if "File" in line]
+    assert len(files) == 2
+    assert all(str(tmp_path) in line for line in files)
+
+
 def test_python_objects_are_entrants():
     class Limit(Bot):
         def __init__(self, limit=9):
@@ -126,6 +135,10 @@ def test_python_objects_are_entrants():
         (PLAIN.replace("bid(", "Bid("), "Is Bid misspelt"),
         (PLAIN.replace("bid(", "bid_batch("), "must subclass BatchBot"),
         (PLAIN + "    def __init__(self, x): pass", "needs arguments"),
+        (PLAIN.replace("self, ", ""), r"`def bid\(self, view\):` \(line 3\)"),
+        (PLAIN.replace("def ", "async def "), r"`def bid\(self, view\):` \(line 3\)"),
+        (PLAIN + "    def observe(self): pass", r"`def observe\(self, event\):` \(line 5\)"),
+        (PLAIN.partition("\n")[2], "Write `from hn_env import Bot`"),
         (PLAIN + "1 / 0", r"ZeroDivisionError.*bad\.py, line 5"),
     ],
 )

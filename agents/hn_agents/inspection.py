@@ -9,6 +9,12 @@ from hn_env import BatchBot, Bot, InputError
 from hn_env.crew import answers_in_batches
 from hn_env.errors import suggestion
 
+# What a bot may be asked, and the name of each method's one argument.
+_METHODS = {
+    **{"bid": "view", "add_to_stakes": "view", "observe": "event"},
+    **{"bid_batch": "views", "add_to_stakes_batch": "views", "observe_batch": "events"},
+}
+
 
 def bots_in(module: ModuleType, member: str | None, home: Path | None = None) -> list[type[Bot]]:
     """The bots that a module defines, or its one `member`. Some may have a `flaw`.
@@ -77,4 +83,20 @@ def flaw(cls: type[Bot]) -> str | None:
         inspect.signature(cls.__init__).bind(None)
     except TypeError:
         return f"{name}.__init__ needs arguments, but a bot is built with none{_line(cls)}."
-    return None
+    return next(filter(None, (_misdeclared(cls, *each) for each in _METHODS.items())), None)
+
+
+def _misdeclared(cls: type[Bot], name: str, argument: str) -> str | None:
+    """Calling such a method fails outside the author's code, with no line to point at."""
+    method = inspect.getattr_static(cls, name, None)
+    if not inspect.isfunction(method):
+        return None
+    try:
+        inspect.signature(method, follow_wrapped=False).bind(None, None)
+    except TypeError:
+        pass
+    else:
+        if not inspect.iscoroutinefunction(method):
+            return None
+    line = method.__code__.co_firstlineno
+    return f"{cls.__name__}.{name} must be written `def {name}(self, {argument}):` (line {line})."

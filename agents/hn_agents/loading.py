@@ -9,12 +9,15 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
+import hn_env
 from hn_agents.built_in import BUILT_INS
 from hn_agents.inspection import bots_in, flaw
 from hn_agents.sources import FOLDER_ENTRY, Source, find_sources
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
 from hn_env.crew import NoBidError
+
+_PACKAGES = {"hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_cli"}
 
 
 def load_bots(entrant: str | os.PathLike[str]) -> list[BotSource]:
@@ -114,6 +117,8 @@ def describe(error: BaseException) -> str:
         file, line, text = error.filename, error.lineno, error.msg
     elif isinstance(error, NoBidError) and error.code:
         file, line = error.code.co_filename, error.code.co_firstlineno
+    elif isinstance(error, NameError) and error.name in hn_env.__all__:
+        text += f". Write `from hn_env import {error.name}` at the top"
     trace = error.__traceback__ if file is None else None
     while trace:
         if is_users_file(trace.tb_frame.f_code.co_filename):
@@ -125,6 +130,7 @@ def describe(error: BaseException) -> str:
 
 def is_users_file(file: str) -> bool:
     """Whether a traceback's file is outside Python, its libraries and this framework."""
-    ours = Path(file).parent.name in ("hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_cli")
+    # The last two folders, since hn_tournaments has packages inside it.
+    ours = not _PACKAGES.isdisjoint(Path(file).parts[-3:-1])
     library = file.startswith(("<frozen", str(Path(os.__file__).parent))) or "site-packages" in file
     return not ours and not library

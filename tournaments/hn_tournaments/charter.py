@@ -59,8 +59,8 @@ class Charter:
 
     @classmethod
     def _from_dict(cls, values: dict[str, Any]) -> Self:
-        if values.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise InputError(f"This release reads version = {FORMAT_VERSION}. Is the file newer?")
+        if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise InputError(f"This release reads version = {FORMAT_VERSION}, not {version!r}.")
         _check_keys(values, None)
         rules, limits = values.pop("rules", {}), values.pop("limits", {})
         for section, table in (("rules", rules), ("limits", limits)):

@@ -55,7 +55,8 @@ class CheckReport:
 
 
 def _failure(check: str, fault: Fault, prefix: str = "") -> Finding:
-    return Finding(check, False, prefix + fault.summary, fault.traceback, fault.view)
+    summary = prefix + fault.summary.removeprefix("can't load: ")
+    return Finding(check, False, summary, fault.traceback, fault.view)
 
 
 def _other_sizes(rules: Rules) -> Iterator[Rules]:

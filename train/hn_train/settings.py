@@ -231,8 +231,8 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
-    if values.pop("version", SETTINGS_VERSION) != SETTINGS_VERSION:
-        raise InputError(f"This release reads version = {SETTINGS_VERSION}. Is {path} newer?")
+    if (found := values.pop("version", SETTINGS_VERSION)) != SETTINGS_VERSION:
+        raise InputError(f"{path}: This release reads version = {SETTINGS_VERSION}, not {found!r}.")
     return values
 
 
