@@ -1,6 +1,10 @@
 """The two classes that a bidding strategy starts from."""
 
+import hashlib
+import pprint
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, SupportsFloat
 
@@ -85,5 +89,25 @@ def bot_name(bot: BotSource) -> str:
 
     An inherited name does not count, so that a subclass of a built-in is not taken for it.
     """
-    name = vars(bot).get("name", vars(bot_class(bot)).get("name"))
+    own = vars(bot_class(bot))
+    name = vars(bot).get("name", own.get("name"))
+    mentioned = getattr(getattr(own.get("__init__"), "__code__", None), "co_names", ())
+    if isinstance(name, property) or "name" in mentioned:
+        # Only an instance knows. One that can't be built is reported when it plays.
+        with suppress(Exception):
+            built: Any = bot() if isinstance(bot, type) else bot
+            name = built.name
     return name if isinstance(name, str) and name.strip() else bot_class(bot).__name__
+
+
+def state_digest(bot: BotSource) -> str:
+    """Tells instances of one class apart, as far as their attributes' `repr`s do. "" for a class.
+
+    A pickle would tell more, but differs from one process to the next.
+    """
+    if isinstance(bot, type):
+        return ""
+    state = {key: value for key, value in vars(bot).items() if key not in ("rng", "_rng_seed")}
+    # With no room on a line, sets are printed in order.
+    text = re.sub(r" at 0x\w+", "", pprint.pformat(state, width=1))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

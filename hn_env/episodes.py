@@ -13,7 +13,7 @@ from hn_env.engine import Floats, Tables
 from hn_env.errors import InputError, check_choice, suggestion, whole_number
 from hn_env.observation import Observations
 from hn_env.opponents import Field, Opponents
-from hn_env.rules import Rules
+from hn_env.rules import Rules, rules_or_default
 from hn_env.seating import OUTSIDE, Seating, seat_bots
 from hn_env.seeds import settle_seed, stream
 from hn_env.view import Views
@@ -41,11 +41,9 @@ def rules_from(rules: Rules | None, preset: str | None, changes: Mapping[str, An
             raise InputError(f"Unknown keyword {key!r}. {suggestion(key, [*known, *_KEYWORDS])}")
     if rules is None:
         return Rules.preset("classic" if preset is None else preset, **changes)
-    if not isinstance(rules, Rules):
-        raise InputError(f"rules must be a Rules object, not {rules!r}.")
     if preset is not None or changes:
         raise InputError("Give either rules=, or a preset and single fields, but not both.")
-    return rules
+    return rules_or_default(rules)
 
 
 class Episodes:

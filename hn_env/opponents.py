@@ -27,7 +27,14 @@ def resolve(opponent: Opponent) -> list[BotSource]:
         return list(resolve_name(_LOADER)(opponent))
     if isinstance(opponent, Bot) or (isinstance(opponent, type) and issubclass(opponent, Bot)):
         return [opponent]
-    raise InputError(f"An opponent is a subclass of Bot, or an entrant's name, not {opponent!r}.")
+    raise InputError(f"A bot is a subclass of Bot, or an entrant's name, not {opponent!r}.")
+
+
+def resolve_one(bot: Opponent) -> BotSource:
+    found = resolve(bot)
+    if len(found) > 1:
+        raise InputError(f"{bot} holds {len(found)} bots. Name one, as in file.py:Class.")
+    return found[0]
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from hn_env import replay_format
-from hn_env.bot import BotSource, bot_name
+from hn_env.bot import bot_name
 from hn_env.cards import Cards, Decks
 from hn_env.engine import Tables
 from hn_env.errors import InputError, whole_number
 from hn_env.events import NOBODY
-from hn_env.rules import Rules
+from hn_env.opponents import Opponent, resolve_one
+from hn_env.rules import Rules, rules_or_default
 from hn_env.seating import seat_bots
 from hn_env.seeds import settle_seed
 
@@ -180,18 +181,19 @@ class Recorder:
 
 
 def record_match(
-    lineup: Sequence[BotSource],
+    lineup: Sequence[Opponent],
     rules: Rules,
     seed: int | None = None,
     names: Sequence[str] | None = None,
 ) -> Replay:
     """Play one match between bots that run in this process, a bot for each seat."""
-    if len(lineup) != rules.players:
+    rules, bots = rules_or_default(rules), list(map(resolve_one, lineup))
+    if len(bots) != rules.players:
         raise InputError(f"The line-up has {len(lineup)} bots for {rules.players} seats.")
     seed = settle_seed(seed)
     tables = Tables(rules, seed)
-    seating = seat_bots(tables, np.arange(rules.players)[None], lineup, seed)
-    recorder = Recorder(names or [bot_name(bot) for bot in lineup])
+    seating = seat_bots(tables, np.arange(rules.players)[None], bots, seed)
+    recorder = Recorder(names or [bot_name(bot) for bot in bots])
     while not tables.over:
         seating.step()
         recorder(tables)

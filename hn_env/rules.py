@@ -114,3 +114,9 @@ class Rules:
                 f"{self.players} players share the whole deck, so no card is auctioned and there "
                 "is nothing to decide. Set the rule hold_back=1 to auction one card a player."
             )
+
+
+def rules_or_default(rules: object) -> Rules:
+    if rules is not None and not isinstance(rules, Rules):
+        raise InputError(f"rules must be a Rules object, as from Rules.preset(), not {rules!r}.")
+    return rules or Rules()

@@ -8,6 +8,7 @@ import pytest
 
 from classroom import bot_file, start_hn
 from cli import ROOT, hn
+from hn_agents import load_bots
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, check, load_result, run_tournament, submit
 from hn_tournaments.charter import Charter
@@ -71,6 +72,7 @@ def test_what_fails_its_check_is_not_stored(tmp_path):
     )
     assert submitted.accepted == {"fine": 1}
     assert "No module named 'helper'" in submitted.refused[0].findings[0].detail
+    assert "submit a folder with a bot.py" in submitted.refused[0].findings[0].detail
     assert "holds 2 bots" in submitted.refused[1].findings[0].detail
     assert [row.name for row in submitted.result.leaderboard] == ["fine"]
 
@@ -95,6 +97,16 @@ def test_a_competition_of_format_1_plays_by_its_own_settings(tmp_path):
     assert [row.name for row in result.leaderboard] == ["third", "pass"]
     with pytest.raises(InputError, match="This competition has players = 5"):
         submit([], cup, rules=Rules())
+
+
+def test_in_a_collection_each_authors_folder_names_the_bot(tmp_path):
+    for path in ("north/work/bot.py", "south/work/bot.py", "east/mine.py", "a?b/mine.py", "top.py"):
+        bot_file(tmp_path / "class" / path, "return 1")
+    submitted = submit(tmp_path / "class", tmp_path / "cup", **QUICK)
+    assert set(submitted.accepted) == {"north", "south", "east", "top"}
+    assert [report.name for report in submitted.refused] == ["a?b"]
+    with pytest.raises(InputError, match="is a competition"):
+        load_bots(tmp_path / "cup")
 
 
 def test_names_that_would_clash_or_escape_are_refused(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from classroom import bot_file
 from cli import hn, hn_json
 from hn_agents import load_bot, load_bots
-from hn_env import Bot, InputError, Rules
+from hn_env import Bot, InputError, Rules, record_match
 from hn_env.bot import bot_name
 from hn_env.seating import play_blocks
 from hn_tournaments import duel, run_tournament
@@ -113,6 +113,49 @@ def test_a_traceback_shows_the_authors_files_alone(tmp_path):
     assert all(str(tmp_path) in line for line in files)
 
 
+def test_a_script_that_defines_no_class_is_not_run(tmp_path):
+    (tmp_path / "weights.txt").write_text("9")
+    (tmp_path / "fit.py").write_text("open('weights.txt', 'w').write('0')")
+    assert "defines no bot" in run_tournament(tmp_path, baselines=False)["fit"].reason
+    assert (tmp_path / "weights.txt").read_text() == "9"
+
+
+def test_a_file_that_starts_a_duel_of_its_own_is_told_to_guard_it(tmp_path):
+    top = "from hn_tournaments import duel\nduel('half', 'pass', matches=1)"
+    result = run_tournament(bot_file(tmp_path / "eager.py", "return 1", top=top), baselines=False)
+    assert "__main__" in result["eager"].reason
+
+
+def test_helpers_that_could_be_mixed_up_in_one_process_are_warned_of(tmp_path, caplog):
+    for name, body in (("a", "return 1"), ("b", "return 1"), ("c", "import aid\nreturn 1")):
+        bot_file(tmp_path / name / "bot.py", body)
+        (tmp_path / name / "aid.py").touch()
+        load_bot(tmp_path / name)
+        assert ("both have a module aid" in caplog.text) == (name == "c")
+
+
+def test_a_stray_bot_py_that_hides_a_collection_is_warned_of(tmp_path, caplog):
+    bot_file(tmp_path / "bot.py", "return 1")
+    load_bots(tmp_path)
+    assert not caplog.text
+    bot_file(tmp_path / "north" / "bot.py", "return 1")
+    assert len(load_bots(tmp_path)) == 1
+    assert "it is one entrant" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        "    name = 'Ace'",
+        "    def __init__(self): self.name = 'Ace'",
+        "    name = property(lambda self: 'Ace')",
+    ],
+)
+def test_a_name_counts_however_it_is_set(tmp_path, naming):
+    (tmp_path / "named.py").write_text(PLAIN + naming)
+    assert record_match([tmp_path / "named.py", "half", "pass"], Rules(3), 1).names[0] == "Ace"
+
+
 def test_python_objects_are_entrants():
     class Limit(Bot):
         def __init__(self, limit=9):
@@ -157,7 +200,8 @@ def test_what_is_nearly_a_bot_is_explained(tmp_path, text, message):
         ("mine.py:Mybot", "no class Mybot"),
         ("notes.txt", "not a .py file"),
         ("empty", "holds no .py file"),
-        ("wide.py", "UTF-16"),
+        ("wide.py", "Save it as UTF-8"),
+        ("old.py", "Save it as UTF-8"),
         ("x" * 5000, "neither a built-in"),
     ],
     ids=lambda text: text[:20],
@@ -166,6 +210,7 @@ def test_a_wrong_entrant_is_explained(tmp_path, monkeypatch, entrant, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(PLAIN)
     (tmp_path / "wide.py").write_text(PLAIN, encoding="utf-16")
+    (tmp_path / "old.py").write_text(PLAIN + "# Ставка", encoding="cp1251")
     (tmp_path / "notes.txt").touch()
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match=message):

@@ -16,6 +16,7 @@ from hn_agents.policy import Policy, PolicyBot, load_policy, seal
 from hn_env import OBSERVATION_NAMES, Coding, InputError, Rules, Tables
 from hn_env.crew import LocalCrew
 from hn_env.seating import play_blocks
+from hn_tournaments import run_tournament
 
 GOLDEN = Path(__file__).parent / "golden" / "run"
 RULES = Rules()
@@ -165,3 +166,8 @@ def test_a_policy_of_format_1_still_plays_as_it_did():
     tables = play_blocks([load_policy(GOLDEN)] * 6, RULES, 1, seed=5)
     assert tables.scores().tolist() == recorded["scores"]
     assert opening_bids(load_policy(GOLDEN))[:24].tolist() == recorded["opening_bids"]
+
+
+def test_a_tournament_warns_of_other_rules_under_the_policys_own_name(caplog):
+    run_tournament(GOLDEN, baselines=False, matches=1, rules=Rules(purse=7), workers=1)
+    assert [message.split()[0] for message in caplog.messages] == ["run"]

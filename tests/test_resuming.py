@@ -16,7 +16,7 @@ import pytest
 from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
 from cli import hn, hn_json
 from hn_agents import HEURISTICS
-from hn_env import InputError, Rules
+from hn_env import Bot, InputError, Rules
 from hn_tournaments import load_result, run_tournament, store
 
 GOLDEN = Path(__file__).parent / "golden" / "tournament-1"
@@ -214,3 +214,24 @@ def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="later release"):
         load_result(tmp_path)
+
+
+class Limit(Bot):
+    def __init__(self, limit):
+        self.limit = limit
+
+    def bid(self, view):
+        return self.limit
+
+
+def test_resuming_tells_instances_of_one_class_apart(tmp_path):
+    first = run_tournament([Limit(1), "half"], baselines=False, matches=1, out=tmp_path)
+    assert run_tournament([Limit(1), "half"], out=tmp_path, resume=True) == first
+    with pytest.raises(InputError, match="Limit has changed"):
+        run_tournament([Limit(2), "half"], out=tmp_path, resume=True)
+
+
+def test_results_inside_an_entrants_folder_are_no_part_of_it(tmp_path):
+    bot_file(tmp_path / "bot.py", "return 1")
+    first = run_tournament(tmp_path, baselines=False, matches=1, out=tmp_path / "results")
+    assert run_tournament(out=tmp_path / "results", resume=True) == first

@@ -124,7 +124,7 @@ def test_wrong_settings_are_refused(tmp_path):
         (lambda: run_tournament(sandbox=True, in_process=True), "can't be in a sandbox"),
         (lambda: Limits(fault_share=2), "fault_share must be"),
         (lambda: duel(several, "half"), "must be one bot, and this holds 2"),
-        (lambda: duel("half", bot_file(tmp_path / "bad.py", "1 / 0")), "MyBot is disqualified"),
+        (lambda: duel("half", bot_file(tmp_path / "bad.py", "1 / 0")), "bad.py, is disqualified"),
     ):
         with pytest.raises(InputError, match=message):
             call()

@@ -212,6 +212,25 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     assert run.steps > saved.steps
 
 
+def test_an_opponent_that_was_an_instance_is_not_swapped_on_resuming(tiny):
+    eager = Pacer()
+    eager.eagerness = 9
+    train(settings := tiny(opponents=[eager], steps=256))
+    with pytest.raises(InputError, match="can't be rebuilt"):
+        saved_settings(settings.out)
+    with pytest.raises(InputError, match="has opponents"):
+        train(tiny(opponents=[Pacer()]), resume=True)
+    assert train(tiny(opponents=[eager]), resume=True).steps == 768
+
+
+def test_a_name_serves_for_a_bot_but_not_for_rules_or_settings():
+    assert evaluate("pacer", "all-in", None, 12, 1) == evaluate(Pacer, AllIn, None, 12, 1)
+    with pytest.raises(InputError, match="must be a Rules object"):
+        evaluate(Pacer, AllIn, "cash")
+    with pytest.raises(InputError, match="from_toml"):
+        train("run.toml")
+
+
 def test_settings_of_format_1_still_describe_their_run():
     assert Settings.from_toml(GOLDEN / "settings.toml", out=GOLDEN) == saved_settings(GOLDEN)
 

@@ -40,7 +40,7 @@ def test_a_file_is_read_as_any_editor_saves_it(tmp_path, data):
         ('self_play = "no"', "true or false"),
         ("players = 4", "hold_back=1"),
         ("players = []", "players must not be empty"),
-        ("opponents = [3]", "An opponent is"),
+        ("opponents = [3]", "A bot is a subclass"),
         ("hidden = [64, 100000]", "hidden must be"),
         ("learners = 65536\nrollout = 4096", "learners × rollout"),
         ('actions = "exact"', "maskable-ppo"),

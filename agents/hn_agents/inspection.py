@@ -9,10 +9,15 @@ from hn_env import BatchBot, Bot, InputError
 from hn_env.crew import answers_in_batches
 from hn_env.errors import suggestion
 
+NO_BOT = "It defines no bot. A bot is a subclass of hn_env.Bot with a bid method."
 # What a bot may be asked, and the name of each method's one argument.
 _METHODS = {
-    **{"bid": "view", "add_to_stakes": "view", "observe": "event"},
-    **{"bid_batch": "views", "add_to_stakes_batch": "views", "observe_batch": "events"},
+    "bid": "view",
+    "add_to_stakes": "view",
+    "observe": "event",
+    "bid_batch": "views",
+    "add_to_stakes_batch": "views",
+    "observe_batch": "events",
 }
 
 
@@ -42,7 +47,7 @@ def bots_in(module: ModuleType, member: str | None, home: Path | None = None) ->
     for cls in own.values():
         if hasattr(cls, "bid") or hasattr(cls, "bid_batch") or "bot" in cls.__name__.lower():
             raise InputError(_not_a_subclass(cls))
-    raise InputError("It defines no bot. A bot is a subclass of hn_env.Bot with a bid method.")
+    raise InputError(NO_BOT)
 
 
 def _is_in(cls: type, folder: Path) -> bool:

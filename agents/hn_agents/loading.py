@@ -2,6 +2,7 @@
 
 import importlib
 import linecache
+import logging
 import os
 import sys
 from functools import cache
@@ -11,11 +12,13 @@ from types import ModuleType
 
 import hn_env
 from hn_agents.built_in import BUILT_INS
-from hn_agents.inspection import bots_in, flaw
+from hn_agents.inspection import NO_BOT, bots_in, flaw
+from hn_agents.reading import late_imports, may_define_a_class, modules_in
 from hn_agents.sources import FOLDER_ENTRY, Source, find_sources
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
 from hn_env.crew import NoBidError
+from hn_env.opponents import resolve_one
 
 _PACKAGES = {"hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_cli"}
 
@@ -27,10 +30,7 @@ def load_bots(entrant: str | os.PathLike[str]) -> list[BotSource]:
 
 def load_bot(entrant: str | os.PathLike[str]) -> BotSource:
     """The one bot that an entrant stands for, loaded into this process."""
-    bots = load_bots(entrant)
-    if len(bots) > 1:
-        raise InputError(f"{entrant} holds {len(bots)} bots. Name one, as in file.py:Class.")
-    return bots[0]
+    return resolve_one(entrant)
 
 
 def load_source(source: Source) -> list[BotSource]:
@@ -61,8 +61,12 @@ def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     if source.kind == "file":
         # Last on the path, so that a neighbour called random.py hides nothing.
         _also_search(path.parent)
-        module = _run_file(path, path.read_bytes() if code is None else code)
-        return bots_in(module, source.member)
+        code = path.read_bytes() if code is None else code
+        if source.member is None and not may_define_a_class(_text(code), path):
+            # It may be an author's training script, which would write over his own results.
+            raise InputError(NO_BOT)
+        return bots_in(_run_file(path, code), source.member)
+    _warn_of_shared_helpers(path)
     before = set(sys.modules)
     sys.path.insert(0, str(path))
     try:
@@ -78,6 +82,18 @@ def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
         ]
 
 
+def _warn_of_shared_helpers(folder: Path) -> None:
+    """An import in a function runs after the next folder has loaded, and may find its module."""
+    _late_imports[folder] = late_imports(folder)
+    for other in _late_imports.keys() - {folder}:
+        names = _late_imports[folder] | _late_imports[other]
+        for name in sorted(names & modules_in(folder) & modules_in(other)):
+            logging.getLogger("hn_agents").warning(
+                f"{folder} and {other} both have a module {name}, and in one process they may get "
+                "each other's. Import it at the top of the file, not in a function."
+            )
+
+
 def _also_search(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
@@ -85,6 +101,7 @@ def _also_search(folder: Path) -> None:
 
 # The modules that each folder brought. Another folder's may have the same names.
 _helpers: dict[Path, list[str]] = {}
+_late_imports: dict[Path, set[str]] = {}
 _PREFIX = "hn_entrant_"
 
 
@@ -100,13 +117,18 @@ def _run_file(path: Path, code: bytes) -> ModuleType:
     module.__package__, module.__path__ = module.__name__, [str(path.parent)]
     # Dataclasses and pickle look the module up by name.
     sys.modules[module.__name__] = module
-    if code.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise InputError("The file is saved as UTF-16, which Python can't read. Save it as UTF-8.")
+    lines = _text(code).splitlines(keepends=True)
     program = compile(code, str(path), "exec", dont_inherit=True)
-    lines = decode_source(code).splitlines(keepends=True)
     linecache.cache[str(path)] = (len(code), None, lines, str(path))
     exec(program, vars(module))
     return module
+
+
+def _text(code: bytes) -> str:
+    try:
+        return decode_source(code)
+    except (SyntaxError, UnicodeDecodeError):
+        raise InputError("The file is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def describe(error: BaseException) -> str:

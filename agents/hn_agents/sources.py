@@ -16,6 +16,7 @@ FOLDER_ENTRY = "bot.py"
 MAX_SOURCES = 1_000
 MAX_DEPTH = 4
 
+_COMPETITION_FILE = "tournament.toml"
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
 
@@ -83,7 +84,17 @@ def _absolute(text: str) -> Path:
 
 def _in_path(path: Path, text: str) -> list[Source]:
     if source := _submission(path):
+        if source.kind == "folder" and any(map(_has_entry, path.iterdir())):
+            logging.getLogger("hn_agents").warning(
+                f"{path} has a {FOLDER_ENTRY}, so it is one entrant, and the folders in it are not "
+                "entered. If it is a collection, rename that file."
+            )
         return [source]
+    if (path / _COMPETITION_FILE).is_file() and (path / "submissions").is_dir():
+        raise InputError(
+            f"{text!r} is a competition, which only a tournament can take whole. "
+            f"Name one bot in {Path(text, 'submissions', 'NAME', 'v1', 'files')}."
+        )
     if path.suffix == ".zip":
         raise InputError(
             f"{text!r} is an archive. Unpack it, or if it is a Stable-Baselines3 model, "
@@ -94,6 +105,10 @@ def _in_path(path: Path, text: str) -> list[Source]:
     if sources := _collect(path, MAX_DEPTH):
         return sources
     raise InputError(f"The folder {text!r} holds no .py file and no {POLICY_FILE}.")
+
+
+def _has_entry(path: Path) -> bool:
+    return not is_clutter(path) and (path / FOLDER_ENTRY).is_file()
 
 
 def _submission(path: Path) -> Source | None:
@@ -110,8 +125,11 @@ def _submission(path: Path) -> Source | None:
 
 
 def is_clutter(path: Path) -> bool:
-    """Whether a tool or an operating system left this, rather than a bot's author."""
-    return path.name.startswith((".", "__")) or (path / "pyvenv.cfg").exists()
+    """Whether a tool, a tournament or an operating system left this, and not a bot's author."""
+    marks = ("pyvenv.cfg", "results.sqlite", _COMPETITION_FILE)
+    return path.name.startswith((".", "__")) or (
+        any((path / mark).exists() for mark in marks) and not _submission(path)
+    )
 
 
 def _collect(folder: Path, depth: int) -> list[Source]:

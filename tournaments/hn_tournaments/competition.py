@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -69,8 +70,11 @@ def submit(
     and `baselines` must agree with its `tournament.toml`, and the others hold for this run.
     """
     folder = Path(to)
-    paths = [entrants] if isinstance(entrants, str | os.PathLike) else list(entrants)
-    named = _name_each(paths, name)
+    if isinstance(entrants, str) or not isinstance(entrants, Iterable):
+        entrants = [entrants]
+    named, misnamed = _name_each(list(entrants), name)
+    if misnamed and not named:
+        return Submitted({}, misnamed, None, {})
     if not named and not submissions.current(folder):
         raise InputError(f"Name a bot to submit: {folder} has none yet.")
     fixed = given(rules=rules, limits=limits, baselines=baselines)
@@ -82,6 +86,7 @@ def submit(
         execution = Execution(workers, sandbox or terms.sandbox, scheduler=scheduler)
         seed = settle_seed(terms.seed if seed is None else seed)
         accepted, refused = _admit(named, folder, terms, execution)
+        refused += misnamed
         if named and not accepted:
             return Submitted(accepted, refused, None, {})
         earlier = load_result(folder).leaderboard if (folder / store.FILE_NAME).exists() else []
@@ -89,23 +94,48 @@ def submit(
     return Submitted(accepted, refused, result, {row.name: row.rank for row in earlier if row.rank})
 
 
-def _name_each(paths: Sequence[PathText], name: str | None) -> dict[str, Source]:
-    sources = list(dict.fromkeys(source for path in paths for source in find_sources(path)))
-    if name is not None and len(sources) != 1:
-        raise InputError(f"--name is for one submission, and there are {len(sources)}.")
+def _name_each(
+    paths: Sequence[PathText], name: str | None
+) -> tuple[dict[str, Source], list[CheckReport]]:
+    """The submissions by name, and a refusal for each one whose own name can't be used."""
+    wanted = {source: own for path in paths for source, own in _own_names(path).items()}
+    if name is not None:
+        if len(wanted) != 1:
+            raise InputError(f"--name is for one submission, and there are {len(wanted)}.")
+        wanted = dict.fromkeys(wanted, submissions.valid_name(name))
     named: dict[str, Source] = {}
-    for source in sources:
-        if source.kind in ("built-in", "module"):
-            raise InputError(
-                f"A submission is a file or a folder, and {source.location} is a {source.kind}."
-            )
-        chosen = submissions.valid_name(source.trail[-1] if name is None else name)
+    refused = []
+    for source, own in wanted.items():
+        try:
+            chosen = submissions.valid_name(own)
+        except InputError as error:
+            refused.append(CheckReport(own, [Finding("loads", False, str(error))]))
+            continue
         if named.setdefault(chosen, source) is not source:
             raise InputError(
                 f"{named[chosen].location} and {source.location} would both be {chosen!r}. "
                 "Submit them one at a time, each with its own --name."
             )
-    return named
+    return named, refused
+
+
+def _own_names(path: PathText) -> dict[Source, str]:
+    """In a collection, a folder that holds a single bot names it, however deep that lies."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A submission is a file or a folder, not {path!r}.")
+    sources = find_sources(path)
+    root = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 - as find_sources does
+    folders = {}
+    for source in sources:
+        if source.kind in ("built-in", "module"):
+            raise InputError(
+                f"A submission is a file or a folder, and {source.location} is a {source.kind}."
+            )
+        if root in Path(source.location).parents[1:]:
+            folders[source] = Path(source.location).relative_to(root).parts[0]
+    counts = Counter(folders.values())
+    alone = {source: folder for source, folder in folders.items() if counts[folder] == 1}
+    return {source: alone.get(source, source.trail[-1]) for source in sources}
 
 
 def _charter_for(
@@ -158,13 +188,23 @@ def _admit(
                 problem = f"it holds {len(reports)} bots. Submit one, as in file.py:Class."
                 refused.append(CheckReport(name, [Finding("loads", False, problem)]))
             elif not reports[0].passed or copy.copy is None:
-                refused.append(reports[0])
+                refused.append(_with_advice(reports[0], copy.source))
             else:
                 if not (folder / charter.FILE_NAME).exists():
                     terms.save(folder / charter.FILE_NAME)
                 stored = submissions.store(folder, name, copy.source, run.scratch / copy.copy)
                 accepted[name] = stored.version
     return accepted, refused
+
+
+def _with_advice(report: CheckReport, source: Source) -> CheckReport:
+    """Say why a file that works at home misses its neighbours here."""
+    *earlier, last = report.findings
+    missing = "ModuleNotFoundError" in last.detail or "FileNotFoundError" in last.detail
+    if source.kind != "file" or not missing:
+        return report
+    advice = ". A file is submitted alone. To include others, submit a folder with a bot.py."
+    return replace(report, findings=[*earlier, replace(last, detail=last.detail + advice)])
 
 
 def _play(

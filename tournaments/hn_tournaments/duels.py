@@ -97,7 +97,10 @@ def _until_anyone_is_out(contest: Contest, progress: Progress | None) -> Iterato
 def _refuse_if_out(record: Record, spared: int | None = None) -> None:
     for number, (fault, _) in record.out.items():
         if number != spared:
-            raise InputError(f"{record.entrants[number].name} is disqualified: {fault.summary}")
+            entrant = record.entrants[number]
+            source = entrant.snapshot.source
+            place = "" if source.kind == "object" else f", from {source.location},"
+            raise InputError(f"{entrant.name}{place} is disqualified: {fault.summary}")
 
 
 def duel(

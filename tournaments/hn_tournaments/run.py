@@ -1,5 +1,6 @@
 """What one run holds while it lasts: a scratch folder, and the processes that do its work."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from hn_tournaments.executors import Backend, Executor, Workers, default_workers
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.sandbox import require_sandbox
+from hn_tournaments.isolation.streams import IN_BOT
 from hn_tournaments.settings import Execution, Limits
 
 
@@ -21,6 +23,11 @@ class Run(ExitStack):
 
     def __init__(self, execution: Execution) -> None:
         super().__init__()
+        if IN_BOT in os.environ:
+            # Its entrants would load this same file, and so on without end.
+            raise InputError(
+                'A bot\'s file starts a tournament. Put that under `if __name__ == "__main__":`.'
+            )
         self.execution = execution
         self.require_tools()
         self._reaper = Reaper()

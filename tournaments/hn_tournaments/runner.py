@@ -83,6 +83,9 @@ class Runner:
         if snapshot not in self._here:
             with self._guarding_globals(0):
                 self._here[snapshot] = load(self.venue.order(snapshot))
+            if snapshot.source.kind == "policy":
+                # Its warnings would name it after the folder of its private copy.
+                vars(self._here[snapshot][0])["name"] = snapshot.source.trail[-1]
         return self._here[snapshot]
 
     def discover(self, snapshot: Snapshot) -> list[Found]:

@@ -61,8 +61,7 @@ def _screen(runner: Runner, entry: Entry, rules: Rules, seed: int, play: bool) -
         return [Screened(entrant, fault, log=runner.pool.take_log(entrant.key), loaded=False)]
     results = []
     for index, bot in enumerate(bots):
-        name = source.trail[-1] if source.kind == "policy" else bot.name
-        screened = Screened(Entrant(entry.name or name, snapshot, index))
+        screened = Screened(Entrant(entry.name or bot.name, snapshot, index))
         if bot.flaw:
             screened = replace(screened, verdict=Fault(f"can't load: {bot.flaw}"), loaded=False)
         elif play and source.is_code:

@@ -15,7 +15,7 @@ from hn_agents import BUILT_INS
 from hn_agents.loading import is_users_file
 from hn_agents.sources import Source, is_clutter
 from hn_env import InputError
-from hn_env.bot import BotSource, bot_class
+from hn_env.bot import BotSource, bot_class, state_digest
 
 MAX_BYTES = 512 * 2**20
 MAX_FILES = 10_000
@@ -73,7 +73,8 @@ def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) ->
     text = source.location
     with suppress(OSError, TypeError):
         text = inspect.getsource(bot_class(bot))
-    return Snapshot(source, hashlib.sha256(text.encode()).hexdigest(), f"{slot}/{OBJECT_FILE}")
+    digest = hashlib.sha256((text + state_digest(bot)).encode()).hexdigest()
+    return Snapshot(source, digest, f"{slot}/{OBJECT_FILE}")
 
 
 def _local_module(name: str) -> Path | None:

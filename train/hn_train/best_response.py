@@ -9,12 +9,15 @@ from typing import Literal
 
 from hn_agents.champion import champion_policy
 from hn_agents.policy import Policy
-from hn_env import Rules
+from hn_env import InputError, Rules
 from hn_env.bot import BotSource
 from hn_env.coding import MAX_REFINE
 from hn_env.errors import whole_number
+from hn_env.opponents import Opponent, resolve_one
+from hn_env.rules import rules_or_default
 from hn_env.seeds import settle_seed, stream
 from hn_train.evaluation import MAX_MATCHES, Score, evaluate
+from hn_train.folder import RunFolder
 from hn_train.settings import Settings
 from hn_train.trainer import Run, train
 from hn_train.warm_start import policy_of
@@ -39,7 +42,7 @@ class Attack:
 
 
 def train_best_response(
-    target: BotSource,
+    target: Opponent,
     rules: Rules | None = None,
     *,
     steps: int = ATTACK_STEPS,
@@ -49,7 +52,9 @@ def train_best_response(
     on_progress: Callable[[Run], None] = lambda run: None,
 ) -> Attack:
     """Train PPO against copies of `target`, and measure it. `out` keeps the attacker's run."""
-    rules, seed = rules or Rules(), settle_seed(seed)
+    target, rules, seed = resolve_one(target), rules_or_default(rules), settle_seed(seed)
+    if out is not None and RunFolder(out).holds_run():
+        raise InputError(f"{out} already holds a run. Choose another folder for the attacker.")
     whole_number("matches", matches, 1, MAX_MATCHES)
     changes = rules.to_dict()
     start, policy = _starting_point(target, rules)

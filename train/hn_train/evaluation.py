@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from hn_env import Rules, Tables
-from hn_env.bot import BotSource
 from hn_env.engine import Floats
 from hn_env.errors import whole_number
-from hn_env.opponents import Field, Opponents
+from hn_env.opponents import Field, Opponent, Opponents, resolve_one
+from hn_env.rules import rules_or_default
 from hn_env.seating import rotate, seat_bots, unrotate
 from hn_env.seeds import settle_seed, stream
 
@@ -56,16 +56,16 @@ class Score:
 
 
 def evaluate(
-    hero: BotSource,
+    hero: Opponent,
     opponents: Opponents,
     rules: Rules | None = None,
     matches: int = 12_000,
     seed: int | None = None,
 ) -> Score:
     """How `hero` does alone among `opponents`, over at least `matches` matches."""
-    rules, seed = rules or Rules(), settle_seed(seed)
+    rules, seed = rules_or_default(rules), settle_seed(seed)
     field = Field(opponents, rules.players - 1)
-    bots = [*field.bots, hero]
+    bots = [*field.bots, resolve_one(hero)]
     blocks = max(2, -(-whole_number("matches", matches, 1, MAX_MATCHES) // rules.players))
     rng = np.random.default_rng(stream(seed, "lineups"))
     margins, wins = [], []

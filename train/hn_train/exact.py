@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env import BatchBot, InputError, Rules, Tables, Views
-from hn_env.bot import BotSource
 from hn_env.engine import Floats
+from hn_env.opponents import Opponent, resolve_one
+from hn_env.rules import rules_or_default
 from hn_env.state import Records
 from hn_env.view import Ints
 from hn_train.memoryless import Memoryless
@@ -65,15 +66,16 @@ class _Moves:
     outcome: NDArray[Any]
 
 
-def solve_best_response(target: BotSource, rules: Rules) -> Solution:
+def solve_best_response(target: Opponent, rules: Rules) -> Solution:
     """Solve for the hero's best play among copies of `target`, over every seat and dealer."""
+    rules = rules_or_default(rules)
     rules.require_lots()
     if rules.deals != 1:
         raise InputError(
             f"A match of {rules.deals} deals is too large to solve exactly. "
             "Solve one deal, with the rule deals=1."
         )
-    rivals = Memoryless(target, rules)
+    rivals = Memoryless(resolve_one(target), rules)
     rivals.check_in_play()
     steps = rules.lots + (rules.add_proceeds == "ask")
     states, seats = _openings(rules)

@@ -32,13 +32,15 @@ class RunFolder:
                 "tournaments. Choose another folder with --out."
             )
 
+    def holds_run(self) -> bool:
+        return any((self.path / name).exists() for name in _FILES)
+
     def require_unused(self) -> None:
-        for name in _FILES:
-            if (self.path / name).exists():
-                raise InputError(
-                    f"{self.path} already holds a run ({name}). Go on with it by --resume, "
-                    "replace it by --overwrite, or choose another folder with --out."
-                )
+        if self.holds_run():
+            raise InputError(
+                f"{self.path} already holds a run. Go on with it by --resume, "
+                "replace it by --overwrite, or choose another folder with --out."
+            )
 
     def checkpoint(self) -> Checkpoint:
         if not (self.path / CHECKPOINT_FILE).exists():

@@ -11,13 +11,15 @@ from hn_agents import BUILT_INS, HEURISTICS
 from hn_agents.policy import Activation
 from hn_agents.sources import find_sources
 from hn_env import Coding, InputError, Rules
-from hn_env.bot import bot_class
+from hn_env.bot import bot_class, state_digest
 from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
 
 SETTINGS_VERSION = 1
 MAX_SETTINGS_BYTES = 2**20
+# How a saved opponent begins if it was a Python object, which no name can bring back.
+_INSTANCE = "<an instance of "
 
 Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn"]
 Objective = Literal["margin", "wins"]
@@ -156,6 +158,11 @@ class Settings:
         for opponent in self.opponents:
             if not isinstance(opponent, str | os.PathLike):
                 resolve(opponent)
+            elif str(opponent).startswith(_INSTANCE):
+                raise InputError(
+                    f"The opponent {opponent} can't be rebuilt from saved settings. "
+                    "From Python, pass the same Settings as at first."
+                )
         self._set("hidden", tuple(whole_number("hidden", n, 1, MAX_WIDTH) for n in self.hidden))
 
     def _check_game(self) -> None:
@@ -221,9 +228,7 @@ class Settings:
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
         if Path(path).stat().st_size > MAX_SETTINGS_BYTES:
-            raise InputError(
-                f"{path} is over {MAX_SETTINGS_BYTES >> 20} MB."
-            )
+            raise InputError(f"{path} is over {MAX_SETTINGS_BYTES >> 20} MB.")
         values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Can't read the settings in {path}: {error.strerror}.") from None
@@ -243,4 +248,5 @@ def _full_names(opponent: Opponent) -> list[str]:
             for source in find_sources(opponent)
         ]
     cls = bot_class(opponent)
-    return [f"{cls.__module__}:{cls.__qualname__}"]
+    name = f"{cls.__module__}:{cls.__qualname__}"
+    return [name if opponent is cls else f"{_INSTANCE}{name}, {state_digest(opponent)}>"]

@@ -62,6 +62,8 @@ def train(
     `on_progress` is called after each rollout and each checkpoint.
     """
     settings = settings or Settings()
+    if not isinstance(settings, Settings):
+        raise InputError(f"train() takes Settings, as from Settings.from_toml(), not {settings!r}.")
     if resume and overwrite:
         raise InputError("A run can be resumed or overwritten, but not both.")
     folder = RunFolder(settings.out)

@@ -21,7 +21,7 @@ from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.order import Order, found_in, load, reseed_globals
-from hn_tournaments.isolation.streams import take_pipes
+from hn_tournaments.isolation.streams import IN_BOT, take_pipes
 
 
 class Host:
@@ -60,6 +60,7 @@ class Host:
         threading.Thread(target=self._beat, args=(pulse,), daemon=True).start()
         sys.argv = [order.source.location]
         sys.dont_write_bytecode = True
+        os.environ[IN_BOT] = "1"
         reseed_globals(0)
         self.bots = load(order)
         if "hn_env.coding" in sys.modules:

@@ -12,6 +12,8 @@ CHILD_VARIABLES = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
 }
+# Set in a bot's process.
+IN_BOT = "HIGH_HOPES_IN_BOT"
 
 
 def python_module(name: str) -> list[str]:
