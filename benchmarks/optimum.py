@@ -1,6 +1,6 @@
 """Compare training with known answers, for docs/exploitability.md.
 
-Usage: python benchmarks/optimum.py [exact] [cash]
+Usage: python benchmarks/optimum.py [exact] [cash] [controls]
 """
 
 import sys
@@ -29,15 +29,20 @@ def exact():
     rules = Rules(deals=1)
     for name in ("half", "fixed", "fair", "tactician"):
         best = solve_best_response(HEURISTICS[name], rules).margin
-        agent = trained(rules={"deals": 1}, opponents=[name], steps=1_000_000)
+        agent = trained(rules={"deals": 1}, opponents=[name], steps=4_000_000)
         score = evaluate(agent, HEURISTICS[name], rules, 240_000, seed=2)
         print(f"| {name} | {best:+.3f} | {shown(score)} | {best - score.margin.mean:.3f} |")
 
 
 def cash():
     """Self-play under `cash`, where `fair` plays the equilibrium."""
+    for changes in ({"self_share": 1.0}, {}):
+        print(changes or "At the defaults")
+        near_equilibrium(trained(preset="cash", self_play=True, **changes))
+
+
+def near_equilibrium(agent):
     rules = Rules.preset("cash")
-    agent = trained(preset="cash", self_play=True)
     tables = Tables(rules, 2, range(2_000))
     crew = LocalCrew(agent, rules, tables.size * rules.players, 2)
     limits, prices = [], []
@@ -58,8 +63,15 @@ def cash():
     print("hn exploit:", shown(train_best_response(agent, rules, steps=2_000_000, seed=2).score))
 
 
+def controls():
+    """What `hn exploit` finds in bots that are known to be weak."""
+    for name in ("all-in", "pacer", "tactician"):
+        print(f"| {name} | {shown(train_best_response(name, seed=2).score)} |")
+    print(f"| hn train | {shown(train_best_response(trained(), seed=2).score)} |")
+
+
 if __name__ == "__main__":
-    for part in (exact, cash):
+    for part in (exact, cash, controls):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             print(f"\n{part.__doc__}")
             part()
