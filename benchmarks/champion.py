@@ -50,7 +50,7 @@ def ranks(rules):
 
 def exploits(rules):
     """What `hn exploit champion` finds, with a smaller budget at the other table sizes."""
-    budget = {} if rules == Rules() else {"steps": 2_000_000, "matches": 20_000}
+    budget = {} if rules == Rules() else {"steps": 4_000_000, "matches": 20_000}
     found = train_best_response(Champion, rules, seed=SEED, **budget).score.margin
     row(rules.players, f"{found.mean:+.3f} ± {found.error:.3f}")
 

@@ -60,7 +60,7 @@ def near_equilibrium(agent):
         print(f"{name}: 5%, 50% and 95% at {np.percentile(values, [5, 50, 95]).round(1)}")
     print("alone among fair:", shown(evaluate(agent, Fair, rules, seed=2)))
     print("fair alone among it:", shown(evaluate(Fair, agent, rules, seed=2)))
-    print("hn exploit:", shown(train_best_response(agent, rules, steps=2_000_000, seed=2).score))
+    print("hn exploit:", shown(train_best_response(agent, rules, steps=4_000_000, seed=2).score))
 
 
 def controls():

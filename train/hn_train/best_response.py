@@ -22,7 +22,7 @@ from hn_train.settings import Settings
 from hn_train.trainer import Run, train
 from hn_train.warm_start import policy_of
 
-ATTACK_STEPS = 4_000_000
+ATTACK_STEPS = 10_000_000
 ATTACK_MATCHES = 60_000
 # The attacker's ladder has this many rungs for each of the target's.
 FINER = 3
@@ -75,8 +75,7 @@ def train_best_response(
         if policy:
             file = Path(scratch, f"{start}.safetensors")
             file.write_bytes(policy.to_bytes())
-            # Gently, or the first updates would wreck what it starts with.
-            settings = replace(settings, start_from=file, learning_rate=1e-3, entropy=0.01)
+            settings = replace(settings, start_from=file)
         run = train(settings, on_progress=on_progress)
         attacker = run.bot()
     # Not the draws that picked the best attacker, on which it would look better than it is.
