@@ -40,7 +40,9 @@ def hn(*arguments, memory: bool = False, **options) -> Cost:
         process = subprocess.Popen(command, stdout=output, stderr=errors, **options)
         while memory and process.poll() is None:
             peak = max(peak, _family_bytes(process.pid))
-            time.sleep(0.5)
+            # Seldom, since reading a hundred processes takes time from them.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
         code = process.wait()
         seconds = time.perf_counter() - start
         for stream in (output, errors):

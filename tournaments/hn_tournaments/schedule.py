@@ -107,7 +107,9 @@ class Sampled:
         steps = max(steps, 2, ceil(MIN_ROUNDS / visits))
         rounds_wanted = 4 * MIN_ROUNDS if visits == 1 else 2
         longest = max(1, min(steps // rounds_wanted, UNIT_BLOCKS // (2 * size)))
-        self._laps = ceil(steps / (longest * max(2, UNIT_BLOCKS // (size * longest))))
+        laps = steps / (longest * max(2, UNIT_BLOCKS // (size * longest)))
+        # A group's every unit starts its bots' processes again, so its units may run long.
+        self._laps = ceil(laps) if visits == 1 else max(1, int(laps))
         self._rounds = max(2, ceil(steps / (self._laps * longest)))
         self._quota = players * ceil(steps / (self._laps * self._rounds))
 
