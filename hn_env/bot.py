@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,6 +78,10 @@ class BatchBot(Bot):
 
 # A class, or an instance that is copied wherever a class would be built.
 BotSource = type[Bot] | Bot
+
+
+def is_bot(value: object) -> TypeGuard[BotSource]:
+    return issubclass(value, Bot) if isinstance(value, type) else isinstance(value, Bot)
 
 
 def bot_class(bot: BotSource) -> type[Bot]:

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from hn_env.bot import Bot, BotSource
+from hn_env.bot import BotSource, is_bot
 from hn_env.errors import InputError
 from hn_env.view import Ints
 
@@ -25,7 +25,7 @@ def resolve(opponent: Opponent) -> list[BotSource]:
     """The bots that one opponent stands for. A file or a folder can hold several."""
     if isinstance(opponent, str | PathLike):
         return list(resolve_name(_LOADER)(opponent))
-    if isinstance(opponent, Bot) or (isinstance(opponent, type) and issubclass(opponent, Bot)):
+    if is_bot(opponent):
         return [opponent]
     raise InputError(f"A bot is a subclass of Bot, or an entrant's name, not {opponent!r}.")
 

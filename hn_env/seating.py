@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 from hn_env.bot import BotSource
 from hn_env.crew import Crew, LocalCrew
 from hn_env.engine import Floats, Tables
-from hn_env.errors import InputError
-from hn_env.rules import Rules
-from hn_env.seeds import settle_seed, stream
+from hn_env.seeds import stream
 from hn_env.view import Ints
 
 # In a chart, a seat whose decisions come from outside, such as a learner's.
@@ -101,27 +99,3 @@ def unrotate(results: ArrayLike) -> Floats:
     blocks = array.reshape(-1, players, players)
     means: Floats = blocks[:, seats[:, None], (seats + seats[:, None]) % players].mean(axis=1)
     return means
-
-
-def play_blocks(
-    lineup: Sequence[BotSource],
-    rules: Rules,
-    blocks: int,
-    seed: int | None = None,
-    *,
-    track_wins: bool = False,
-) -> Tables:
-    """Play one line-up in this process, in every rotation, on `blocks` draws.
-
-    `unrotate(tables.margins())` then has a row for each block and a column for each bot.
-    """
-    if len(lineup) != rules.players:
-        raise InputError(f"The line-up has {len(lineup)} bots for {rules.players} seats.")
-    seed = settle_seed(seed)
-    numbers = [next(i for i, other in enumerate(lineup) if other is bot) for bot in lineup]
-    draws = np.arange(blocks).repeat(rules.players)
-    tables = Tables(rules, seed, draws, track_wins=track_wins)
-    seating = seat_bots(tables, rotate(np.tile(numbers, (blocks, 1))), lineup, seed)
-    while not tables.over:
-        seating.step()
-    return tables

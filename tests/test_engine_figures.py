@@ -6,9 +6,10 @@ from math import perm, prod
 import numpy as np
 import pytest
 
+from blocks import play_blocks
 from hn_agents import AllIn, Half, Hoarder, Pacer, Random
 from hn_env import BatchBot, Rules
-from hn_env.seating import play_blocks, unrotate
+from hn_env.seating import unrotate
 
 
 class Limit(BatchBot):

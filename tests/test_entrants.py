@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
+from blocks import play_blocks
 from classroom import bot_file
 from cli import hn, hn_json
 from hn_agents import load_bot, load_bots
 from hn_env import Bot, InputError, Rules, record_match
 from hn_env.bot import bot_name
-from hn_env.seating import play_blocks
 from hn_tournaments import duel, run_tournament
 from hn_tournaments.entrants import distinct_names
 

@@ -1,6 +1,7 @@
 """Finding the bots in a module, and saying what is wrong with a class that is nearly one."""
 
 import inspect
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
@@ -96,11 +97,8 @@ def _misdeclared(cls: type[Bot], name: str, argument: str) -> str | None:
     method = inspect.getattr_static(cls, name, None)
     if not inspect.isfunction(method):
         return None
-    try:
+    with suppress(TypeError):
         inspect.signature(method, follow_wrapped=False).bind(None, None)
-    except TypeError:
-        pass
-    else:
         if not inspect.iscoroutinefunction(method):
             return None
     line = method.__code__.co_firstlineno

@@ -84,10 +84,10 @@ def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
 
 def _warn_of_shared_helpers(folder: Path) -> None:
     """An import in a function runs after the next folder has loaded, and may find its module."""
-    _late_imports[folder] = late_imports(folder)
-    for other in _late_imports.keys() - {folder}:
-        names = _late_imports[folder] | _late_imports[other]
-        for name in sorted(names & modules_in(folder) & modules_in(other)):
+    _modules[folder] = modules_in(folder)
+    for other in _modules.keys() - {folder}:
+        shared = _modules[folder] & _modules[other]
+        for name in sorted(shared & (late_imports(folder) | late_imports(other))):
             logging.getLogger("hn_agents").warning(
                 f"{folder} and {other} both have a module {name}, and in one process they may get "
                 "each other's. Import it at the top of the file, not in a function."
@@ -101,7 +101,7 @@ def _also_search(folder: Path) -> None:
 
 # The modules that each folder brought. Another folder's may have the same names.
 _helpers: dict[Path, list[str]] = {}
-_late_imports: dict[Path, set[str]] = {}
+_modules: dict[Path, set[str]] = {}
 _PREFIX = "hn_entrant_"
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -17,6 +18,7 @@ def modules_in(folder: Path) -> set[str]:
     return packages | {file.stem for file in folder.glob("*.py")}
 
 
+@cache
 def late_imports(folder: Path) -> set[str]:
     """The top-level modules that a folder's files import inside a function."""
     names: list[str] = []

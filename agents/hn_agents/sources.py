@@ -13,10 +13,11 @@ from hn_env.errors import suggestion
 
 POLICY_FILE = "policy.safetensors"
 FOLDER_ENTRY = "bot.py"
+COMPETITION_FILE = "tournament.toml"
+RESULTS_FILE = "results.sqlite"
 MAX_SOURCES = 1_000
 MAX_DEPTH = 4
 
-_COMPETITION_FILE = "tournament.toml"
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
 
@@ -57,11 +58,11 @@ def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
     text = os.fspath(entrant)
     if not text.strip():
         raise InputError("An entrant's name is empty.")
-    if os.path.exists(path := _absolute(text)):  # noqa: PTH110 - Path.exists raises on a long name
+    if os.path.exists(path := absolute(text)):  # noqa: PTH110 - Path.exists raises on a long name
         return _in_path(path, text)
     place, _, member = text.rpartition(":")
     if place and member.isidentifier():
-        if (path := _absolute(place)).is_dir() and (path / FOLDER_ENTRY).is_file():
+        if (path := absolute(place)).is_dir() and (path / FOLDER_ENTRY).is_file():
             return [Source("folder", str(path), member)]
         if path.is_file() and path.suffix.lower() == ".py":
             return [Source("file", str(path), member)]
@@ -77,7 +78,7 @@ def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
     )
 
 
-def _absolute(text: str) -> Path:
+def absolute(text: str) -> Path:
     # Not resolved, because a link's own name is the one that its maker chose.
     return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
 
@@ -90,7 +91,7 @@ def _in_path(path: Path, text: str) -> list[Source]:
                 "entered. If it is a collection, rename that file."
             )
         return [source]
-    if (path / _COMPETITION_FILE).is_file() and (path / "submissions").is_dir():
+    if (path / COMPETITION_FILE).is_file() and (path / "submissions").is_dir():
         raise InputError(
             f"{text!r} is a competition, which only a tournament can take whole. "
             f"Name one bot in {Path(text, 'submissions', 'NAME', 'v1', 'files')}."
@@ -126,7 +127,7 @@ def _submission(path: Path) -> Source | None:
 
 def is_clutter(path: Path) -> bool:
     """Whether a tool, a tournament or an operating system left this, and not a bot's author."""
-    marks = ("pyvenv.cfg", "results.sqlite", _COMPETITION_FILE)
+    marks = ("pyvenv.cfg", RESULTS_FILE, COMPETITION_FILE)
     return path.name.startswith((".", "__")) or (
         any((path / mark).exists() for mark in marks) and not _submission(path)
     )

@@ -8,12 +8,13 @@ from typing import Any, Self
 import tomli_w
 
 from hn_agents import BUILT_INS
+from hn_agents.sources import COMPETITION_FILE
 from hn_env import InputError, Rules
 from hn_env.errors import suggestion
 from hn_env.seeds import settle_seed
 from hn_tournaments.settings import Limits, Settings
 
-FILE_NAME = "tournament.toml"
+FILE_NAME = COMPETITION_FILE
 FORMAT_VERSION = 1
 MAX_BYTES = 2**16
 

@@ -12,13 +12,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hn_agents import BUILT_INS
-from hn_agents.sources import Source, find_sources
+from hn_agents.sources import Source, absolute, find_sources
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments import charter, store, submissions
 from hn_tournaments.charter import Charter
 from hn_tournaments.checking import CheckReport, Finding, examine
-from hn_tournaments.entrants import Entry
+from hn_tournaments.entrants import EntrantLike, Entry, as_list
 from hn_tournaments.record import load_result
 from hn_tournaments.report import write_files
 from hn_tournaments.results import Result
@@ -70,9 +70,7 @@ def submit(
     and `baselines` must agree with its `tournament.toml`, and the others hold for this run.
     """
     folder = Path(to)
-    if isinstance(entrants, str) or not isinstance(entrants, Iterable):
-        entrants = [entrants]
-    named, misnamed = _name_each(list(entrants), name)
+    named, misnamed = _name_each(as_list(entrants), name)
     if misnamed and not named:
         return Submitted({}, misnamed, None, {})
     if not named and not submissions.current(folder):
@@ -95,7 +93,7 @@ def submit(
 
 
 def _name_each(
-    paths: Sequence[PathText], name: str | None
+    paths: Sequence[EntrantLike], name: str | None
 ) -> tuple[dict[str, Source], list[CheckReport]]:
     """The submissions by name, and a refusal for each one whose own name can't be used."""
     wanted = {source: own for path in paths for source, own in _own_names(path).items()}
@@ -119,12 +117,12 @@ def _name_each(
     return named, refused
 
 
-def _own_names(path: PathText) -> dict[Source, str]:
+def _own_names(path: EntrantLike) -> dict[Source, str]:
     """In a collection, a folder that holds a single bot names it, however deep that lies."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A submission is a file or a folder, not {path!r}.")
     sources = find_sources(path)
-    root = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 - as find_sources does
+    root = absolute(os.fspath(path))
     folders = {}
     for source in sources:
         if source.kind in ("built-in", "module"):

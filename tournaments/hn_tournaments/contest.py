@@ -130,7 +130,7 @@ class Contest:
     def _too_faulty(self, at_end: bool) -> tuple[int, Fault] | None:
         limits = self.record.settings.limits
         for number, count in enumerate(self.record.tally.counts):
-            over = at_end and count.faults > limits.fault_share * count.decisions
+            over = at_end and limits.too_faulty(count.faults, count.decisions)
             if over or limits.clearly_too_faulty(count.faults, count.decisions):
                 return number, count.as_reason()
         return None

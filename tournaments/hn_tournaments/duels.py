@@ -176,7 +176,7 @@ def compare(
         standings = record.standings()
         one, other = (_plain_row(standings[entrant.name]) for entrant in record.entrants[:2])
         for row, count in zip((one, other), record.tally.counts, strict=False):
-            if count.faults > settings.limits.fault_share * count.decisions:
+            if settings.limits.too_faulty(count.faults, count.decisions):
                 raise InputError(f"{row.name} is disqualified: {count.as_reason().summary}")
         within = max(map(abs, test.interval))
         return Comparison(

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from hn_agents import BUILT_INS
 from hn_agents.sources import Source, find_sources
-from hn_env import Bot, InputError
-from hn_env.bot import BotSource, bot_name
+from hn_env import InputError
+from hn_env.bot import BotSource, bot_name, is_bot
 from hn_env.text import printable
 from hn_tournaments import submissions
 from hn_tournaments.settings import MAX_ENTRANTS
@@ -20,6 +20,13 @@ from hn_tournaments.submissions import MAX_NAME
 
 # What names an entrant on the command line, or a bot's class, or an instance to be copied.
 EntrantLike = str | os.PathLike[str] | BotSource
+
+
+def as_list(entrants: Iterable[EntrantLike] | EntrantLike) -> list[EntrantLike]:
+    """The API takes one entrant wherever it takes several."""
+    if isinstance(entrants, str) or not isinstance(entrants, Iterable):
+        return [entrants]
+    return list(entrants)
 
 
 class Entry(NamedTuple):
@@ -70,9 +77,7 @@ class Intake:
             if entrant not in BUILT_INS and (held := submissions.current(Path(entrant))):
                 return [Entry(self.snapshot(each.source), each.name) for each in held]
             return [Entry(self.snapshot(source)) for source in find_sources(entrant)]
-        if not (
-            issubclass(entrant, Bot) if isinstance(entrant, type) else isinstance(entrant, Bot)
-        ):
+        if not is_bot(entrant):
             raise InputError(f"An entrant is a name, a path or a subclass of Bot, not {entrant!r}.")
         if BUILT_INS.get(name := bot_name(entrant)) is entrant:
             return self.one(name)
@@ -82,10 +87,8 @@ class Intake:
 
     def many(self, entrants: Iterable[EntrantLike] | EntrantLike, baselines: bool) -> list[Entry]:
         """Each source once, however often it is named."""
-        if isinstance(entrants, str) or not isinstance(entrants, Iterable):
-            entrants = [entrants]
         entries: dict[object, Entry] = {}
-        for entry in (entry for entrant in entrants for entry in self.one(entrant)):
+        for entry in (entry for entrant in as_list(entrants) for entry in self.one(entrant)):
             source = entry.snapshot.source
             identity = entry if source.kind == "object" else source
             if entries.setdefault(identity, entry) is not entry:

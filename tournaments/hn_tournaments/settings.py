@@ -52,6 +52,9 @@ class Limits:
                 raise InputError(f"There is no limit called {key!r}. {suggestion(key, known)}")
         return cls(**values)
 
+    def too_faulty(self, faults: int, decisions: int) -> bool:
+        return faults > self.fault_share * decisions
+
     def clearly_too_faulty(self, faults: int, decisions: int) -> bool:
         """Whether a bot is so far over its share that the rest of the run can't be its excuse."""
         return faults > decisions * min(2 * self.fault_share, (1 + self.fault_share) / 2)

@@ -12,13 +12,14 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from hn_agents.sources import RESULTS_FILE
 from hn_env import InputError
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.isolation.process import MAX_LOG
 from hn_tournaments.runner import Played
 from hn_tournaments.units import Blocks
 
-FILE_NAME = "results.sqlite"
+FILE_NAME = RESULTS_FILE
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"HiHo")
 

@@ -13,7 +13,7 @@ from hn_agents.sources import Source
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.contest import Contest, enrol
-from hn_tournaments.entrants import EntrantLike, Entry
+from hn_tournaments.entrants import EntrantLike, Entry, as_list
 from hn_tournaments.executors import Executor
 from hn_tournaments.record import Record
 from hn_tournaments.results import Result
@@ -54,9 +54,7 @@ def run_tournament(
     built-ins, `"tables"`, `"margin"` and `Limits()`. With `resume` it is as it was stored instead,
     and so are the entrants if none is given.
     """
-    if isinstance(entrants, str) or not isinstance(entrants, Iterable):
-        entrants = [entrants]
-    entrants = list(entrants)
+    entrants = as_list(entrants)
     chosen = given(
         rules=rules,
         matches=matches,
