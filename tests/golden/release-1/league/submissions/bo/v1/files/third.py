@@ -1,0 +1,6 @@
+from hn_env import Bot
+
+
+class Third(Bot):
+    def bid(self, view):
+        return view.purse // 3

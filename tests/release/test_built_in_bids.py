@@ -1,0 +1,19 @@
+"""A built-in plays as its version did. `NAME-N.json` holds the bids of version N."""
+
+import json
+
+import pytest
+
+from hn_agents import BUILT_INS, HEURISTICS
+from release.bids import assert_same_bids, bids
+from release.pinned import GOLDEN
+
+FOLDER = GOLDEN.parent / "built-ins"
+PINNED = [path.stem.rpartition("-") for path in FOLDER.glob("*.json")]
+LATEST = dict(sorted((name, int(version)) for name, _, version in PINNED))
+
+
+@pytest.mark.parametrize(("name", "version"), LATEST.items())
+def test_a_built_in_bids_as_its_version_did(name, version):
+    old = json.loads((FOLDER / f"{name}-{version}.json").read_text("utf-8"))
+    assert_same_bids(old, bids(BUILT_INS[name]), network=name not in HEURISTICS)

@@ -1,0 +1,74 @@
+"""What was pickled under release 1 still loads, and bots bid as they did."""
+
+import pickle
+import sys
+
+import pytest
+
+from hn_agents import BUILT_INS, HEURISTICS, Half
+from hn_env import CodedBot, Coding, Pool, Rules, Sale, View, Views
+from hn_tournaments import Limits, Result
+from hn_train import Settings
+from release.bids import assert_same_bids, bids
+from release.pinned import GOLDEN, assert_kept, golden, plain
+from release.runs import TRAINING
+
+EXPECTED = golden("pickles/expected.json")
+
+
+def load(name):
+    return pickle.loads((GOLDEN / "pickles" / f"{name}.pickle").read_bytes())
+
+
+def assert_bids_as_before(name, bot, network=False):
+    assert_same_bids(EXPECTED["bids"][name], bids(bot, ["classic"]), network)
+
+
+def test_the_built_ins():
+    for name, (cls, instance) in load("built-ins").items():
+        assert cls is type(instance) is BUILT_INS[name]
+        assert_bids_as_before(name, instance, network=name not in HEURISTICS)
+
+
+def test_a_policy():
+    assert_bids_as_before("policy", load("policy-bot"), network=True)
+
+
+@pytest.mark.skipif(
+    list(sys.version_info[:2]) != EXPECTED["python"], reason="They hold one Python's bytecode."
+)
+def test_a_users_subclasses_from_cloudpickle():
+    coded, eager = load("subclasses")
+    assert issubclass(coded, CodedBot)
+    assert issubclass(eager, BUILT_INS["pacer"])
+    assert_bids_as_before("coded subclass", coded)
+    assert_bids_as_before("built-in subclass", eager)
+
+
+def test_values():
+    values = load("values")
+    rules = Rules.preset("cash", players=3, deals=2)
+    assert values["rules"] == rules
+    assert hash(values["rules"]) == hash(rules)
+    assert_kept(EXPECTED["rules"], values["rules"].to_dict())
+    assert values["pool"] == Pool([Half, "pacer"], weights=[1, 2], alike=0.25)
+    assert values["coding"] == Coding("ladder", 2)
+    assert values["sale"] == Sale(0, 0, 1, 4, (3, None, 0))
+    assert values["limits"] == Limits(hang_seconds=5)
+    assert values["settings"] == Settings(out="agent", opponents=[Half], **TRAINING)
+
+    view, views = values["view"], values["views"]
+    assert isinstance(view, View)
+    assert isinstance(views, Views)
+    assert view == views[1]
+    assert view.rules == rules
+    for name, value in EXPECTED["view"].items():
+        assert plain(getattr(view, name)) == value, name
+    assert_kept(EXPECTED["observations"], plain(values["coding"].observe(views)), 1e-6)
+
+
+def test_a_tournaments_result():
+    result = load("result")
+    assert isinstance(result, Result)
+    assert_kept(golden("json/report.json"), plain(result.to_dict()))
+    assert_kept(EXPECTED["sample"], result.sample.to_dict())
