@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from hn_agents import BUILT_INS, HEURISTICS
-from hn_agents.sources import Source
+from hn_agents.loading.sources import Source
 from hn_env import Rules, Tables
-from hn_env.seating import seat_bots
+from hn_env.play.seating import seat_bots
 from hn_env.seeds import stream
 from hn_tournaments.duels import SequentialTest
-from hn_tournaments.entrants import Entrant
+from hn_tournaments.entrants.intake import Entrant
+from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.isolation.pool import Venue
-from hn_tournaments.runner import Job, Runner
-from hn_tournaments.schedule import Paired, duel_schedule, round_robin
+from hn_tournaments.schedule.blocks import MARGIN, WIN_SHARE, Blocks
+from hn_tournaments.schedule.designs import Paired, duel_schedule, round_robin
 from hn_tournaments.settings import Settings
-from hn_tournaments.snapshots import Snapshot
-from hn_tournaments.standings import leaderboard
-from hn_tournaments.tally import Tally
-from hn_tournaments.units import MARGIN, WIN_SHARE, Blocks
+from hn_tournaments.stats.rows import leaderboard
+from hn_tournaments.stats.tally import Tally
 
 MEASURES = ("margin", "raw_margin", "win_share")
 MIXED = ["pacer", "half", "random", "hoarder", "all-in", "fair", "adaptive", "pass", "fixed"]

@@ -6,7 +6,7 @@ Usage: python benchmarks/champion.py [fields] [ranks] [exploits] [PLAYERS...]
 import sys
 
 from hn_agents import HEURISTICS, Champion
-from hn_agents.champion import champion_policy
+from hn_agents.trained.champion import champion_policy
 from hn_env import Rules
 from hn_tournaments import run_tournament
 from hn_train import evaluate, train_best_response

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from hn_agents import Champion
 from hn_env import Rules, Tables, Views
-from hn_env.crew import LocalCrew
+from hn_env.play.crew import LocalCrew
 
 RULES = Rules()
 MATCHES = 10_000

@@ -9,9 +9,9 @@ import tempfile
 import numpy as np
 
 from hn_agents import HEURISTICS, Fair
-from hn_agents.simple import fair_price
+from hn_agents.heuristics.simple import fair_price
 from hn_env import Rules, Tables
-from hn_env.crew import LocalCrew
+from hn_env.play.crew import LocalCrew
 from hn_train import Settings, evaluate, solve_best_response, train, train_best_response
 
 

@@ -13,9 +13,10 @@ if hasattr(os, "sched_setaffinity"):
 
 from statistics import median_low
 
-import commands
 import environments
 import peers
+
+import commands
 
 ROUNDS = 3
 # Our path, its peer, and the ratio of their decisions that we must reach.

@@ -11,7 +11,7 @@ import numpy as np
 
 from hn_agents import HEURISTICS
 from hn_env import Rules, Tables
-from hn_env.seating import rotate, seat_bots, unrotate
+from hn_env.play.seating import rotate, seat_bots, unrotate
 
 BLOCKS, CANDIDATES, ELITE = 500, 20, 5
 RULES = Rules()

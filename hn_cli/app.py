@@ -66,7 +66,7 @@ def run() -> None:
     except InputError as error:
         _fail(str(error))
     except BotError as error:
-        from hn_agents.loading import describe
+        from hn_agents.loading.importing import describe
 
         first, _, rest = str(error).partition("\n")
         cause = f"{first.partition(' failed: ')[0]} failed: {describe(error.__cause__ or error)}"

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hn_cli.options import Players, Preset, Rule, Seed, make_rules
-from hn_cli.replay_options import Fast, Save, check_destination, fill_seats
+from hn_cli.table.seats import Fast, Save, check_destination, fill_seats
 from hn_cli.terminal import out, plain
 
 
@@ -32,8 +32,8 @@ def play(
     The bots named run in this process, with no isolation and no time limit.
     """
     from hn_agents import load_bot
-    from hn_cli.play_match import play_match
-    from hn_cli.replay_pace import Pace
+    from hn_cli.table.match import play_match
+    from hn_cli.table.pace import Pace
     from hn_env.seeds import settle_seed
 
     rules, seed = make_rules(players, preset, rule), settle_seed(seed)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hn_cli.options import Json, Players, Preset, Rule, Seed, make_rules
-from hn_cli.replay_options import Fast, Save, check_destination, fill_seats, seat_names
+from hn_cli.table.seats import Fast, Save, check_destination, fill_seats, seat_names
 from hn_cli.terminal import err, out, plain, print_json
 from hn_env import InputError
 from hn_env.errors import whole_number
 
 if TYPE_CHECKING:
-    from hn_cli.replay_narrator import Narrator
-    from hn_env.replay import Replay
+    from hn_cli.table.narrator import Narrator
+    from hn_env.replay.match import Replay
 
 
 def replay(
@@ -41,9 +41,9 @@ def replay(
     from contextlib import redirect_stdout
     from sys import stderr
 
-    from hn_cli.replay_narrator import Narrator
-    from hn_cli.replay_pace import Pace
-    from hn_env.replay import Replay, record_match
+    from hn_cli.table.narrator import Narrator
+    from hn_cli.table.pace import Pace
+    from hn_env.replay.match import Replay, record_match
 
     check_destination(save)
     if what and any(map(_is_saved_match, what)):
@@ -83,7 +83,7 @@ def _is_saved_match(name: str) -> bool:
 
 
 def _show_deal(narrator: "Narrator", match: "Replay", number: int) -> None:
-    from hn_cli.replay_narrator import faces
+    from hn_cli.table.narrator import faces
 
     rules, deal = match.rules, match.deals[number]
     purses = (rules.purse * rules.chips_per_token,) * rules.players

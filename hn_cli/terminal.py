@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from hn_env.text import printable
+from hn_env.support.text import printable
 
 # No markup, so that square brackets in a name or a path are printed as they are.
 out = Console(markup=False, highlight=False, emoji=False)

@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from hn_env.adapter import RENDER_MODES, Adapter
-from hn_env.engine import Floats
+from hn_env.engine.observation import Observations
+from hn_env.envs.base import RENDER_MODES, Adapter
 from hn_env.errors import InputError, check_choice
-from hn_env.observation import Observations
+from hn_env.view import Floats
 
 __all__ = ["HighHopesEnv", "HighHopesVectorEnv"]
 

@@ -11,9 +11,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from hn_env.adapter import RENDER_MODES, Adapter, agent_names
+from hn_env.engine.observation import OBSERVATION_SIZE, Observations
+from hn_env.envs.base import RENDER_MODES, Adapter, agent_names
 from hn_env.errors import InputError
-from hn_env.observation import OBSERVATION_SIZE, Observations
 
 __all__ = ["HighHopesAECEnv", "HighHopesParallelEnv", "aec_env", "parallel_env"]
 

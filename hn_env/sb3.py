@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from hn_env.episodes import Episodes
+from hn_env.engine.observation import Observations
+from hn_env.envs.episodes import Episodes
 from hn_env.errors import InputError
-from hn_env.observation import Observations
 
 __all__ = ["EverySeatVecEnv", "LearnerVecEnv"]
 

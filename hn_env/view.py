@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hn_env.rules import Rules
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 # Packed views are one array with a column for each view. These are its first rows. A row for
 # each seat's purse follows, then one for each seat's cards, then one for each seat's score.

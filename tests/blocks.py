@@ -3,7 +3,7 @@
 import numpy as np
 
 from hn_env import InputError, Tables
-from hn_env.seating import rotate, seat_bots
+from hn_env.play.seating import rotate, seat_bots
 from hn_env.seeds import settle_seed
 
 

@@ -1,11 +1,12 @@
 """The built-in bots, trained policies as bots, and finding a bot from its name or file."""
 
-from hn_agents.adaptive import Adaptive
 from hn_agents.built_in import BUILT_INS, HEURISTICS
-from hn_agents.champion import Champion
-from hn_agents.loading import load_bot, load_bots
-from hn_agents.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
-from hn_agents.tactician import Tactician
+from hn_agents.heuristics.adaptive import Adaptive
+from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
+from hn_agents.heuristics.tactician import Tactician
+from hn_agents.loading.importing import load_bot, load_bots
+from hn_agents.trained.champion import Champion
+from hn_env.support.imports import keep_old_paths
 
 __all__ = [
     "BUILT_INS",
@@ -24,3 +25,13 @@ __all__ = [
     "load_bot",
     "load_bots",
 ]
+
+keep_old_paths(
+    __name__,
+    {
+        "adaptive": "heuristics.adaptive",
+        "champion": "trained.champion",
+        "simple": "heuristics.simple",
+        "tactician": "heuristics.tactician",
+    },
+)

@@ -3,10 +3,10 @@
 import inspect
 from collections.abc import Mapping
 
-from hn_agents.adaptive import Adaptive
-from hn_agents.champion import Champion
-from hn_agents.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
-from hn_agents.tactician import Tactician
+from hn_agents.heuristics.adaptive import Adaptive
+from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
+from hn_agents.heuristics.tactician import Tactician
+from hn_agents.trained.champion import Champion
 from hn_env import Bot
 from hn_env.bot import bot_name
 

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from hn_cli.play_person import Person
-from hn_cli.replay_narrator import Narrator
-from hn_cli.replay_options import seat_names
-from hn_cli.replay_pace import Pace
+from hn_cli.table.narrator import Narrator
+from hn_cli.table.pace import Pace
+from hn_cli.table.person import Person
+from hn_cli.table.seats import seat_names
 from hn_cli.terminal import out
 from hn_env import Rules, Sale
 from hn_env.bot import BotSource
-from hn_env.cards import Decks
-from hn_env.crew import Crew, LocalCrew
-from hn_env.engine import Tables
+from hn_env.engine.tables import Tables
 from hn_env.events import unpack_events
-from hn_env.replay import Recorder, Replay
-from hn_env.seating import Seating
+from hn_env.play.crew import Crew, LocalCrew
+from hn_env.play.seating import Seating
+from hn_env.replay.cards import Decks
+from hn_env.replay.match import Recorder, Replay
 from hn_env.seeds import stream
 
 YOU = 0

@@ -7,13 +7,13 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from hn_cli.replay_pace import Pace
+from hn_cli.table.pace import Pace
 from hn_cli.terminal import out
 from hn_env import Rules
-from hn_env.cards import in_order
-from hn_env.rendering import tokens
-from hn_env.replay import Deal, Replay
-from hn_env.text import printable
+from hn_env.envs.rendering import tokens
+from hn_env.replay.cards import in_order
+from hn_env.replay.match import Deal, Replay
+from hn_env.support.text import printable
 
 _SUITS = {"S": ("♠", ""), "H": ("♥", "red"), "C": ("♣", ""), "D": ("♦", "red")}
 _LONGEST_NAME = 20

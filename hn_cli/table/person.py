@@ -10,12 +10,12 @@ import numpy as np
 from rich.text import Text
 
 from hn_agents import load_bot
-from hn_cli.replay_narrator import Narrator
+from hn_cli.table.narrator import Narrator
 from hn_cli.terminal import out, plain
 from hn_env import BotError, InputError, View, Views
 from hn_env.bot import BotSource, bot_name
-from hn_env.crew import Crew, LocalCrew
-from hn_env.rendering import tokens
+from hn_env.envs.rendering import tokens
+from hn_env.play.crew import Crew, LocalCrew
 from hn_env.view import Ints
 
 _HELP = """\

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env.bot import BatchBot
-from hn_env.coding import Actions, Coding
-from hn_env.observation import Observations
+from hn_env.coding.coding import Actions, Coding
+from hn_env.engine.observation import Observations
 from hn_env.view import Ints, Views
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hn_env.engine.ladder import RUNGS, climb
+from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_views
+from hn_env.engine.state import TABLE, game_of
 from hn_env.errors import InputError, check_choice, whole_number
-from hn_env.ladder import RUNGS, climb
-from hn_env.observation import OBSERVATION_SIZE, Observations, observe_views
 from hn_env.rules import Rules
-from hn_env.state import TABLE, game_of
 from hn_env.view import Ints, Views
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hn_env.compiled import inlined
+from hn_env.engine.jit import inlined
 from hn_env.rules import DECK, STAKES
 
 FIRST_DEALER, TIE, REVEAL, RESAMPLE = range(4)

@@ -7,11 +7,11 @@ positions, seat 1 the next, and so on. The lots are the last positions.
 import numpy as np
 from numpy.typing import NDArray
 
-from hn_env.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
-from hn_env.compiled import compiled, inlined
+from hn_env.engine.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
+from hn_env.engine.jit import compiled, inlined
+from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
 from hn_env.rules import DECK, STAKES
-from hn_env.state import Record, Records
 from hn_env.view import Ints
 
 

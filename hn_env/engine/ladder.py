@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import view
-from hn_env.compiled import compiled, inlined
+from hn_env.engine.jit import compiled, inlined
+from hn_env.engine.pack_views import on_stakes
+from hn_env.engine.state import Record, Records
 from hn_env.rules import DECK
-from hn_env.seeing import on_stakes
-from hn_env.state import Record, Records
 from hn_env.view import Ints
 
 # Where tokens are only a budget, a rung is a share of the purse. It is a share of the till

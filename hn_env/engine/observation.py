@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import view
-from hn_env.compiled import compiled, copy_run, inlined
+from hn_env.engine.jit import compiled, copy_run, inlined
+from hn_env.engine.pack_views import lots_left, on_stakes, unpack_view
+from hn_env.engine.state import Record, Records
 from hn_env.rules import DECK, MAX_PLAYERS, Rules
-from hn_env.seeing import lots_left, on_stakes, unpack_view
-from hn_env.state import Record, Records
 from hn_env.view import Ints
 
 Observations = NDArray[np.float32]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from hn_env import view
-from hn_env.compiled import compiled, inlined
+from hn_env.engine.jit import compiled, inlined
+from hn_env.engine.state import Record, Records
 from hn_env.rules import STAKES
-from hn_env.state import Record, Records
 from hn_env.view import Ints
 
 _CHUNK = 64

@@ -5,18 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hn_env import kernels
+from hn_env.engine import kernels
+from hn_env.engine.ladder import climb_tables
+from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_tables
+from hn_env.engine.pack_views import pack_views
+from hn_env.engine.state import TABLE, game_of
+from hn_env.engine.win_estimate import WIN_TRACK, track_wins
 from hn_env.errors import InputError
 from hn_env.events import NOBODY
-from hn_env.ladder import climb_tables
-from hn_env.observation import OBSERVATION_SIZE, Observations, observe_tables
 from hn_env.rules import Rules
-from hn_env.seeing import pack_views
-from hn_env.state import TABLE, game_of
-from hn_env.view import Ints, Views, packed_rows
-from hn_env.win_luck import WIN_TRACK, track_wins
-
-Floats = NDArray[np.float64]
+from hn_env.view import Floats, Ints, Views, packed_rows
 
 
 def _draws(seeds: ArrayLike, blocks: ArrayLike) -> tuple[NDArray[np.uint64], Ints]:

@@ -8,16 +8,14 @@ zero however poor the guess. So subtracting it from the win leaves the mean as i
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hn_env.chance import RESAMPLE, REVEAL, branch, deal_key, draw_positions
-from hn_env.compiled import compiled, inlined
+from hn_env.engine.chance import RESAMPLE, REVEAL, branch, deal_key, draw_positions
+from hn_env.engine.jit import compiled, inlined
+from hn_env.engine.kernels import owner_of, points_for
+from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
-from hn_env.kernels import owner_of, points_for
 from hn_env.rules import STAKES
-from hn_env.state import Record, Records
-
-Floats = NDArray[np.float64]
+from hn_env.view import Floats
 
 RESAMPLES = 48
 # The guess is a softmax of the scores, at this multiple of the spread of the takes to come.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hn_env.episodes import Episodes
+from hn_env.envs.episodes import Episodes
+from hn_env.envs.rendering import News, draw_table, picture
 from hn_env.errors import check_choice
-from hn_env.rendering import News, draw_table, picture
 from hn_env.view import View
 
 # Stable-Baselines3 asks for "rgb_array" whenever it makes an environment from an id.

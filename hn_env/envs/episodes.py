@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env.bot import bot_name
-from hn_env.coding import Actions, Coding
-from hn_env.engine import Floats, Tables
+from hn_env.coding.coding import Actions, Coding
+from hn_env.engine.observation import Observations
+from hn_env.engine.tables import Tables
 from hn_env.errors import InputError, check_choice, suggestion, whole_number
-from hn_env.observation import Observations
-from hn_env.opponents import Field, Opponents
+from hn_env.play.opponents import Field, Opponents
+from hn_env.play.seating import OUTSIDE, Seating, seat_bots
 from hn_env.rules import Rules, rules_or_default
-from hn_env.seating import OUTSIDE, Seating, seat_bots
 from hn_env.seeds import settle_seed, stream
-from hn_env.view import Views
+from hn_env.view import Floats, Views
 
 MAX_TABLES = 1_000_000
 MAX_MASK_CELLS = 2**28

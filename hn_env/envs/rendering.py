@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hn_env.engine import Tables
+from hn_env.engine.tables import Tables
 from hn_env.events import Event, Sale, unpack_events
 from hn_env.rules import Rules
-from hn_env.text import printable
+from hn_env.support.text import printable
 from hn_env.view import View
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hn_env.bot import BotSource
-from hn_env.crew import Crew, LocalCrew
-from hn_env.engine import Floats, Tables
+from hn_env.engine.tables import Tables
+from hn_env.play.crew import Crew, LocalCrew
 from hn_env.seeds import stream
-from hn_env.view import Ints
+from hn_env.view import Floats, Ints
 
 # In a chart, a seat whose decisions come from outside, such as a learner's.
 OUTSIDE = -1

@@ -10,18 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from hn_env import replay_format
 from hn_env.bot import bot_name
-from hn_env.cards import Cards, Decks
-from hn_env.engine import Tables
+from hn_env.engine.tables import Tables
 from hn_env.errors import InputError, whole_number
 from hn_env.events import NOBODY
-from hn_env.opponents import Opponent, resolve_one
+from hn_env.play.opponents import Opponent, resolve_one
+from hn_env.play.seating import seat_bots
+from hn_env.replay import format as replay_format
+from hn_env.replay.cards import Cards, Decks
 from hn_env.rules import Rules, rules_or_default
-from hn_env.seating import seat_bots
 from hn_env.seeds import settle_seed
-
-__all__ = ["Deal", "Lot", "Recorder", "Replay", "Stake", "record_match"]
 
 
 @dataclass(frozen=True)

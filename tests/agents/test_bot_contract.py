@@ -12,7 +12,7 @@ from blocks import play_blocks
 from hn_agents import BUILT_INS, AllIn, Half, Pass, Random
 from hn_env import BatchBot, Bot, BotError, Payout, Rules, Sale, Tables, View, Views, record_match
 from hn_env.bot import bot_name
-from hn_env.crew import LocalCrew
+from hn_env.play.crew import LocalCrew
 
 ONE_LOT = Rules(players=3, deals=1, auction="first_price")
 

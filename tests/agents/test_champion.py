@@ -6,10 +6,10 @@ import pytest
 
 from cli import ROOT
 from hn_agents import BUILT_INS, HEURISTICS, Champion, Pacer
-from hn_agents.champion import WEIGHTS, champion_policy
+from hn_agents.trained.champion import WEIGHTS, champion_policy
 from hn_env import Rules, Tables
-from hn_env.crew import LocalCrew
-from hn_env.opponents import Field
+from hn_env.play.crew import LocalCrew
+from hn_env.play.opponents import Field
 from hn_train import Settings, evaluate
 
 

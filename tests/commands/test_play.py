@@ -9,7 +9,7 @@ import pytest
 
 import oracle
 from cli import HN, hn
-from hn_cli.play_person import read_amount
+from hn_cli.table.person import read_amount
 from hn_env import InputError, Replay
 
 

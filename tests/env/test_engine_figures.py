@@ -9,7 +9,7 @@ import pytest
 from blocks import play_blocks
 from hn_agents import AllIn, Half, Hoarder, Pacer, Random
 from hn_env import BatchBot, Rules
-from hn_env.seating import unrotate
+from hn_env.play.seating import unrotate
 
 
 class Limit(BatchBot):

@@ -11,8 +11,8 @@ import oracle
 from cli import ROOT, hn, hn_json
 from hn_agents import AllIn, Half, Pass, Random
 from hn_env import InputError, Recorder, Replay, Rules, Tables, record_match
-from hn_env.episodes import Episodes
-from hn_env.replay_format import MAX_BYTES
+from hn_env.envs.episodes import Episodes
+from hn_env.replay.format import MAX_BYTES
 
 GOLDEN = ROOT / "tests/golden"
 CLASSIC = GOLDEN / "replay_classic.json"

@@ -11,7 +11,7 @@ import pytest
 
 from classroom import bot_file
 from cli import ROOT, hn
-from hn_tournaments.charter import Charter
+from hn_tournaments.league.config import Charter
 from hn_train import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

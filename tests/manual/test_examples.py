@@ -9,7 +9,7 @@ from blocks import play_blocks
 from cli import ROOT
 from hn_agents import BUILT_INS, Half, load_bot
 from hn_env import Bot, Rules, record_match
-from hn_env.seating import unrotate
+from hn_env.play.seating import unrotate
 
 EXAMPLES = ROOT / "examples"
 

@@ -11,7 +11,7 @@ from cli import ROOT, hn
 from hn_agents import load_bots
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, check, load_result, run_tournament, submit
-from hn_tournaments.charter import Charter
+from hn_tournaments.league.config import Charter
 
 QUICK = {"baselines": False, "matches": 60}
 
@@ -91,7 +91,7 @@ def test_two_submissions_at_once_lose_nothing(tmp_path):
 
 
 def test_a_competition_of_format_1_plays_by_its_own_settings(tmp_path):
-    cup = shutil.copytree(Path(__file__).parent / "golden" / "competition-1", tmp_path / "cup")
+    cup = shutil.copytree(Path(__file__).parents[1] / "golden" / "competition-1", tmp_path / "cup")
     result = submit([], cup).result
     assert (result.rules, result.seed) == (Rules(players=5, purse=10), 3)
     assert [row.name for row in result.leaderboard] == ["third", "pass"]

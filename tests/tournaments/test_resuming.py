@@ -17,9 +17,10 @@ from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
 from cli import hn, hn_json
 from hn_agents import HEURISTICS
 from hn_env import Bot, InputError, Rules
-from hn_tournaments import load_result, run_tournament, store
+from hn_tournaments import load_result, run_tournament
+from hn_tournaments.storage import sqlite as store
 
-GOLDEN = Path(__file__).parent / "golden" / "tournament-1"
+GOLDEN = Path(__file__).parents[1] / "golden" / "tournament-1"
 SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", 36_000, "--seed", 4)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from hn_env import Rules
-from hn_env.seating import rotate, unrotate
-from hn_tournaments.schedule import ONE_GROUP, round_robin
+from hn_env.play.seating import rotate, unrotate
+from hn_tournaments.schedule.blocks import Blocks
+from hn_tournaments.schedule.designs import ONE_GROUP, round_robin
 from hn_tournaments.settings import Settings
-from hn_tournaments.units import Blocks
 
 
 def lineups(count, **settings):

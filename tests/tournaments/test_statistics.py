@@ -7,13 +7,12 @@ from scipy import stats
 
 from hn_env import Rules
 from hn_tournaments.faults import FaultCount
-from hn_tournaments.habits import no_habits
-from hn_tournaments.ranking import rank_ranges, ranks
-from hn_tournaments.runner import Played
+from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.settings import Settings
-from hn_tournaments.standings import leaderboard
-from hn_tournaments.tally import Tally
-from hn_tournaments.units import Blocks
+from hn_tournaments.stats.habits import no_habits
+from hn_tournaments.stats.intervals import rank_ranges, ranks
+from hn_tournaments.stats.rows import leaderboard
+from hn_tournaments.stats.tally import Tally
 
 SHORT = Rules(deals=2)
 

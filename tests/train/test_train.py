@@ -9,17 +9,18 @@ from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hn_agents import AllIn, Pacer
-from hn_agents.champion import champion_policy
-from hn_agents.policy import PolicyBot
+from hn_agents.trained.champion import champion_policy
+from hn_agents.trained.policy import PolicyBot
 from hn_env import Bot, BotError, InputError, Pool, Rules, Tables
-from hn_train import Settings, evaluate, folder, saved_settings, train
-from hn_train.arena import Arena
-from hn_train.checkpoint import Checkpoint
-from hn_train.history import Judge
-from hn_train.learner import Learner
+from hn_train import Settings, evaluate, saved_settings, train
+from hn_train.learners.sb3 import Learner
+from hn_train.runs import folder
+from hn_train.runs.checkpoint import Checkpoint
+from hn_train.runs.history import Judge
+from hn_train.tables import Arena
 from hn_train.warm_start import fitted_to
 
-GOLDEN = Path(__file__).parent / "golden" / "run"
+GOLDEN = Path(__file__).parents[1] / "golden" / "run"
 ALGOS = ["ppo", "maskable-ppo", "a2c", "dqn"]
 # Three intervals, of matches that have three lots.
 TINY = {

@@ -65,7 +65,11 @@ def test_a_file_that_cannot_be_read_is_refused(tmp_path):
 def test_saved_opponents_mean_the_same_from_any_folder(monkeypatch):
     monkeypatch.chdir(ROOT / "examples")
     saved = Settings(opponents=["all-in", "my_bot.py", Pacer]).to_dict()["opponents"]
-    assert saved == ["all-in", str(ROOT / "examples" / "my_bot.py"), "hn_agents.simple:Pacer"]
+    assert saved == [
+        "all-in",
+        str(ROOT / "examples" / "my_bot.py"),
+        "hn_agents.heuristics.simple:Pacer",
+    ]
 
 
 def test_the_docs_name_every_setting():

@@ -7,14 +7,14 @@ from typing import Any
 from hn_env import Rules
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
-from hn_tournaments.entrants import Entrant, EntrantLike, Entry
+from hn_tournaments.entrants.intake import Entrant, EntrantLike, Entry
+from hn_tournaments.execution.launch import start
+from hn_tournaments.execution.play_unit import Outcome, Runner
+from hn_tournaments.execution.screening import Screened, screen, sparring_job
+from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import RankedRow
-from hn_tournaments.run import Run
-from hn_tournaments.runner import Outcome, Runner
-from hn_tournaments.screening import Screened, screen, sparring_job
 from hn_tournaments.settings import Execution, Limits, Settings
-from hn_tournaments.tournament import start
 
 CHECK_BIDS = 600
 CHECK_MATCHES = 1_000

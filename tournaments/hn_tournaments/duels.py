@@ -6,19 +6,19 @@ from typing import Any, Literal
 
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
-from hn_tournaments.contest import Contest, enrol
-from hn_tournaments.entrants import EntrantLike, Entry
+from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.execution.launch import Progress, new_store
+from hn_tournaments.execution.main_loop import Contest, enrol
+from hn_tournaments.execution.screening import Screened, only_bot, screen
+from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
-from hn_tournaments.ranking import ALPHA, TIE, half_width
-from hn_tournaments.record import Record
 from hn_tournaments.results import Interval, Row
-from hn_tournaments.run import Run
-from hn_tournaments.schedule import Paired, Schedule, duel_schedule
-from hn_tournaments.screening import Screened, only_bot, screen
+from hn_tournaments.schedule.designs import Paired, Schedule, duel_schedule
 from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, Settings
-from hn_tournaments.standings import RANKED_BY
-from hn_tournaments.tally import Tally
-from hn_tournaments.tournament import Progress, new_store
+from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
+from hn_tournaments.stats.rows import RANKED_BY
+from hn_tournaments.stats.tally import Tally
+from hn_tournaments.storage.stored_run import Record
 
 COMPARE_MATCHES = 200_000
 DEFAULT_TOLERANCE = {"margin": 0.05, "wins": 0.002}

@@ -4,7 +4,7 @@ import traceback
 from bdb import BdbQuit
 from dataclasses import dataclass
 
-from hn_agents.loading import describe, is_users_file
+from hn_agents.loading.importing import describe, is_users_file
 from hn_env import View
 
 MAX_TEXT = 8_000

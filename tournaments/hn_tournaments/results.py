@@ -7,7 +7,7 @@ from hn_env import Rules
 from hn_tournaments.faults import Fault
 
 if TYPE_CHECKING:
-    from hn_env.replay import Replay
+    from hn_env.replay.match import Replay
 
 Interval = tuple[float, float]
 

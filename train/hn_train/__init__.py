@@ -1,16 +1,16 @@
 """Training agents with Stable-Baselines3, and measuring how far a bot can be exploited."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from hn_env.support.imports import keep_old_paths, on_demand
 from hn_train.settings import Settings
 
 if TYPE_CHECKING:
-    from hn_train.best_response import Attack, train_best_response
     from hn_train.evaluation import Estimate, Score, evaluate
-    from hn_train.exact import Solution, solve_best_response
-    from hn_train.folder import saved_settings
-    from hn_train.history import Evaluation
+    from hn_train.exploit.exact import Solution, solve_best_response
+    from hn_train.exploit.trained import Attack, train_best_response
+    from hn_train.runs.folder import saved_settings
+    from hn_train.runs.history import Evaluation
     from hn_train.trainer import Run, train
 
 __all__ = [
@@ -29,18 +29,23 @@ __all__ = [
 ]
 
 # On demand, so that bad settings are refused, and exact answers found, without loading torch.
-_MODULES = {
-    "best_response": ("Attack", "train_best_response"),
-    "evaluation": ("Estimate", "Score", "evaluate"),
-    "exact": ("Solution", "solve_best_response"),
-    "folder": ("saved_settings",),
-    "history": ("Evaluation",),
-    "trainer": ("Run", "train"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"hn_train.{module}"), name)
-    raise AttributeError(f"module 'hn_train' has no attribute {name!r}")
+__getattr__ = on_demand(
+    __name__,
+    {
+        "evaluation": ["Estimate", "Score", "evaluate"],
+        "exploit.exact": ["Solution", "solve_best_response"],
+        "exploit.trained": ["Attack", "train_best_response"],
+        "runs.folder": ["saved_settings"],
+        "runs.history": ["Evaluation"],
+        "trainer": ["Run", "train"],
+    },
+)
+keep_old_paths(
+    __name__,
+    {
+        "best_response": "exploit.trained",
+        "exact": "exploit.exact",
+        "folder": "runs.folder",
+        "history": "runs.history",
+    },
+)

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from hn_env import Rules, Tables
-from hn_env.engine import Floats
 from hn_env.errors import whole_number
-from hn_env.opponents import Field, Opponent, Opponents, resolve_one
+from hn_env.play.opponents import Field, Opponent, Opponents, resolve_one
+from hn_env.play.seating import rotate, seat_bots, unrotate
 from hn_env.rules import rules_or_default
-from hn_env.seating import rotate, seat_bots, unrotate
 from hn_env.seeds import settle_seed, stream
+from hn_env.view import Floats
 
 MAX_MATCHES = 10**8
 _BLOCKS_AT_ONCE = 1_000

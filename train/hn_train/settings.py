@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from hn_agents import BUILT_INS, HEURISTICS
-from hn_agents.policy import Activation
-from hn_agents.sources import find_sources
+from hn_agents.loading.sources import find_sources
+from hn_agents.trained.policy import Activation
 from hn_env import Coding, InputError, Rules
 from hn_env.bot import bot_class, state_digest
 from hn_env.errors import check_choice, suggestion, whole_number
-from hn_env.opponents import Opponent, resolve
+from hn_env.play.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
 
 SETTINGS_VERSION = 1

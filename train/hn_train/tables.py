@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from hn_env import Pool
 from hn_env.bot import BotSource
-from hn_env.observation import Observations
+from hn_env.engine.observation import Observations
 from hn_env.sb3 import EpisodesVecEnv, EverySeatVecEnv, LearnerVecEnv
 from hn_env.seeds import stream
 from hn_train.settings import Settings

@@ -10,16 +10,16 @@ import torch
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from hn_agents import load_bot
-from hn_agents.policy import Policy, PolicyBot, load_policy
+from hn_agents.trained.policy import Policy, PolicyBot, load_policy
 from hn_env import InputError, Pool
-from hn_env.opponents import resolve
+from hn_env.play.opponents import resolve
 from hn_env.seeds import settle_seed
-from hn_train.arena import Arena
-from hn_train.checkpoint import Checkpoint
-from hn_train.folder import LOG_FOLDER, RunFolder
-from hn_train.history import Evaluation, Judge
-from hn_train.learner import Learner
+from hn_train.learners.sb3 import Learner
+from hn_train.runs.checkpoint import Checkpoint
+from hn_train.runs.folder import LOG_FOLDER, RunFolder
+from hn_train.runs.history import Evaluation, Judge
 from hn_train.settings import Settings
+from hn_train.tables import Arena
 from hn_train.warm_start import fitted_to, policy_of, shaped_like
 
 # The settings that may differ when a run is resumed.

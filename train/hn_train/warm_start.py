@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hn_agents.champion import Champion, champion_policy
-from hn_agents.policy import Policy, PolicyBot
+from hn_agents.trained.champion import Champion, champion_policy
+from hn_agents.trained.policy import Policy, PolicyBot
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_class
 from hn_train.settings import Settings

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hn_agents.simple import within_reason
+from hn_agents.heuristics.simple import within_reason
 from hn_env import BatchBot, Views
 
 

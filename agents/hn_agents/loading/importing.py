@@ -12,13 +12,14 @@ from types import ModuleType
 
 import hn_env
 from hn_agents.built_in import BUILT_INS
-from hn_agents.inspection import NO_BOT, bots_in, flaw
-from hn_agents.reading import late_imports, may_define_a_class, modules_in
-from hn_agents.sources import FOLDER_ENTRY, Source, find_sources
+from hn_agents.file_names import FOLDER_ENTRY
+from hn_agents.loading.inspection import NO_BOT, bots_in, flaw
+from hn_agents.loading.reading import late_imports, may_define_a_class, modules_in
+from hn_agents.loading.sources import Source, find_sources
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
-from hn_env.crew import NoBidError
-from hn_env.opponents import resolve_one
+from hn_env.play.crew import NoBidError
+from hn_env.play.opponents import resolve_one
 
 _PACKAGES = {"hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_cli"}
 
@@ -37,7 +38,7 @@ def load_source(source: Source) -> list[BotSource]:
     if source.kind == "built-in":
         return [BUILT_INS[source.location]]
     if source.kind == "policy":
-        from hn_agents.policy import load_policy
+        from hn_agents.trained.policy import load_policy
 
         return [load_policy(source.location)]
     try:
@@ -152,7 +153,7 @@ def describe(error: BaseException) -> str:
 
 def is_users_file(file: str) -> bool:
     """Whether a traceback's file is outside Python, its libraries and this framework."""
-    # The last two folders, since hn_tournaments has packages inside it.
+    # The last two folders, since each package has packages inside it.
     ours = not _PACKAGES.isdisjoint(Path(file).parts[-3:-1])
     library = file.startswith(("<frozen", str(Path(os.__file__).parent))) or "site-packages" in file
     return not ours and not library

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 
 from hn_env import BatchBot, Bot, InputError
-from hn_env.crew import answers_in_batches
 from hn_env.errors import suggestion
+from hn_env.play.crew import answers_in_batches
 
 NO_BOT = "It defines no bot. A bot is a subclass of hn_env.Bot with a bid method."
 # What a bot may be asked, and the name of each method's one argument.

@@ -8,13 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from hn_agents.built_in import BUILT_INS
+from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE, RESULTS_FILE
 from hn_env import InputError
 from hn_env.errors import suggestion
 
-POLICY_FILE = "policy.safetensors"
-FOLDER_ENTRY = "bot.py"
-COMPETITION_FILE = "tournament.toml"
-RESULTS_FILE = "results.sqlite"
 MAX_SOURCES = 1_000
 MAX_DEPTH = 4
 

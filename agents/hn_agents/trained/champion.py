@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from hn_env import BatchBot, Rules, Views
 
 if TYPE_CHECKING:
-    from hn_agents.policy import Policy, PolicyBot
+    from hn_agents.trained.policy import Policy, PolicyBot
 
 WEIGHTS = Path(__file__).with_name("champion.safetensors")
 
@@ -17,7 +17,7 @@ WEIGHTS = Path(__file__).with_name("champion.safetensors")
 @cache
 def champion_policy() -> "Policy":
     # On first use, because every bot's process imports this package, and a policy loads Numba.
-    from hn_agents.policy import load_policy
+    from hn_agents.trained.policy import load_policy
 
     return load_policy(WEIGHTS).policy
 
@@ -33,7 +33,7 @@ class Champion(BatchBot):
 
     @cached_property
     def _player(self) -> "PolicyBot":
-        from hn_agents.policy import PolicyBot
+        from hn_agents.trained.policy import PolicyBot
 
         return PolicyBot(champion_policy(), Champion.name)
 

@@ -16,15 +16,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
-from hn_agents.sources import POLICY_FILE
+from hn_agents.file_names import POLICY_FILE
 from hn_env import BatchBot, CodedBot, Coding, InputError, Rules, Views
-from hn_env.coding import CODING_VERSION
+from hn_env.coding.coding import CODING_VERSION
+from hn_env.engine.observation import OBSERVATION_SIZE, Observations
 from hn_env.errors import check_choice
-from hn_env.observation import OBSERVATION_SIZE, Observations
 from hn_env.rules import RULES_VERSION
 from hn_env.view import Ints
-
-__all__ = ["Policy", "PolicyBot", "load_policy"]
 
 POLICY_VERSION = 1
 MAX_POLICY_BYTES = 64 * 2**20

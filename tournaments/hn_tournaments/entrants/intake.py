@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from hn_agents import BUILT_INS
-from hn_agents.sources import Source, find_sources
+from hn_agents.loading.sources import Source, find_sources
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_name, is_bot
-from hn_env.text import printable
-from hn_tournaments import submissions
+from hn_env.support.text import printable
+from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.snapshots import Snapshot, snapshot_object, take_snapshot
+from hn_tournaments.entrants.submissions import MAX_NAME
 from hn_tournaments.settings import MAX_ENTRANTS
-from hn_tournaments.snapshots import Snapshot, snapshot_object, take_snapshot
-from hn_tournaments.submissions import MAX_NAME
 
 # What names an entrant on the command line, or a bot's class, or an instance to be copied.
 EntrantLike = str | os.PathLike[str] | BotSource

@@ -12,8 +12,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from hn_agents import BUILT_INS
-from hn_agents.loading import is_users_file
-from hn_agents.sources import Source, is_clutter
+from hn_agents.loading.importing import is_users_file
+from hn_agents.loading.sources import Source, is_clutter
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_class, state_digest
 

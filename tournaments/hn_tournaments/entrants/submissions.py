@@ -8,9 +8,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from hn_agents.sources import Source
+from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_tournaments.snapshots import copy_submission
+from hn_tournaments.entrants.snapshots import copy_submission
 
 FOLDER = "submissions"
 FORMAT_VERSION = 1

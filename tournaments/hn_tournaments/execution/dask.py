@@ -16,9 +16,9 @@ from typing import Any
 from distributed import Client, WorkerPlugin, get_worker
 
 from hn_env import InputError
+from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.isolation.reaper import Reaper
-from hn_tournaments.runner import Runner
 
 # A worker frees what it holds for a run that it has not heard from for this long.
 IDLE_SECONDS = 20

@@ -7,7 +7,7 @@ from typing import Any
 
 from hn_env import Rules, Views
 from hn_env.bot import BotSource
-from hn_env.crew import LocalCrew
+from hn_env.play.crew import LocalCrew
 from hn_env.seeds import stream
 from hn_env.view import Ints
 from hn_tournaments.faults import DisqualifiedError, Fault, FaultCount, fatal

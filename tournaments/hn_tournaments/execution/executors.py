@@ -14,11 +14,11 @@ from typing import IO, Any, Protocol, TypeVar, cast
 import psutil
 
 from hn_env import InputError
+from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.pool import KEPT, Venue
 from hn_tournaments.isolation.reaper import Reaper, kill_trees
 from hn_tournaments.isolation.streams import CHILD_VARIABLES, python_module, take_pipes
-from hn_tournaments.runner import Runner
 
 Answer = TypeVar("Answer")
 

@@ -14,14 +14,15 @@ import numpy as np
 from hn_env import Rules, Tables
 from hn_env.seeds import stream
 from hn_env.view import Ints
-from hn_tournaments.executors import Executor
+from hn_tournaments.execution.executors import Executor
+from hn_tournaments.execution.play_unit import Job, Runner
+from hn_tournaments.execution.screening import Screened
 from hn_tournaments.faults import Fault
-from hn_tournaments.record import Record
-from hn_tournaments.runner import Job, Played, Runner
-from hn_tournaments.schedule import Schedule
-from hn_tournaments.screening import Screened
-from hn_tournaments.store import Store
-from hn_tournaments.units import Blocks, Unit
+from hn_tournaments.schedule.blocks import Blocks, Played
+from hn_tournaments.schedule.designs import Schedule
+from hn_tournaments.schedule.units import Unit
+from hn_tournaments.storage.sqlite import Store
+from hn_tournaments.storage.stored_run import Record
 
 
 def enrol(store: Store, screened: Sequence[Screened]) -> None:

@@ -5,26 +5,25 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from hn_env import Rules, Tables
 from hn_env.bot import BotSource
-from hn_env.replay import Recorder
-from hn_env.seating import Seating, rotate, unrotate
+from hn_env.play.seating import Seating, rotate, unrotate
+from hn_env.replay.match import Recorder
 from hn_env.seeds import stream
-from hn_env.view import Ints
-from hn_tournaments.balance import Floats
-from hn_tournaments.crews import EntrantCrew, EntrantOutError, blaming
-from hn_tournaments.entrants import Entrant
+from hn_tournaments.entrants.intake import Entrant
+from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, blaming
+from hn_tournaments.execution.habit_recorder import HabitRecorder
 from hn_tournaments.faults import DisqualifiedError, Fault, FaultCount
-from hn_tournaments.habits import HabitRecorder, no_habits
 from hn_tournaments.isolation.order import Found, found_in, load, reseed_globals
 from hn_tournaments.isolation.pool import Key, Pool, Venue
 from hn_tournaments.isolation.process import BotProcess
-from hn_tournaments.snapshots import Snapshot
-from hn_tournaments.units import Blocks, Unit
+from hn_tournaments.schedule.blocks import Blocks, Played
+from hn_tournaments.schedule.units import Unit
+from hn_tournaments.stats.habits import no_habits
 
 # A sample match is for stepping through, so a very long one is not kept.
 MAX_SAMPLE_LOTS = 600
@@ -41,17 +40,6 @@ class Job:
     duels: bool
     kept: Blocks
     sample: bool = False
-
-
-@dataclass
-class Played:
-    """A unit's results. `habits` and `counts` have a row for each of `members`."""
-
-    members: Ints
-    blocks: Blocks
-    habits: Floats
-    counts: list[FaultCount]
-    sample: dict[str, Any] | None = None
 
 
 @dataclass

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hn_agents.sources import Source
+from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_env.seeds import stream
-from hn_tournaments.entrants import Entrant, Entry, distinct_names
-from hn_tournaments.executors import Executor
+from hn_tournaments.entrants.intake import Entrant, Entry, distinct_names
+from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.execution.executors import Executor
+from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.faults import DisqualifiedError, Fault
 from hn_tournaments.isolation.order import check_rules
-from hn_tournaments.runner import Job, Runner
+from hn_tournaments.schedule.blocks import Blocks
+from hn_tournaments.schedule.units import ListedUnit
 from hn_tournaments.settings import MAX_ENTRANTS
-from hn_tournaments.snapshots import Snapshot
-from hn_tournaments.units import Blocks, ListedUnit
 
 SCREENING_BIDS = 600
 _SPARRING = ("random", "all-in", "pass", "half", "pacer")

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hn_env import InputError
-from hn_tournaments.entrants import Entry, Intake
-from hn_tournaments.executors import Backend, Executor, Workers, default_workers
+from hn_tournaments.entrants.intake import Entry, Intake
+from hn_tournaments.execution.executors import Backend, Executor, Workers, default_workers
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.sandbox import require_sandbox
@@ -63,7 +63,7 @@ class Run(ExitStack):
         workers = execution.workers or default_workers(sum(s.is_code for s in sources))
         backend: Backend | None = None
         if execution.scheduler:
-            from hn_tournaments.cluster import Cluster
+            from hn_tournaments.execution.dask import Cluster
 
             backend = Cluster(venue, execution.scheduler)
         elif workers > 1 and not execution.in_process:

@@ -14,9 +14,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from hn_agents.loading import is_users_file
+from hn_agents.loading.importing import is_users_file
 from hn_env import Rules, View, Views
-from hn_env.crew import LocalCrew
+from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
@@ -63,7 +63,7 @@ class Host:
         os.environ[IN_BOT] = "1"
         reseed_globals(0)
         self.bots = load(order)
-        if "hn_env.coding" in sys.modules:
+        if "hn_env.coding.coding" in sys.modules:
             _warm_coding()
         self.send_json(wire.LOADED, [asdict(found) for found in found_in(self.bots)])
         # A batch makes thousands of small objects, and each collection would scan all of this.

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from hn_agents.inspection import flaw
-from hn_agents.loading import import_bots, load_source
-from hn_agents.sources import Source
+from hn_agents.loading.importing import import_bots, load_source
+from hn_agents.loading.inspection import flaw
+from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_env.bot import BotSource, bot_class, bot_name
-from hn_env.crew import listens
+from hn_env.play.crew import listens
 from hn_tournaments.faults import DisqualifiedError, Fault
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.isolation import sandbox
 from hn_tournaments.isolation.nursery import HOST, Nursery, launch
 from hn_tournaments.isolation.order import Order
@@ -13,7 +14,6 @@ from hn_tournaments.isolation.reaper import Reaper, kill_trees
 from hn_tournaments.isolation.streams import python_module
 from hn_tournaments.isolation.watchdog import Watchdog
 from hn_tournaments.settings import Limits
-from hn_tournaments.snapshots import Snapshot
 
 # A unit may need more than this at once. Beyond its needs, idle processes are ended.
 KEPT = 40

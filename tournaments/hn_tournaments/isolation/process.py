@@ -17,9 +17,8 @@ from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.nursery import Child
 from hn_tournaments.isolation.order import Found, Order
 from hn_tournaments.isolation.watchdog import Meter, Watchdog
-from hn_tournaments.settings import MAX_ENTRANTS, Limits
+from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG, Limits
 
-MAX_LOG = 64 * 1024
 _MAX_REPLY = 2**22
 
 

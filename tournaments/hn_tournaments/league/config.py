@@ -8,7 +8,7 @@ from typing import Any, Self
 import tomli_w
 
 from hn_agents import BUILT_INS
-from hn_agents.sources import COMPETITION_FILE
+from hn_agents.file_names import COMPETITION_FILE
 from hn_env import InputError, Rules
 from hn_env.errors import suggestion
 from hn_env.seeds import settle_seed

@@ -12,19 +12,21 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hn_agents import BUILT_INS
-from hn_agents.sources import Source, absolute, find_sources
+from hn_agents.loading.sources import Source, absolute, find_sources
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
-from hn_tournaments import charter, store, submissions
-from hn_tournaments.charter import Charter
 from hn_tournaments.checking import CheckReport, Finding, examine
-from hn_tournaments.entrants import EntrantLike, Entry, as_list
-from hn_tournaments.record import load_result
+from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.intake import EntrantLike, Entry, as_list
+from hn_tournaments.execution.launch import Progress, start
+from hn_tournaments.execution.session import Run
+from hn_tournaments.league import config as charter
+from hn_tournaments.league.config import Charter
 from hn_tournaments.report import write_files
 from hn_tournaments.results import Result
-from hn_tournaments.run import Run
 from hn_tournaments.settings import Execution, Limits, Settings, given
-from hn_tournaments.tournament import Progress, start
+from hn_tournaments.storage import sqlite as store
+from hn_tournaments.storage.stored_run import load_result
 
 PathText = str | os.PathLike[str]
 

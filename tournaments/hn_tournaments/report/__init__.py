@@ -7,10 +7,10 @@ import os
 import re
 from pathlib import Path
 
-from hn_env.text import printable
-from hn_tournaments.record import load_result
+from hn_env.support.text import printable
 from hn_tournaments.report.page import render_page
 from hn_tournaments.results import RankedRow, Result
+from hn_tournaments.storage.stored_run import load_result
 
 __all__ = ["write_files", "write_report"]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hn_env.replay import Replay
-from hn_env.text import printable
+from hn_env.replay.match import Replay
+from hn_env.support.text import printable
 from hn_tournaments.results import RankedRow, Result
 
 # A heat map grows with the square of the field, so only this many of the best are drawn.

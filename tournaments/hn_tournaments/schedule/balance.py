@@ -1,12 +1,9 @@
 """Greedy designs in which every pair of entrants meets about equally often."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hn_env.compiled import compiled
-from hn_env.view import Ints
-
-Floats = NDArray[np.float64]
+from hn_env.engine.jit import compiled
+from hn_env.view import Floats, Ints
 
 
 @compiled

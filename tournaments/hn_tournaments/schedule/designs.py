@@ -10,9 +10,9 @@ import numpy as np
 from hn_env import Rules
 from hn_env.seeds import stream
 from hn_env.view import Ints
-from hn_tournaments.balance import balanced_groups
+from hn_tournaments.schedule.balance import balanced_groups
+from hn_tournaments.schedule.units import ListedUnit, PairedUnit, SampledUnit, Unit
 from hn_tournaments.settings import Settings
-from hn_tournaments.units import ListedUnit, PairedUnit, SampledUnit, Unit
 
 # Enough that a message to a bot holds hundreds of views, and few enough to take about a second.
 UNIT_BLOCKS = 720

@@ -4,39 +4,13 @@ A unit's blocks fall into strata, and a stratum into replicates that are indepen
 Each unit has at least two replicates of each of its strata, so it can estimate its own variance.
 """
 
-from dataclasses import dataclass, field, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from hn_env.view import Ints
-from hn_tournaments.balance import Floats, balanced_round
-
-MEASURES = ("margin", "raw_margin", "win_share", "raw_win_share")
-MARGIN, RAW_MARGIN, WIN_SHARE, RAW_WIN_SHARE = range(len(MEASURES))
-
-
-@dataclass(frozen=True)
-class Blocks:
-    """Blocks, a row each. A line-up holds entrants' numbers, in order round the table."""
-
-    lineups: Ints
-    stratum: Ints
-    replicate: Ints
-    outcomes: Floats = field(default_factory=lambda: np.zeros(0))
-    """Once played: by block, place in the line-up and measure, the mean over the rotations."""
-
-    def take(self, rows: Ints) -> "Blocks":
-        return Blocks(*(getattr(self, each.name)[rows] for each in fields(self)))
-
-    def join(self, other: Self) -> "Blocks":
-        names = [each.name for each in fields(self)]
-        return Blocks(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in names))
-
-    @classmethod
-    def none(cls, players: int) -> Self:
-        empty = np.zeros(0, np.int64)
-        return cls(empty.reshape(0, players), empty, empty, np.zeros((0, players, len(MEASURES))))
+from hn_env.view import Floats, Ints
+from hn_tournaments.schedule.balance import balanced_round
+from hn_tournaments.schedule.blocks import Blocks
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
-"""How each entrant bids and what luck did to it, summed while a unit is played."""
+"""How each entrant bids and what luck did to it, as sums."""
 
 import numpy as np
 
-from hn_env import Rules, Tables
-from hn_env.view import Ints
-from hn_tournaments.balance import Floats
+from hn_env import Rules
+from hn_env.view import Floats
 
 # A longer match is summed in this many stretches of deals.
 MAX_STAGES = 12
@@ -18,44 +17,3 @@ def stages(rules: Rules) -> int:
 
 def no_habits(entrants: int, rules: Rules) -> Floats:
     return np.zeros((entrants, stages(rules), 2, LUCK_SQUARED + 1))
-
-
-class HabitRecorder:
-    """Watches a batch. `chart` numbers each seat's entrant, from 0, and is −1 where unscored."""
-
-    def __init__(self, tables: Tables, chart: Ints, entrants: int) -> None:
-        self._tables = tables
-        self._chart = chart
-        self._rows = np.arange(tables.size)
-        # One more row takes the unscored seats.
-        self._sums = no_habits(entrants + 1, tables.rules)
-        self._open_deal()
-
-    @property
-    def sums(self) -> Floats:
-        return self._sums[1:]
-
-    def _add(self, what: int, slots: Ints, amounts: Ints | Floats | None) -> None:
-        totals = np.bincount(slots, amounts, minlength=2 * len(self._sums))
-        self._sums[:, self._stage, :, what] += totals.reshape(-1, 2)
-
-    def _open_deal(self) -> None:
-        tables, rules = self._tables, self._tables.rules
-        self._stage = tables.deal * stages(rules) // rules.deals
-        dealing = np.arange(rules.players) == tables.dealers[:, None]
-        self._slots = 2 * (self._chart + 1) + dealing
-        self._add(SEEN, self._slots.ravel(), None)
-        self._add(PURSE, self._slots.ravel(), tables.state["purses"][:, : rules.players].ravel())
-
-    def after_step(self) -> None:
-        tables = self._tables
-        if tables.lot:
-            buyers = tables.state["buyer"]
-            slots = np.where(buyers < 0, 0, self._slots[self._rows, buyers])
-            self._add(CARDS, slots, None)
-            self._add(PAID, slots, tables.state["last_price"])
-        elif tables.over:
-            luck = tables.raw_margins() - tables.margins()
-            self._add(LUCK_SQUARED, self._slots.ravel(), luck.ravel() ** 2)
-        else:
-            self._open_deal()

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy import special
 
-from hn_env.view import Ints
-from hn_tournaments.balance import Floats
+from hn_env.view import Floats, Ints
 
 ALPHA = 0.05
 # Results closer than this differ by rounding alone.

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from hn_tournaments import habits
-from hn_tournaments.balance import Floats
+from hn_env.view import Floats
 from hn_tournaments.faults import Fault
-from hn_tournaments.ranking import half_width, rank_ranges, ranks
 from hn_tournaments.results import Habit, Interval, Luck, Meeting, RankedRow
-from hn_tournaments.tally import Sums, Tally
-from hn_tournaments.units import MARGIN, MEASURES, RAW_MARGIN, RAW_WIN_SHARE, WIN_SHARE
+from hn_tournaments.schedule.blocks import MARGIN, MEASURES, RAW_MARGIN, RAW_WIN_SHARE, WIN_SHARE
+from hn_tournaments.stats import habits
+from hn_tournaments.stats.intervals import half_width, rank_ranges, ranks
+from hn_tournaments.stats.tally import Sums, Tally
 
 RANKED_BY = {"margin": MARGIN, "wins": WIN_SHARE}
 

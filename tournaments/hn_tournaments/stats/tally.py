@@ -7,12 +7,10 @@ replicates. Its size depends on the number of entrants alone.
 import numpy as np
 
 from hn_env import Rules
-from hn_env.view import Ints
-from hn_tournaments.balance import Floats
+from hn_env.view import Floats, Ints
 from hn_tournaments.faults import FaultCount
-from hn_tournaments.habits import no_habits
-from hn_tournaments.runner import Played
-from hn_tournaments.units import MEASURES, Blocks
+from hn_tournaments.schedule.blocks import MEASURES, Blocks, Played
+from hn_tournaments.stats.habits import no_habits
 
 
 class Sums:

@@ -5,10 +5,10 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from hn_env import InputError
-from hn_tournaments.entrants import Entrant, Entry
-from hn_tournaments.record import Record
+from hn_tournaments.entrants.intake import Entrant, Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.settings import Settings
-from hn_tournaments.snapshots import Snapshot
+from hn_tournaments.storage.stored_run import Record
 
 
 def _flat(settings: Settings, seed: int) -> dict[str, Any]:

@@ -12,12 +12,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from hn_agents.sources import RESULTS_FILE
+from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError
 from hn_tournaments.faults import Fault, FaultCount
-from hn_tournaments.isolation.process import MAX_LOG
-from hn_tournaments.runner import Played
-from hn_tournaments.units import Blocks
+from hn_tournaments.schedule.blocks import Blocks, Played
+from hn_tournaments.settings import MAX_LOG
 
 FILE_NAME = RESULTS_FILE
 FORMAT_VERSION = 1

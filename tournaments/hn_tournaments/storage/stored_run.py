@@ -6,14 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from hn_env import Rules
-from hn_env.replay import Replay
-from hn_tournaments import standings
-from hn_tournaments.entrants import Entrant
-from hn_tournaments.isolation.process import MAX_LOG
+from hn_env.replay.match import Replay
+from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.results import Result
-from hn_tournaments.settings import Limits, Settings
-from hn_tournaments.store import Store
-from hn_tournaments.tally import Tally
+from hn_tournaments.settings import MAX_LOG, Limits, Settings
+from hn_tournaments.stats import rows as standings
+from hn_tournaments.stats.tally import Tally
+from hn_tournaments.storage.sqlite import Store
 
 
 class Record:

@@ -13,11 +13,11 @@ from stable_baselines3.common.distributions import CategoricalDistribution
 from stable_baselines3.common.logger import Logger
 from torch.distributions import Categorical
 
-from hn_agents.policy import Policy, Tensors
+from hn_agents.trained.policy import Policy, Tensors
 from hn_env import InputError
 from hn_env.seeds import stream
-from hn_train.arena import Arena
 from hn_train.settings import Settings
+from hn_train.tables import Arena
 
 # With a policy to start from, this share of the steps trains only the critic, which is new.
 CRITIC_WARM_UP = 0.05

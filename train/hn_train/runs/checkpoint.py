@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from hn_agents.policy import Policy, Tensors, seal, unsealed
-from hn_train.history import Evaluation
+from hn_agents.trained.policy import Policy, Tensors, seal, unsealed
+from hn_train.runs.history import Evaluation
 
 CHECKPOINT_VERSION = 1
 MAX_CHECKPOINT_BYTES = 8 * 2**30

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from hn_train.history import Evaluation
+from hn_train.runs.history import Evaluation
 
 
 def draw_curve(evaluations: Sequence[Evaluation], settings: Mapping[str, Any]) -> bytes:

@@ -8,10 +8,10 @@ from pathlib import Path
 import tomli_w
 from filelock import FileLock, Timeout
 
-from hn_agents.sources import FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
 from hn_env import InputError
-from hn_train.checkpoint import Checkpoint
-from hn_train.curve import draw_curve
+from hn_train.runs.checkpoint import Checkpoint
+from hn_train.runs.curve import draw_curve
 from hn_train.settings import SETTINGS_VERSION, Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from hn_agents.policy import Policy, PolicyBot
+from hn_agents.trained.policy import Policy, PolicyBot
 from hn_env import Pool
-from hn_env.opponents import Opponents
+from hn_env.play.opponents import Opponents
 from hn_env.seeds import stream
 from hn_train.evaluation import Estimate, evaluate
 from hn_train.settings import Settings

@@ -1,0 +1,1 @@
+"""The built-ins that follow a formula."""

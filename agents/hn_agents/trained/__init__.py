@@ -1,0 +1,1 @@
+"""Trained policies, their file, and the ones that come with the package."""

@@ -1,0 +1,1 @@
+"""One match in the terminal, for `hn play` and `hn replay`."""

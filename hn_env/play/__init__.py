@@ -1,0 +1,1 @@
+"""The one loop that puts bots' decisions to tables."""

@@ -1,0 +1,1 @@
+"""Plumbing that every package shares: files, format versions, imports and text."""

@@ -1,0 +1,1 @@
+"""Playing a schedule: here, in workers or on a cluster."""

@@ -1,0 +1,1 @@
+"""A standing competition, and all of its rules."""

@@ -1,0 +1,1 @@
+"""From played blocks to figures with intervals."""
