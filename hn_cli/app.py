@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from hn_cli.options import spread_groups
 from hn_cli.terminal import err, plain
 from hn_env import BotError, InputError
 
@@ -21,7 +22,7 @@ COMMANDS = (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
-    app.command()(getattr(import_module(f"hn_cli.{name}"), name))
+    app.command()(spread_groups(getattr(import_module(f"hn_cli.{name}"), name)))
 
 
 def _show_version(asked: bool) -> None:

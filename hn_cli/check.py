@@ -36,13 +36,9 @@ def show_report(report: "CheckReport") -> None:
 def check(
     entrant: Annotated[str, Argument(metavar="ENTRANT", help="A file, a folder or module:Class.")],
     json: options.Json = False,
-    players: options.Players = None,
-    preset: options.Preset = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    limit: options.Limit = None,
-    sandbox: options.Sandbox = False,
-    in_process: options.InProcess = False,
+    *,
+    game: options.Game,
+    running: Annotated[options.Running, "workers", "scheduler"],
 ) -> None:
     """Check that a bot is fit to enter, and see how it fares against the built-ins."""
     import hn_tournaments
@@ -51,11 +47,9 @@ def check(
         err.print("Checking...", style="dim")
     reports = hn_tournaments.check(
         entrant,
-        rules=options.make_rules(players, preset, rule),
-        seed=seed,
-        limits=options.make_limits(limit),
-        sandbox=sandbox,
-        in_process=in_process,
+        rules=game.rules,
+        seed=game.seed,
+        **running.keywords,
     )
     passed = all(report.passed for report in reports)
     if json:

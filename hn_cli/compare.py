@@ -23,14 +23,9 @@ def compare(
     ] = None,
     matches: Annotated[int, Option(help="Stop after this many each, at the latest.")] = 200_000,
     json: options.Json = False,
-    players: options.Players = None,
-    preset: options.Preset = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-    limit: options.Limit = None,
-    sandbox: options.Sandbox = False,
-    in_process: options.InProcess = False,
+    *,
+    game: options.Game,
+    running: Annotated[options.Running, "scheduler"],
 ) -> None:
     """Find out whether A is better than B, on the same draws against the same field."""
     import hn_tournaments
@@ -42,14 +37,11 @@ def compare(
             field=field or (),
             rank_by=rank_by,
             tolerance=tolerance,
-            rules=options.make_rules(players, preset, rule),
+            rules=game.rules,
             matches=matches,
-            seed=seed,
-            limits=options.make_limits(limit),
-            workers=workers,
-            sandbox=sandbox,
-            in_process=in_process,
-            progress=None if in_process else progress,
+            seed=game.seed,
+            **running.keywords,
+            progress=None if running.in_process else progress,
         )
     if json:
         print_json(result.to_dict())

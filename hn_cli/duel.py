@@ -14,31 +14,23 @@ def duel(
     field: Annotated[str, Argument(metavar="FIELD", help="The bot in all the other seats.")],
     matches: Annotated[int, Option(help="The least that HERO plays.")] = 20_000,
     json: options.Json = False,
-    players: options.Players = None,
-    preset: options.Preset = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-    limit: options.Limit = None,
-    sandbox: options.Sandbox = False,
-    in_process: options.InProcess = False,
+    *,
+    game: options.Game,
+    running: Annotated[options.Running, "scheduler"],
 ) -> None:
     """Play HERO alone among copies of FIELD."""
     import hn_tournaments
 
-    rules = options.make_rules(players, preset, rule)
+    rules = game.rules
     with leaderboard.live(with_table=False) as progress:
         row = hn_tournaments.duel(
             hero,
             field,
             rules=rules,
             matches=matches,
-            seed=seed,
-            limits=options.make_limits(limit),
-            workers=workers,
-            sandbox=sandbox,
-            in_process=in_process,
-            progress=None if in_process else progress,
+            seed=game.seed,
+            **running.keywords,
+            progress=None if running.in_process else progress,
         )
     if json:
         print_json(row.to_dict())

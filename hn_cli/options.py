@@ -1,6 +1,10 @@
 """The options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
 
@@ -53,10 +57,24 @@ def _number_or_word(text: str) -> int | str:
         return text.strip("\"'")
 
 
-def make_rules(players: int | None, preset: str | None, rule: list[str] | None) -> "Rules":
-    from hn_env import Rules
+@dataclass(frozen=True)
+class Game:
+    """The options that choose the rules and the draws."""
 
-    return Rules.preset(preset or "classic", **rule_changes(players, rule))
+    players: Players = None
+    preset: Preset = None
+    rule: Rule = None
+    seed: Seed = None
+
+    @property
+    def rules(self) -> "Rules":
+        from hn_env import Rules
+
+        return Rules.preset(self.preset or "classic", **rule_changes(self.players, self.rule))
+
+    @property
+    def rules_if_given(self) -> "Rules | None":
+        return self.rules if self.players is not None or self.preset or self.rule else None
 
 
 _RUNNING = "Running the bots"
@@ -91,13 +109,7 @@ Limit = Annotated[
 NoBaselines = Annotated[bool, Option("--no-baselines", help="Leave the built-in bots out.")]
 
 
-def rules_if_given(
-    players: int | None, preset: str | None, rule: list[str] | None
-) -> "Rules | None":
-    return make_rules(players, preset, rule) if players is not None or preset or rule else None
-
-
-def make_limits(limit: list[str] | None) -> "Limits | None":
+def _make_limits(limit: list[str] | None) -> "Limits | None":
     from hn_env import InputError
     from hn_tournaments import Limits
 
@@ -111,3 +123,49 @@ def make_limits(limit: list[str] | None) -> "Limits | None":
                 f"--limit takes NAME=NUMBER, as in hang_seconds=5, not {setting!r}."
             ) from None
     return Limits.from_dict(values) if values else None
+
+
+@dataclass(frozen=True)
+class Running:
+    """The options that say where the bots run, and under what limits."""
+
+    workers: Workers = None
+    limit: Limit = None
+    sandbox: Sandbox = False
+    in_process: InProcess = False
+    scheduler: Scheduler = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those that were given, as the function behind a command takes them."""
+        values = {**vars(self), "limits": _make_limits(self.limit), "limit": None}
+        return {name: v for name, v in values.items() if v is not None and v is not False}
+
+
+def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` as Typer wants it, with the options of each `Game` or `Running` in its signature.
+
+    `Annotated[Running, "scheduler"]` leaves that option out.
+    """
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        group, *without = get_args(parameter.annotation) or [parameter.annotation]
+        if group in (Game, Running):
+            groups[name] = group
+            members = inspect.signature(group).parameters.values()
+            parameters += [each for each in members if each.name not in without]
+        else:
+            parameters.append(parameter)
+
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def spread(**values: Any) -> None:
+        for name, group in groups.items():
+            given = [each.name for each in fields(group) if each.name in values]
+            values[name] = group(**{option: values.pop(option) for option in given})
+        command(**values)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    spread.__annotations__ = {each.name: each.annotation for each in parameters}
+    vars(spread)["__signature__"] = inspect.Signature(parameters)
+    return spread

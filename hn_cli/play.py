@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hn_cli.options import Players, Preset, Rule, Seed, make_rules
+from hn_cli.options import Game
 from hn_cli.table.seats import Fast, Save, check_destination, fill_seats
 from hn_cli.terminal import out, plain
 
@@ -22,10 +22,8 @@ def play(
     ] = "tactician",
     fast: Fast = False,
     save: Save = None,
-    players: Players = None,
-    preset: Preset = None,
-    rule: Rule = None,
-    seed: Seed = None,
+    *,
+    game: Game,
 ) -> None:
     """Play a match yourself, against any bots.
 
@@ -36,7 +34,7 @@ def play(
     from hn_cli.table.pace import Pace
     from hn_env.seeds import settle_seed
 
-    rules, seed = make_rules(players, preset, rule), settle_seed(seed)
+    rules, seed = game.rules, settle_seed(game.seed)
     check_destination(save)
     bots, adviser = fill_seats(opponents, rules.players - 1), load_bot(hint)
     try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from hn_cli.options import Json, Players, Preset, Rule, Seed, make_rules
+from hn_cli.options import Game, Json
 from hn_cli.table.seats import Fast, Save, check_destination, fill_seats, seat_names
 from hn_cli.terminal import err, out, plain, print_json
 from hn_env import InputError
@@ -29,10 +29,8 @@ def replay(
     fast: Fast = False,
     save: Save = None,
     json: Json = False,
-    players: Players = None,
-    preset: Preset = None,
-    rule: Rule = None,
-    seed: Seed = None,
+    *,
+    game: Game,
 ) -> None:
     """Show a saved match, or play and show one between bots.
 
@@ -47,15 +45,15 @@ def replay(
 
     check_destination(save)
     if what and any(map(_is_saved_match, what)):
-        if len(what) > 1 or rule or any(each is not None for each in (players, preset, seed)):
+        if len(what) > 1 or game != Game():
             raise InputError("A saved match has its own bots, rules and seed, so name it alone.")
         match = Replay.load(what[0])
     else:
-        rules = make_rules(players, preset, rule)
+        rules = game.rules
         # What a bot prints must not end up inside the JSON.
         with redirect_stdout(stderr):
             lineup = fill_seats(what, rules.players)
-            match = record_match(lineup, rules, seed, seat_names(lineup))
+            match = record_match(lineup, rules, game.seed, seat_names(lineup))
     deals = range(match.rules.deals)
     if deal is not None:
         deals = deals[whole_number("--deal", deal, 1, len(deals)) - 1 : deal]

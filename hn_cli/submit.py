@@ -25,14 +25,9 @@ def submit(
         int | None, Option(help="The least that each entrant plays. Default: the competition's.")
     ] = None,
     json: options.Json = False,
-    players: options.Players = None,
-    preset: options.Preset = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-    limit: options.Limit = None,
-    sandbox: options.Sandbox = False,
-    scheduler: options.Scheduler = None,
+    *,
+    game: options.Game,
+    running: Annotated[options.Running, "in_process"],
 ) -> None:
     """Check bots, store them in a competition, play it, and show the changes in rank."""
     import hn_tournaments
@@ -42,14 +37,11 @@ def submit(
             entrants or (),
             to,
             name=name,
-            rules=options.rules_if_given(players, preset, rule),
-            limits=options.make_limits(limit),
+            rules=game.rules_if_given,
+            **running.keywords,
             baselines=False if no_baselines else None,
             matches=matches,
-            seed=seed,
-            workers=workers,
-            sandbox=sandbox,
-            scheduler=scheduler,
+            seed=game.seed,
             progress=progress,
         )
     if json:

@@ -34,15 +34,9 @@ def tournament(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
     json: options.Json = False,
-    players: options.Players = None,
-    preset: options.Preset = None,
-    rule: options.Rule = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-    limit: options.Limit = None,
-    sandbox: options.Sandbox = False,
-    in_process: options.InProcess = False,
-    scheduler: options.Scheduler = None,
+    *,
+    game: options.Game,
+    running: options.Running,
 ) -> None:
     """Play a round robin, and show the leaderboard."""
     from hn_tournaments import run_tournament
@@ -51,21 +45,17 @@ def tournament(
         with leaderboard.live() as progress:
             result = run_tournament(
                 entrants or (),
-                rules=options.rules_if_given(players, preset, rule),
+                rules=game.rules_if_given,
                 matches=matches,
-                seed=seed,
+                seed=game.seed,
                 baselines=False if no_baselines else None,
                 format=format,
                 rank_by=rank_by,
-                limits=options.make_limits(limit),
+                **running.keywords,
                 out=out,
                 resume=resume,
                 overwrite=overwrite,
-                workers=workers,
-                sandbox=sandbox,
-                in_process=in_process,
-                scheduler=scheduler,
-                progress=None if in_process else progress,
+                progress=None if running.in_process else progress,
             )
     except KeyboardInterrupt:
         err.print("Stopped. Add --resume to go on." if out else "Stopped.")

@@ -107,9 +107,10 @@ def _gather_settings(
 ) -> "Settings":
     """Flags come before the file, and the file before what a resumed run has saved."""
     import hn_train
-    from hn_train.settings import Settings, read_toml
+    from hn_env.support.files import read_toml
+    from hn_train.settings import SETTINGS_FORMAT, Settings
 
-    values = read_toml(config) if config else {}
+    values = read_toml(config, SETTINGS_FORMAT) if config else {}
     values |= {name: value for name, value in flags.items() if value is not None}
     if resume:
         values = hn_train.saved_settings(values.get("out", Settings.out)).to_dict() | values

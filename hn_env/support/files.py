@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hn_env.errors import InputError
+from hn_env.support.formats import Format
 
 MAX_TOML_BYTES = 2**20
 
@@ -37,14 +38,22 @@ def write_whole(path: Path, contents: bytes | str) -> None:
         draft.write_bytes(data)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def remove_drafts(folder: Path) -> None:
+    """Clear what a killed writer left. Only for one who holds the folder's lock."""
+    for draft in folder.glob(".*.draft"):
+        draft.unlink(missing_ok=True)
+
+
+def read_toml(path: Path, format: Format[dict[str, Any]]) -> dict[str, Any]:
+    """The file's values as of today's version. One with no `version` is of the first."""
     try:
         if path.stat().st_size > MAX_TOML_BYTES:
             raise InputError(f"{path} is over {MAX_TOML_BYTES >> 20} MB.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Can't read the settings in {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    return format.upgrade(values, values.pop("version", 1), path)

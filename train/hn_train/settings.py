@@ -1,7 +1,6 @@
 """Everything that decides a training run, and its TOML file."""
 
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -15,9 +14,10 @@ from hn_env.bot import bot_class, state_digest
 from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.play.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
+from hn_env.support.files import read_toml
+from hn_env.support.formats import Format
 
-SETTINGS_VERSION = 1
-MAX_SETTINGS_BYTES = 2**20
+SETTINGS_FORMAT = Format[dict[str, Any]]("settings")
 # How a saved opponent begins if it was a Python object, which no name can bring back.
 _INSTANCE = "<an instance of "
 
@@ -222,23 +222,7 @@ class Settings:
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **changes: Any) -> Self:
         """The settings in a TOML file, with any fields changed."""
-        return cls.from_dict(read_toml(path) | changes)
-
-
-def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    try:
-        if Path(path).stat().st_size > MAX_SETTINGS_BYTES:
-            raise InputError(f"{path} is over {MAX_SETTINGS_BYTES >> 20} MB.")
-        values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Can't read the settings in {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    if (found := values.pop("version", SETTINGS_VERSION)) != SETTINGS_VERSION:
-        raise InputError(f"{path}: This release reads version = {SETTINGS_VERSION}, not {found!r}.")
-    return values
+        return cls.from_dict(read_toml(Path(path), SETTINGS_FORMAT) | changes)
 
 
 def _full_names(opponent: Opponent) -> list[str]:

@@ -21,7 +21,7 @@ from hn_env.bot import BotSource
 from hn_env.play.crew import NoBidError
 from hn_env.play.opponents import resolve_one
 
-_PACKAGES = {"hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_cli"}
+_PACKAGES = {"hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_server", "hn_cli"}
 
 
 def load_bots(entrant: str | os.PathLike[str]) -> list[BotSource]:

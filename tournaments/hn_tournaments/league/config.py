@@ -1,6 +1,5 @@
 """`tournament.toml`: a competition's rules, limits and baselines."""
 
-import tomllib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +11,12 @@ from hn_agents.file_names import COMPETITION_FILE
 from hn_env import InputError, Rules
 from hn_env.errors import suggestion
 from hn_env.seeds import settle_seed
+from hn_env.support.files import read_toml, write_whole
+from hn_env.support.formats import Format
 from hn_tournaments.settings import Limits, Settings
 
 FILE_NAME = COMPETITION_FILE
-FORMAT_VERSION = 1
-MAX_BYTES = 2**16
+FORMAT = Format[dict[str, Any]]("settings")
 
 _KEYS = (
     "version",
@@ -49,19 +49,14 @@ class Charter:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        values = read_toml(path, FORMAT)
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"It is over {MAX_BYTES // 1024} KB.")
-            return cls._from_dict(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-        except (InputError, tomllib.TOMLDecodeError) as error:
+            return cls._from_dict(values)
+        except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def _from_dict(cls, values: dict[str, Any]) -> Self:
-        if (version := values.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
-            raise InputError(f"This release reads version = {FORMAT_VERSION}, not {version!r}.")
         _check_keys(values, None)
         rules, limits = values.pop("rules", {}), values.pop("limits", {})
         for section, table in (("rules", rules), ("limits", limits)):
@@ -85,10 +80,8 @@ class Charter:
         if values["rules"]["deals"] == values["rules"]["players"]:
             # Left out, so that it follows the number of players if that is edited.
             del values["rules"]["deals"]
-        document = {"version": FORMAT_VERSION, **values, "sandbox": self.sandbox}
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_text(_HEADER + tomli_w.dumps(document), encoding="utf-8")
-        draft.replace(path)
+        document = {"version": FORMAT.version, **values, "sandbox": self.sandbox}
+        write_whole(path, _HEADER + tomli_w.dumps(document))
 
 
 def _check_keys(table: dict[str, Any], section: str | None) -> None:

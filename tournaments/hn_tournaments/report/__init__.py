@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import Path
 
+from hn_env.support.files import write_whole
 from hn_env.support.text import printable
 from hn_tournaments.report.page import render_page
 from hn_tournaments.results import RankedRow, Result
@@ -23,11 +24,11 @@ def write_report(folder: str | os.PathLike[str]) -> Result:
 
 
 def write_files(result: Result, folder: Path) -> None:
-    _replace(folder / "leaderboard.json", json.dumps(result.to_dict(), indent=2) + "\n")
+    write_whole(folder / "leaderboard.json", json.dumps(result.to_dict(), indent=2) + "\n")
     table = _csv(result)
     # Excel reads other alphabets rightly only after a byte order mark.
-    _replace(folder / "leaderboard.csv", table if table.isascii() else "\ufeff" + table)
-    _replace(folder / "report.html", render_page(result))
+    write_whole(folder / "leaderboard.csv", table if table.isascii() else "\ufeff" + table)
+    write_whole(folder / "report.html", render_page(result))
     logs = folder / "logs"
     for stale in logs.glob("*.bot.log"):
         stale.unlink(missing_ok=True)
@@ -38,19 +39,7 @@ def write_files(result: Result, folder: Path) -> None:
             stem += "_"
         taken.add(stem.casefold())
         logs.mkdir(exist_ok=True)
-        _replace(logs / f"{stem}.bot.log", printable(text, lines=True))
-
-
-def _replace(path: Path, text: str) -> None:
-    """A reader sees the old file or the new, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+        write_whole(logs / f"{stem}.bot.log", printable(text, lines=True))
 
 
 def _as_text(cell: str | None) -> str:

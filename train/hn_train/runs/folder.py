@@ -10,9 +10,10 @@ from filelock import FileLock, Timeout
 
 from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
 from hn_env import InputError
+from hn_env.support.files import remove_drafts, write_whole
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.curve import draw_curve
-from hn_train.settings import SETTINGS_VERSION, Settings
+from hn_train.settings import SETTINGS_FORMAT, Settings
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 SETTINGS_FILE = "settings.toml"
@@ -57,6 +58,7 @@ class RunFolder:
         except Timeout:
             raise InputError(f"Another run is training in {self.path} right now.") from None
         try:
+            remove_drafts(self.path)
             yield
         finally:
             lock.release()
@@ -67,20 +69,11 @@ class RunFolder:
 
     def save(self, checkpoint: Checkpoint) -> None:
         """The checkpoint goes first, since the other files can be made again from it."""
-        self._replace(CHECKPOINT_FILE, checkpoint.to_bytes())
-        self._replace(POLICY_FILE, checkpoint.best.to_bytes())
-        settings = {"version": SETTINGS_VERSION, **checkpoint.settings}
-        self._replace(SETTINGS_FILE, tomli_w.dumps(settings).encode())
-        self._replace(CURVE_FILE, draw_curve(checkpoint.evaluations, checkpoint.settings))
-
-    def _replace(self, name: str, contents: bytes) -> None:
-        """Whenever the process dies, the file is either the old one or the new one."""
-        partial = self.path / f".{name}.partial"
-        with partial.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.path / name)
+        write_whole(self.path / CHECKPOINT_FILE, checkpoint.to_bytes())
+        write_whole(self.path / POLICY_FILE, checkpoint.best.to_bytes())
+        settings = {"version": SETTINGS_FORMAT.version, **checkpoint.settings}
+        write_whole(self.path / SETTINGS_FILE, tomli_w.dumps(settings).encode())
+        write_whole(self.path / CURVE_FILE, draw_curve(checkpoint.evaluations, checkpoint.settings))
 
 
 def saved_settings(out: str | os.PathLike[str]) -> Settings:

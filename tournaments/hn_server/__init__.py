@@ -1,0 +1,1 @@
+"""A league over HTTP. It holds no rule of a league, and calls `hn_tournaments.league`."""
