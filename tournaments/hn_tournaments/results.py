@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 Interval = tuple[float, float]
 
+# The JSON's head-to-head tables grow with the square of this.
+MAX_HEAD_TO_HEAD = 200
+
 
 @dataclass(frozen=True)
 class Row:
@@ -94,12 +97,55 @@ class Luck:
 
 
 @dataclass(frozen=True)
+class Family:
+    """One method's result: the mean over its seeds, which are entrants of their own.
+
+    The intervals count the spread between the seeds, so a family of one has none.
+    """
+
+    name: str
+    members: list[str]
+    margin: float
+    margin_ci: Interval | None
+    win_share: float
+    win_share_ci: Interval | None
+    beats: list[str]
+    """The families that are surely below it."""
+
+
+@dataclass(frozen=True)
+class Tie:
+    """Places that a final could not share out, and who could hold them."""
+
+    places: tuple[int, int]
+    """The first and the last."""
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Final:
+    """How a final stands. Its places are counted among the contenders alone."""
+
+    places: int
+    """How many were to be settled."""
+    budget: int
+    """The matches that each entrant may be asked to play."""
+    looks: int
+    """How often it may stop. Every interval and range holds at all of them together."""
+    settled: bool
+    tied: list[Tie]
+
+
+@dataclass(frozen=True)
 class Result:
     """A tournament's standings, finished or not."""
 
     rules: Rules
     seed: int | None
-    """None until the run has finished, since a bot that knew it could work out the draws."""
+    """None until the run has finished, since a bot that knew it could work out the draws.
+
+    Standings that are built up in parts have none.
+    """
     bids: int
     leaderboard: list[RankedRow]
     format: str
@@ -117,6 +163,24 @@ class Result:
     """By name: the reason for a disqualification, or else the first fault."""
     logs: dict[str, str] = field(default_factory=dict, repr=False)
     sample: "Replay | None" = field(default=None, repr=False)
+    sources: dict[str, str] = field(default_factory=dict, repr=False)
+    """By name, where each entrant came from, without the folders that all of them share."""
+    beats: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    """By name, the built-ins that are surely below it. These hold together with the ranges."""
+    matches_to_settle: int | None = None
+    """About how many more each would settle first place: 0 if it is, and None for a dead heat."""
+    families: list[Family] = field(default_factory=list, repr=False)
+    kept_share: float | None = None
+    """In standings that are built up in parts, the share of blocks kept from earlier ones."""
+    final: Final | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A result that an earlier release pickled has the defaults of later fields."""
+        vars(self).update(vars(Result(**state)))
+
+    @property
+    def in_parts(self) -> bool:
+        return self.kept_share is not None
 
     def __getitem__(self, name: str) -> RankedRow:
         return {row.name: row for row in self.leaderboard}[name]
@@ -128,7 +192,30 @@ class Result:
             "seed": self.seed,
             "bids": self.bids,
             "leaderboard": [row.to_dict() for row in self.leaderboard],
+            "head_to_head": self._meetings_in_tables(),
+            "beats": self.beats,
+            "matches_to_settle": self.matches_to_settle,
+            "families": [asdict(family) for family in self.families],
+            "in_parts": self.in_parts,
         }
+        if self.in_parts:
+            document["kept_share"] = self.kept_share
+        if self.final:
+            document["final"] = asdict(self.final)
         if self.format == "duels":
             document["duels"] = [asdict(meeting) for meeting in self.head_to_head]
         return document
+
+    def _meetings_in_tables(self) -> dict[str, Any]:
+        names = [row.name for row in self.leaderboard if row.rank][:MAX_HEAD_TO_HEAD]
+        place = {name: number for number, name in enumerate(names)}
+        tables: dict[str, list[list[float | None]]] = {
+            figure: [[None] * len(names) for _ in names]
+            for figure in ("matches", "margin", "win_share")
+        }
+        for meeting in self.head_to_head:
+            if meeting.name in place and meeting.rival in place:
+                for figure, table in tables.items():
+                    value = round(getattr(meeting, figure), 5)
+                    table[place[meeting.name]][place[meeting.rival]] = value
+        return {"names": names, **tables}

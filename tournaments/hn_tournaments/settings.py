@@ -9,7 +9,7 @@ from hn_env.errors import check_choice, suggestion, whole_number
 
 DEFAULT_MATCHES = 20_000
 MAX_MATCHES = 100_000_000
-MAX_ENTRANTS = 1_000
+MAX_ENTRANTS = 2_000
 MAX_WORKERS = 256
 # The bytes that are kept of what a bot prints.
 MAX_LOG = 64 * 1024
