@@ -14,7 +14,7 @@ from hn_cli.options import spread_groups
 from hn_cli.terminal import err, plain
 from hn_env import BotError, InputError
 
-# Each is a function of that name in a module of that name.
+# Each is a function, or a Typer app of subcommands, of that name in a module of that name.
 COMMANDS = (
     *("train", "tournament", "duel", "compare", "exploit"),
     *("bots", "check", "submit", "report", "play", "replay"),
@@ -22,7 +22,14 @@ COMMANDS = (
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in COMMANDS:
-    app.command()(spread_groups(getattr(import_module(f"hn_cli.{name}"), name)))
+    command = getattr(import_module(f"hn_cli.{name}"), name)
+    if isinstance(command, typer.Typer):
+        for each in command.registered_commands:
+            assert each.callback
+            each.callback = spread_groups(each.callback)
+        app.add_typer(command, name=name, no_args_is_help=True)
+    else:
+        app.command()(spread_groups(command))
 
 
 def _show_version(asked: bool) -> None:

@@ -16,6 +16,20 @@ HEURISTICS: Mapping[str, type[Bot]] = {
 }
 BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion}
 
+# A version rises when the built-in's play changes, and only then. Stored runs know it by this.
+VERSIONS: Mapping[str, int] = {**dict.fromkeys(HEURISTICS, 1), "champion": 1}
+
+# These names came before any user's folder. A later built-in gives way to a folder of its name.
+FIRST_NAMES = frozenset(
+    {"pass", "random", "all-in", "half", "fixed", "fair"}
+    | {"pacer", "hoarder", "adaptive", "tactician", "champion"}
+)
+
+
+def built_in_name(bot: object) -> str | None:
+    """The name of a built-in's class. None for any other, and for an instance."""
+    return next((name for name, cls in BUILT_INS.items() if cls is bot), None)
+
 
 def description(bot: type[Bot]) -> str:
     """The first paragraph of a bot's docstring, on one line."""

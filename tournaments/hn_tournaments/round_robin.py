@@ -83,10 +83,12 @@ def _resume(
     if record.facts["sandbox"]:
         run.execution = replace(run.execution, sandbox=True)
         run.require_tools()
+    stored = [(Source(**each["source"]), each["name"]) for each in record.facts["entries"]]
     if entrants:
-        entries = run.intake.many(entrants, settings.baselines)
+        # Its own baselines, whatever built-ins have been added since.
+        built_ins = [source.location for source, _ in stored if source.kind == "built-in"]
+        entries = run.intake.many(entrants, settings.baselines and built_ins)
     else:
-        stored = [(Source(**each["source"]), each["name"]) for each in record.facts["entries"]]
         entries = [
             Entry(run.intake.snapshot(source), name)
             for source, name in stored

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from hn_agents.built_in import BUILT_INS
+from hn_agents.built_in import BUILT_INS, FIRST_NAMES
 from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE, RESULTS_FILE
 from hn_env import InputError
 from hn_env.errors import suggestion
 
-MAX_SOURCES = 1_000
+MAX_SOURCES = 2_000
 MAX_DEPTH = 4
+# Before a built-in's name, this keeps a folder of the same name from being taken for it.
+BUILT_IN_PREFIX = "built-in:"
 
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
@@ -26,11 +28,14 @@ class Source:
     `location` is the name of a built-in, a module or a Python object, or the absolute path of a
     file, of a folder with a `bot.py`, or of a policy's file.
     `member` picks one class of a file or a module.
+    `within` is the download, archive or folder that a hand-in was read from. Its `location` then
+    only says where in there it was, and need not exist.
     """
 
     kind: Literal["built-in", "policy", "file", "folder", "module", "object"]
     location: str
     member: str | None = None
+    within: str | None = None
 
     @property
     def is_code(self) -> bool:
@@ -49,9 +54,9 @@ class Source:
 
 
 def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
-    """The sources that an entrant stands for. A built-in's name comes before a folder's."""
-    if isinstance(entrant, str) and entrant in BUILT_INS:
-        return [Source("built-in", entrant)]
+    """The sources that an entrant stands for."""
+    if name := named_built_in(entrant):
+        return [Source("built-in", name)]
     text = os.fspath(entrant)
     if not text.strip():
         raise InputError("An entrant's name is empty.")
@@ -73,6 +78,17 @@ def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
     raise InputError(
         f"{text!r} is neither a built-in bot nor a file or folder. {suggestion(text, BUILT_INS)}"
     )
+
+
+def named_built_in(entrant: str | os.PathLike[str]) -> str | None:
+    """The built-in that an entrant's name means, if it means one."""
+    if not isinstance(entrant, str) or entrant.removeprefix(BUILT_IN_PREFIX) not in BUILT_INS:
+        return None
+    path = Path(entrant)
+    shadowed = entrant not in FIRST_NAMES and entrant in BUILT_INS and path.is_dir()
+    if shadowed and (_submission(path) or _collect(path, MAX_DEPTH)):
+        return None
+    return entrant.removeprefix(BUILT_IN_PREFIX)
 
 
 def absolute(text: str) -> Path:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from hn_agents import BUILT_INS
-from hn_agents.loading.sources import Source, find_sources
+from hn_agents.built_in import built_in_name
+from hn_agents.loading.sources import Source, find_sources, named_built_in
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_name, is_bot
 from hn_env.support.text import printable
@@ -74,19 +75,20 @@ class Intake:
 
     def one(self, entrant: EntrantLike) -> list[Entry]:
         if isinstance(entrant, str | os.PathLike):
-            if entrant not in BUILT_INS and (held := submissions.current(Path(entrant))):
+            if not named_built_in(entrant) and (held := submissions.current(Path(entrant))):
                 return [Entry(self.snapshot(each.source), each.name) for each in held]
             return [Entry(self.snapshot(source)) for source in find_sources(entrant)]
         if not is_bot(entrant):
             raise InputError(f"An entrant is a name, a path or a subclass of Bot, not {entrant!r}.")
-        if BUILT_INS.get(name := bot_name(entrant)) is entrant:
-            return self.one(name)
-        return [
-            Entry(snapshot_object(Source("object", name), entrant, self._scratch, self._slot()))
-        ]
+        if name := built_in_name(entrant):
+            return [Entry(self.snapshot(Source("built-in", name)))]
+        source = Source("object", bot_name(entrant))
+        return [Entry(snapshot_object(source, entrant, self._scratch, self._slot()))]
 
-    def many(self, entrants: Iterable[EntrantLike] | EntrantLike, baselines: bool) -> list[Entry]:
-        """Each source once, however often it is named."""
+    def many(
+        self, entrants: Iterable[EntrantLike] | EntrantLike, baselines: bool | Iterable[str]
+    ) -> list[Entry]:
+        """Each source once, however often it is named. `baselines` may list the built-ins."""
         entries: dict[object, Entry] = {}
         for entry in (entry for entrant in as_list(entrants) for entry in self.one(entrant)):
             source = entry.snapshot.source
@@ -95,8 +97,9 @@ class Intake:
                 logging.getLogger(__name__).info(
                     "%s is named twice, and plays once.", source.location
                 )
-        for name in BUILT_INS if baselines else ():
-            entries.setdefault(Source("built-in", name), *self.one(name))
+        for name in BUILT_INS if baselines is True else baselines or ():
+            source = Source("built-in", name)
+            entries.setdefault(source, Entry(self.snapshot(source)))
         return list(entries.values())
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from hn_agents import BUILT_INS
+from hn_agents.built_in import VERSIONS
 from hn_agents.loading.importing import is_users_file
 from hn_agents.loading.sources import Source, is_clutter
 from hn_env import InputError
@@ -38,9 +38,7 @@ class Snapshot:
 
 def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:
     if source.kind == "built-in":
-        code = Path(inspect.getfile(BUILT_INS[source.location]))
-        # A built-in's data file shares the name of its module.
-        return Snapshot(source, _digest(code.parent, sorted(code.parent.glob(f"{code.stem}.*"))))
+        return Snapshot(source, f"version {VERSIONS[source.location]}")
     original = _local_module(source.location) if source.kind == "module" else Path(source.location)
     if original is None:
         return Snapshot(source)

@@ -10,6 +10,14 @@ from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.settings import Settings
 from hn_tournaments.storage.stored_run import Record
 
+# The first release knew a built-in by a hash of its source.
+_FIRST_VERSIONS = {
+    "04d4461694b33d7443786fdb69009e2c5f3d2116b247323f1fcfb343c371d769",
+    "fb63cf30de8aba5fed7d357ff18b00e069857404c6a237e8f05746ce9539b6f3",
+    "83967654e57cff42d6562ec5ac4dd341dfa58a23c13d156b5e30a35bfa4d1f8f",
+    "0866861fe9c075405357e45228bb5da2dc1e58faa459f1e698eb895c2d932fe4",
+}
+
 
 def _flat(settings: Settings, seed: int) -> dict[str, Any]:
     values = asdict(settings)
@@ -28,7 +36,8 @@ def _changed_settings(record: Record, settings: Settings, seed: int) -> Iterator
 def _identity(snapshot: Snapshot) -> tuple[Any, ...]:
     """The same for an entrant whose folder has been moved."""
     source = snapshot.source
-    return source.kind, source.trail[-1], source.member, snapshot.digest
+    digest = "version 1" if snapshot.digest in _FIRST_VERSIONS else snapshot.digest
+    return source.kind, source.trail[-1], source.member, digest
 
 
 def same_run(
