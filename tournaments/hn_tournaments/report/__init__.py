@@ -1,74 +1,13 @@
-"""The files that a tournament leaves for people: the page, the leaderboard and the bots' logs."""
+"""What a tournament shows to people: its files, and the parts that every page of ours shares."""
 
-import csv
-import io
-import json
-import os
-import re
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hn_env.support.files import write_whole
-from hn_env.support.text import printable
-from hn_tournaments.report.page import render_page
-from hn_tournaments.results import RankedRow, Result
-from hn_tournaments.storage.stored_run import load_result
+from hn_env.support.imports import on_demand
 
-__all__ = ["write_files", "write_report"]
+if TYPE_CHECKING:
+    from hn_tournaments.report.files import remove_files, write_files, write_report
 
+__all__ = ["remove_files", "write_files", "write_report"]
 
-def write_report(folder: str | os.PathLike[str]) -> Result:
-    """Rebuild the files of the run stored in `folder`, finished or not, as `hn report` does."""
-    result = load_result(folder)
-    write_files(result, Path(folder))
-    return result
-
-
-def write_files(result: Result, folder: Path) -> None:
-    write_whole(folder / "leaderboard.json", json.dumps(result.to_dict(), indent=2) + "\n")
-    table = _csv(result)
-    # Excel reads other alphabets rightly only after a byte order mark.
-    write_whole(folder / "leaderboard.csv", table if table.isascii() else "\ufeff" + table)
-    write_whole(folder / "report.html", render_page(result))
-    logs = folder / "logs"
-    for stale in logs.glob("*.bot.log"):
-        stale.unlink(missing_ok=True)
-    taken: set[str] = set()
-    for name, text in result.logs.items():
-        stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:50] or "bot"
-        while stem.casefold() in taken:
-            stem += "_"
-        taken.add(stem.casefold())
-        logs.mkdir(exist_ok=True)
-        write_whole(logs / f"{stem}.bot.log", printable(text, lines=True))
-
-
-def _as_text(cell: str | None) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    cell = printable(cell or "")
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def _cells(row: RankedRow, duels: bool) -> dict[str, object]:
-    cells: dict[str, object] = {
-        "rank": row.rank,
-        "name": _as_text(row.name),
-        "matches": row.matches,
-    }
-    for measure in ("margin", "raw_margin", "win_share"):
-        low, high = getattr(row, f"{measure}_ci") or (None, None)
-        cells |= {measure: getattr(row, measure), f"{measure}_low": low, f"{measure}_high": high}
-    cells["rank_best"], cells["rank_worst"] = row.rank_range or (None, None)
-    if duels:
-        cells["worst_case_margin"] = row.worst_case and row.worst_case.margin
-        cells["worst_case_rival"] = _as_text(row.worst_case.rival if row.worst_case else None)
-    return cells | {"faults": row.faults, "status": row.status, "reason": _as_text(row.reason)}
-
-
-def _csv(result: Result) -> str:
-    duels = result.format == "duels"
-    text = io.StringIO()
-    # Text is quoted, so that a spreadsheet that splits at semicolons finds no formula inside it.
-    writer = csv.DictWriter(text, _cells(RankedRow(""), duels), quoting=csv.QUOTE_NONNUMERIC)
-    text.write(",".join(writer.fieldnames) + "\r\n")
-    writer.writerows(_cells(row, duels) for row in result.leaderboard)
-    return text.getvalue()
+# On demand, so that a page or a sentence can be made without the engine.
+__getattr__ = on_demand(__name__, {"files": __all__})
