@@ -6,15 +6,12 @@ from functools import cache
 from hn_env import Rules, record_match
 from hn_tournaments import Fault, Habit, Luck, Meeting, RankedRow, Result
 
-HOME = "/home/organiser/course/handed_in"
-TRACEBACK = f"""Traceback (most recent call last):
-  File "{HOME}/north/bot.py", line 7, in bid
+TRACEBACK = """Traceback (most recent call last):
+  File "bot.py", line 7, in bid
     return weigh(view)
-  File "{HOME}/north/lib/scales.py", line 3, in weigh
-    open(WEIGHTS)
-FileNotFoundError: No such file: '{HOME}/north/weights.npy'
+FileNotFoundError: No such file: 'weights.npy'
 """
-FAULT = Fault(f"FileNotFoundError: No such file: '{HOME}/north/weights.npy'", TRACEBACK, "View()")
+FAULT = Fault("FileNotFoundError: No such file: 'weights.npy'", TRACEBACK, "View()")
 
 
 def names_for(count):
@@ -77,6 +74,8 @@ def result(names, format="tables", rank_by="margin", rules=None, scale=1.0, **mo
         "habits": habits,
         "luck": [Luck(name, chance.gauss(0, 0.05), chance.gauss(0, 0.001), 11.0) for name in names],
         "first_faults": {names[2]: FAULT, "Broken": Fault(rows[-1].reason, TRACEBACK)},
+        "sources": {"Broken": "south/bot.py"},
+        "matches_to_settle": 140_000,
         "sample": sample(rules) if rules.deals < 100 else None,
     }
     return Result(rules, 1, 10**6, rows, format, rank_by, "every table", 1.0, True, **values | more)

@@ -1,18 +1,25 @@
-"""The report, in a real browser, and the CSV."""
+"""The report, in a real browser, and the files beside it."""
 
 import csv
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+import made_up
+from browsing import PROJECTOR, chromium, fits, violations, watched_page
 from hn_agents import Half, Pacer, Random
 from hn_env import Rules
 from hn_tournaments import run_tournament, write_report
+from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.report.page import render_page
+from hn_tournaments.results import Family, Final, Tie
 
 pytestmark = pytest.mark.xdist_group("report")
 
-HOSTILE = ["</script><img src=x onerror=alert(1)>", "=SUM(A1)", "W" * 200]
+HOSTILE = ["</script><img src=x onerror=alert(1)>", "=SUM(A1) & 50%+", "W" * 200]
+FIVE = made_up.names_for(5)
 
 
 class Faulty(Half):
@@ -29,36 +36,23 @@ def named(bot, name):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if path is None:
-        pytest.skip("There is no Chromium on the PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a report on a phone, offline, and then checks that nothing went wrong in it."""
-    page = browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
-    trouble, requests = [], []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: trouble.append(dialog))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
+def visit(browser, tmp_path):
+    """Opens a folder's report, or a result's, on a phone and offline."""
+    with watched_page(browser, offline=True) as page:
 
-    def open_report(folder):
-        page.goto((folder / "report.html").as_uri())
-        return page
+        def open_report(source):
+            if not isinstance(source, Path):
+                (tmp_path / "report.html").write_text(render_page(source), encoding="utf-8")
+                source = tmp_path
+            page.goto((source / "report.html").as_uri())
+            return page
 
-    yield open_report
-    assert not trouble
-    assert len(requests) == 1
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.close()
+        yield open_report
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +63,15 @@ def hostile(tmp_path_factory):
     ]
     options = {"baselines": False, "format": "duels", "matches": 300, "seed": 1, "in_process": True}
     return folder, run_tournament(entrants, out=folder, **options)
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.textContent")
+
+
+def in_sight(page, selector):
+    box = page.locator(selector).bounding_box()
+    return 0 <= box["y"] < page.viewport_size["height"] - 16
 
 
 def test_three_entrants_with_hostile_names(visit, hostile):
@@ -85,31 +88,173 @@ def test_three_entrants_with_hostile_names(visit, hostile):
     assert f"among {names[2]}: " in page.inner_text("#heat-reading")
     assert f"{abs(meeting.margin):.3f} ±" in page.inner_text("#heat-reading")
 
-    before = page.inner_html("#price")
-    page.select_option("#chosen", index=2)
-    assert page.inner_html("#price") != before
-
     page.click("#next")
     assert f"buys it for {result.sample.deals[0].lots[0].price}." in page.inner_text("#story")
     page.press("#step", "End")
     scores = page.locator("#seats tbody td:nth-child(4)").all_inner_texts()
     assert tuple(map(int, scores)) == result.sample.deals[-1].scores
 
+    for place, name in enumerate(names):
+        page.click(f"#leaderboard [data-entrant] >> nth={place}")
+        assert page.locator("#entrant h2:visible").inner_text() == name
+        assert fits(page)
+        page.click("#leave")
 
-def test_two_hundred_entrants(visit, tmp_path):
-    entrants = [named(Random(), f"bot {number}") for number in range(200)]
-    run_tournament(
-        entrants,
-        baselines=False,
-        rules=Rules(deals=1),
-        matches=1,
-        out=tmp_path,
-        in_process=True,
-        seed=1,
-    )
-    page = visit(tmp_path)
+
+def test_the_first_screen_names_the_contenders_and_the_disqualified(visit):
+    page = visit(made_up.result(["North", "East", "South"]))
+    assert page.inner_text("h1") == "North and East are too close to call"
+    assert "1 disqualified" in page.inner_text("header")
+    assert "the buyer pays just over the second-highest limit" in page.inner_text("header")
+    assert "if_ahead" not in page.inner_text("body")
+    settle, leaders = page.locator("#leaderboard .note").all_inner_texts()
+    assert "about 140,000 more matches each would settle it" in settle
+    assert leaders.startswith("North leads on margin, but East wins most often")
+    for link in page.locator("nav a").all():
+        assert page.locator(link.get_attribute("href")).is_visible()
+
+
+def test_an_entrant_has_a_view_of_its_own(visit):
+    result = made_up.result(made_up.names_for(30))
+    page, row = visit(result), result["bot_27"]
+    page.press("#leaderboard a:text-is('bot_27'), #leaderboard a:has(:text-is('bot_27'))", "Enter")
+    view = page.locator("#entrant:visible").inner_text()
+    assert focused(page) == "bot_27"
+    assert f"{abs(row.margin):.3f} ± 0.020" in view
+    assert "bot_27, dealing" in view
+    assert "Student 1, dealing" in view
+    rivals = page.locator("#rivals tbody th").all_inner_texts()
+    assert rivals == [each.name for each in result.leaderboard[:30] if each is not row]
+
+    page.go_back()
+    page.wait_for_selector("#overview")
+    assert focused(page) == "bot_27"
+    assert in_sight(page, ":focus")
+
+
+def test_a_fault_is_found_from_its_row_and_from_its_folder(visit):
+    result = made_up.result(made_up.names_for(30))
+    faults = dict.fromkeys(made_up.names_for(30)[2:7], made_up.FAULT)
+    page = visit(replace(result, first_faults=result.first_faults | faults))
+    page.click("#leaderboard a:text-is('1 fault')")
+    assert 'File "bot.py", line 7' in page.inner_text("#faults details[open]")
+    assert page.locator("#faults details[open] b").all_inner_texts() == ["bot_3"]
+
+    page.fill("#find", "south/")
+    assert page.locator("#leaderboard [data-entrant]:visible").all_inner_texts() == ["Broken"]
+    page.click("#leaderboard [data-entrant]:visible")
+    view = page.locator("#entrant:visible").inner_text()
+    assert "from south/bot.py" in view
+    assert 'File "bot.py", line 7' in view
+
+
+def test_two_hundred_entrants_are_read_by_keyboard(visit):
+    result = made_up.result(made_up.names_for(200), scale=3000)
+    page, rows = visit(result), result.leaderboard
     assert page.locator("#leaderboard .entrant").count() == 200
-    assert page.evaluate("document.querySelectorAll('#heat td').length") == 200 * 200
+    page.focus("#heat td[tabindex='0']")
+    for key in ("End", "ArrowDown", "ArrowDown"):
+        page.keyboard.press(key)
+    lead = rows[2].margin - rows[199].margin
+    assert focused(page) == f"+{lead:,.0f}"
+    assert f"bot_3 against {rows[199].name}: +{lead:,.3f}" in page.inner_text("#heat-reading")
+    assert in_sight(page, "#heat-reading")
+
+    labels = page.locator("#heat thead th div").all_inner_texts()
+    assert len({label.split(" ", 1)[1] for label in labels}) == len(labels)
+    colours = page.eval_on_selector_all(
+        "#heat tbody tr:first-child td", "(cells) => cells.map((cell) => cell.style.background)"
+    )
+    assert len(set(colours)) == len(colours)
+
+    overflowing = "(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length"
+    assert not page.eval_on_selector_all(".board :is(td, th)", overflowing)
+    page.set_viewport_size(PROJECTOR)
+    assert not page.eval_on_selector_all(".board :is(td, th)", overflowing)
+    size = "(label) => parseFloat(getComputedStyle(label).fontSize)"
+    assert page.eval_on_selector("#heat th", size) >= 16
+    page.emulate_media(media="print")
+    adjusted = "(cell) => getComputedStyle(cell).printColorAdjust"
+    assert page.eval_on_selector("#heat tbody td", adjusted) == "exact"
+
+
+def test_charts_share_a_scale_and_agree_with_their_menus(visit):
+    page = visit(made_up.result(FIVE, rules=Rules(deals=120)))
+    axes, lines = "#bidding figure text", "#bidding figure polyline"
+    before = (
+        page.locator(axes).all_text_contents(),
+        page.locator(lines).last.get_attribute("points"),
+    )
+    assert {"1–10", "mean over deals"} <= set(before[0])
+    page.select_option("#chosen", index=3)
+    page.select_option("#beside", "0")
+    assert page.locator(axes).all_text_contents() == before[0]
+    assert page.locator(lines).last.get_attribute("points") != before[1]
+    assert "Student 1, dealing" in page.inner_text("#bidding .keys")
+    assert "480 lots is too long" in page.inner_text("#sample")
+
+    page.goto("about:blank")
+    page.go_back()
+    chosen = FIVE[int(page.input_value("#chosen"))]
+    assert page.inner_text("#bidding .keys li >> nth=0") == f"{chosen}, not dealing"
+
+
+def test_the_sample_match_accounts_for_every_token(visit):
+    result = made_up.result(FIVE)
+    page, deal = visit(result), result.sample.deals[0]
+    seats = page.locator("#seats tbody th").all_inner_texts()
+    assert len(set(seats)) == 6
+    for _ in deal.lots:
+        page.click("#next")
+    assert page.inner_text("#till") == f"In the till: {deal.till}"
+    page.click("#next")
+    assert str(deal.till) in page.inner_text("#story")
+    purses = page.locator("#seats tbody td:nth-child(3)").all_inner_texts()
+    takes = [sum(s.chips for s in deal.stakes if s.taker == seat) for seat in range(6)]
+    assert (
+        tuple(int(purse) + take for purse, take in zip(purses, takes, strict=True)) == deal.purses
+    )
+
+    page.press("#step", "End")
+    page.press("#step", "ArrowLeft")
+    page.press("#next", "Enter")
+    assert "The match goes to" in page.inner_text("#story")
+    assert focused(page) == "Next →"
+
+
+def test_duels_by_wins_show_the_worst_share_and_the_whole_rival(visit):
+    result = made_up.result(FIVE, "duels", "wins")
+    share = result.leaderboard[0].worst_case.win_share
+    assert visit(result).inner_text(".entrant .worst") == f"{share:.1%} among {FIVE[1]}"
+
+
+def full_result():
+    family = Family("ppo", FIVE[:2], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
+    alone = Family("solo", FIVE[2:3], 0.0, None, 0.16, None, [])
+    final = Final(3, 320_000, 5, False, [Tie((1, 2), FIVE[:2])])
+    return made_up.result(FIVE, "duels", families=[family, alone], final=final)
+
+
+def test_a_final_and_families_and_standings_in_parts(visit):
+    page = visit(full_result())
+    assert f"Places 1 to 2 are tied between {FIVE[0]} and {FIVE[1]}." in page.inner_text("main")
+    assert "+1.000 ± 0.500" in page.inner_text("#families")
+    page = visit(replace(made_up.result(FIVE), seed=None, command=None, kept_share=0.9))
+    assert "built up in parts, with 90%" in page.inner_text("#reproduce")
+
+
+@pytest.mark.parametrize(("scheme", "wide"), [("light", True), ("dark", False)])
+def test_axe_finds_nothing(visit, scheme, wide):
+    page = visit(full_result())
+    page.emulate_media(color_scheme=scheme)
+    if wide:
+        page.set_viewport_size(PROJECTOR)
+    page.press("#step", "End")
+    page.click("#bidding summary")
+    assert not violations(page)
+    page.click("#leaderboard [data-entrant] >> nth=2")
+    page.wait_for_selector("#entrant")
+    assert not violations(page)
 
 
 def test_a_run_in_progress_shows_no_seed(visit, tmp_path):
@@ -133,5 +278,20 @@ def test_a_run_in_progress_shows_no_seed(visit, tmp_path):
 def test_a_name_is_no_formula_in_the_csv(hostile):
     with (hostile[0] / "leaderboard.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for line in csv.reader(file) for cell in line]
-    assert "'=SUM(A1)" in cells
-    assert "=SUM(A1)" not in cells
+    assert f"'{HOSTILE[1]}" in cells
+    assert HOSTILE[1] not in cells
+
+
+def test_a_csv_that_is_open_in_excel_stops_nothing_else(tmp_path, monkeypatch, caplog):
+    def replace_unless_open(draft, target, replace=Path.replace):
+        if target.name == "leaderboard.csv":
+            raise PermissionError(13, "Access is denied", str(draft))
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    write_files(made_up.result(FIVE, logs={"bot_3": "hello"}), tmp_path)
+    written = {path.name for path in tmp_path.rglob("*") if path.is_file()}
+    assert written == {"leaderboard.json", "report.html", "bot_3.bot.log"}
+    assert "leaderboard.csv is out of date" in caplog.text
+    remove_files(tmp_path)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hn_tournaments.report.wording import MEASURES, half
-from hn_tournaments.results import Habit, RankedRow, Result
+from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, RankedRow, Result
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Replay
 
 # Meetings grow with the square of the field. The best meet each other, and the rest only a few.
-BEST = 200
+BEST = MAX_HEAD_TO_HEAD
 FEW = 25
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from hn_env.support.text import printable
 from hn_tournaments.report import figures, wording
 from hn_tournaments.report.rendering import Pages
 from hn_tournaments.results import RankedRow, Result
@@ -28,17 +27,12 @@ def _field(result: Result, ranked: list[RankedRow]) -> dict[str, Any]:
 
 def render_page(result: Result) -> str:
     ranked = [row for row in result.leaderboard if row.rank]
-    faults = result.first_faults
     return Pages().render(
         "report.html",
         result=result,
         ranked=ranked,
         out=[row for row in result.leaderboard if row.reason],
         luck={each.name: each for each in result.luck},
-        troubled={name: number for number, name in enumerate(faults)},
-        summaries={
-            name: printable(wording.own_paths(fault.summary, fault.traceback))
-            for name, fault in faults.items()
-        },
+        troubled={name: number for number, name in enumerate(result.first_faults)},
         field=_field(result, ranked),
     )

@@ -23,6 +23,10 @@ def _reader(package: str) -> Callable[[str], str | None]:
     return read
 
 
+def _signed(number: float, digits: int = 3) -> str:
+    return wording.signed(number, digits).replace("-", "−")
+
+
 def _digest(text: str) -> str:
     """How a content security policy names one inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
@@ -43,7 +47,7 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self.environment.filters |= {"printable": printable, "digest": _digest}
+        self.environment.filters |= {"printable": printable, "signed": _signed, "digest": _digest}
         self.environment.globals |= {"words": wording, "figures": figures, "bundle": self.bundle}
         self.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 

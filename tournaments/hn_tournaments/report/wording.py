@@ -1,21 +1,23 @@
 """The sentences and number formats that the terminal and the pages share."""
 
+from __future__ import annotations
+
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
-from statistics import NormalDist
+from typing import TYPE_CHECKING
 
-from hn_env import Rules
-from hn_tournaments.results import Interval, RankedRow, Result, Row
-from hn_tournaments.settings import MAX_MATCHES
+if TYPE_CHECKING:
+    from hn_env import Rules
+    from hn_tournaments.results import Final, Interval, Meeting, RankedRow, Result
 
+# By `rank_by`: the field of a row, and its name in a sentence.
 MEASURES = {"margin": "margin", "wins": "win_share"}
+MEASURE_NAMES = {"margin": "margin", "wins": "win share"}
 
 
 def signed(number: float, digits: int = 3) -> str:
-    return f"{round(number, digits) + 0.0:+,.{digits}f}".replace("-", "−")
+    return f"{round(number, digits) + 0.0:+.{digits}f}"
 
 
 def half(interval: Interval) -> float:
@@ -69,50 +71,32 @@ def contenders(rows: Sequence[RankedRow]) -> list[RankedRow]:
     return [row for row in rows if row.rank_range and row.rank_range[0] == 1]
 
 
-def headline(rows: Sequence[RankedRow], verb: str = "wins") -> str:
-    names = [row.name for row in contenders(rows)]
+def headline(result: Result) -> str:
+    if not result.finished:
+        return f"Still playing: {result.progress:.0%} done"
+    names = [row.name for row in contenders(result.leaderboard)]
     if not names:
         return "Nobody finished"
-    return f"{names[0]} {verb}" if len(names) == 1 else f"{listed(names)} are too close to call"
+    if len(names) > 1:
+        return f"{listed(names)} are too close to call"
+    return f"{names[0]} {'leads' if result.in_parts else 'wins'}"
 
 
-def _estimate(row: Row, measure: str) -> tuple[float, float]:
-    return getattr(row, measure), half(getattr(row, f"{measure}_ci"))
-
-
-def matches_to_settle(rows: Sequence[RankedRow], rank_by: str) -> int | None:
-    """The matches each that would part the first two, four times in five, if their gap is real.
-
-    None if no run could be that long.
-    """
-    ranked = [row for row in rows if row.rank_range]
-    (first, first_half), (second, second_half) = (
-        _estimate(row, MEASURES[rank_by]) for row in ranked[:2]
-    )
-    quantile = NormalDist().inv_cdf
-    error = math.hypot(first_half, second_half) / quantile(0.975)
-    # Holm's correction counts the pairs that are still open.
-    pairs = sum(row.rank_range[1] - row.rank_range[0] for row in ranked if row.rank_range) / 2
-    needed = (quantile(1 - 0.025 / max(pairs, 1)) + quantile(0.8)) * error
-    matches = min(row.matches for row in ranked[:2])
-    if not needed or matches * needed**2 >= MAX_MATCHES * (first - second) ** 2:
-        return None
-    return int(float(f"{matches * max((needed / (first - second)) ** 2, 2):.2g}"))
-
-
-def settling(rows: Sequence[RankedRow], rank_by: str) -> str | None:
+def settling(result: Result) -> str | None:
     """What it would take to name a winner, where there is none."""
-    if len(contenders(rows)) < 2:
+    if not result.finished or len(close := contenders(result.leaderboard)) < 2:
         return None
-    if (matches := matches_to_settle(rows, rank_by)) is None:
-        return "The first two are so level that no run would be long enough to part them."
+    names = listed([row.name for row in close])
+    if not result.matches_to_settle:
+        return f"{names} are so level that more matches are unlikely to settle first place."
     return (
-        f"If the gap between the first two is real, about {matches:,} matches each would show it."
+        f"First place is open between {names}. If the gap is real, about "
+        f"{counted(result.matches_to_settle, 'more match', 'more matches')} each would settle it."
     )
 
 
 def two_leaders(rows: Sequence[RankedRow]) -> str | None:
-    """A line for standings in which the best margin and the best win share are not one entrant's."""
+    """A line for standings in which one entrant leads on margin, and another on wins."""
     ranked = [row for row in rows if row.rank]
     if not ranked:
         return None
@@ -121,28 +105,45 @@ def two_leaders(rows: Sequence[RankedRow]) -> str | None:
     winner = max(ranked, key=lambda row: (row.win_share, row.margin))
     if richest is winner:
         return None
-    (most, most_half), (less, less_half) = (_estimate(r, "win_share") for r in (winner, richest))
-    doubt = ", which could be chance" * (most - less <= math.hypot(most_half, less_half))
+    most, less = winner.win_share or 0, richest.win_share or 0
+    noise = math.hypot(*(half(row.win_share_ci or (0, 0)) for row in (winner, richest)))
+    doubt = ", which could be chance" * (most - less <= noise)
     return (
         f"{richest.name} leads on margin, but {winner.name} wins most often: "
         f"{most:.1%} against {less:.1%}{doubt}."
     )
 
 
+def final_verdict(final: Final) -> list[str]:
+    places = "first place" if final.places == 1 else f"the first {final.places} places"
+    if final.settled:
+        return [f"The final has settled {places}."]
+    return [
+        f"The final has not settled {places}, within its budget of {final.budget:,} matches each.",
+        *(
+            f"Places {tie.places[0]} to {tie.places[1]} are tied between {listed(tie.names, 8)}."
+            for tie in final.tied
+        ),
+    ]
+
+
 def remarks(result: Result) -> list[str]:
     """What a reader must know beside the leaderboard."""
-    rows = result.leaderboard
-    lines = [settling(rows, result.rank_by) if result.finished else None, two_leaders(rows)]
-    return list(filter(None, lines))
+    final = result.final if result.finished else None
+    lines = final_verdict(final) if final else [settling(result)]
+    return list(filter(None, [*lines, two_leaders(result.leaderboard)]))
 
 
-def own_paths(text: str, traceback: str) -> str:
-    """`text`, with the paths that `traceback` names cut to start at the entrant's own folder."""
-    folders = set(re.findall(r'File "((?:[A-Za-z]:)?[\\/].*[\\/])[^"\\/]*", line', traceback))
-    for folder in sorted(folders, key=len):
-        # Python doubles a backslash where it quotes a path in a message.
-        text = text.replace(folder.replace("\\", "\\\\"), "").replace(folder, "")
-    return text
+def in_parts(kept_share: float) -> str:
+    return (
+        f"These standings were built up in parts, with {kept_share:.0%} of the matches kept from "
+        "earlier ones. They have no single seed, and no command repeats them."
+    )
+
+
+def worst(duel: Meeting, rank_by: str) -> str:
+    """An entrant's worst duel, on the measure that it is ranked by."""
+    return signed(duel.margin, 2) if rank_by == "margin" else f"{duel.win_share:.1%}"
 
 
 def short_names(names: Sequence[str], width: int, size: Callable[[str], int] = len) -> list[str]:
@@ -163,7 +164,9 @@ def short_names(names: Sequence[str], width: int, size: Callable[[str], int] = l
     alike = defaultdict(list)
     for name in names:
         alike[cut(name)].append(name)
-    return [
-        cut(name, len(commonprefix(group))) if len(group := alike[cut(name)]) > 1 else cut(name)
-        for name in names
-    ]
+    short = {}
+    for same, group in alike.items():
+        differs = (at for at, each in enumerate(zip(*group, strict=False)) if len(set(each)) > 1)
+        telling = next(differs, None)
+        short |= {name: same if telling is None else cut(name, telling) for name in group}
+    return [short[name] for name in names]
