@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from hn_env.bot import BatchBot, Bot
 from hn_env.envs.registration import register_environments
 from hn_env.errors import BotError, InputError
-from hn_env.events import Event, Payout, Sale
+from hn_env.events import Event, Payout, Payouts, Sale, Sales
 from hn_env.rules import Rules
 from hn_env.support.imports import keep_old_paths, on_demand
 from hn_env.view import View, Views
@@ -13,6 +13,7 @@ from hn_env.view import View, Views
 if TYPE_CHECKING:
     from hn_env.coding.coded_bot import CodedBot
     from hn_env.coding.coding import Coding
+    from hn_env.engine.history import HISTORY_NAMES
     from hn_env.engine.observation import OBSERVATION_NAMES
     from hn_env.engine.tables import Tables
     from hn_env.pettingzoo_env import aec_env, parallel_env
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from hn_env.replay.match import Recorder, Replay, record_match
 
 __all__ = [
+    "HISTORY_NAMES",
     "OBSERVATION_NAMES",
     "BatchBot",
     "Bot",
@@ -29,11 +31,13 @@ __all__ = [
     "Event",
     "InputError",
     "Payout",
+    "Payouts",
     "Pool",
     "Recorder",
     "Replay",
     "Rules",
     "Sale",
+    "Sales",
     "Tables",
     "View",
     "Views",
@@ -48,6 +52,7 @@ __getattr__ = on_demand(
     {
         "coding.coded_bot": ["CodedBot"],
         "coding.coding": ["Coding"],
+        "engine.history": ["HISTORY_NAMES"],
         "engine.observation": ["OBSERVATION_NAMES"],
         "engine.tables": ["Tables"],
         "pettingzoo_env": ["aec_env", "parallel_env"],

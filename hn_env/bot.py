@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, SupportsFloat, TypeGuard
+from typing import Any, ClassVar, SupportsFloat, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hn_env.events import Event
-from hn_env.view import View, Views
+from hn_env.view import Ints, View, Views
 
 
 class Bot:
@@ -47,6 +47,17 @@ class Bot:
     def observe(self, event: Event) -> None:
         """Hear of each lot (a `Sale`) and of the end of each deal (a `Payout`)."""
 
+    # The listening methods that a match need not call.
+    _passive: ClassVar[tuple[object, ...]] = (observe,)
+
+    @classmethod
+    def _overhears(cls) -> bool:
+        """Whether a match should call `_overhear`."""
+        return False
+
+    def _overhear(self, views: Views, sales: Ints) -> None:
+        """Hear packed sales with the views that were bid on, whatever a subclass observes."""
+
 
 class BatchBot(Bot):
     """A strategy that answers many seats at once. Subclass it and write `bid_batch`.
@@ -60,7 +71,7 @@ class BatchBot(Bot):
         raise NotImplementedError(f"{type(self).__name__} has no bid_batch(self, views) method.")
 
     def add_to_stakes_batch(self, views: Views) -> ArrayLike:
-        """An amount for each view. Only the seats that are dealing are asked."""
+        """An amount for each view. Only the seats that deal are asked: see `views.rows`."""
         if type(self).add_to_stakes is not Bot.add_to_stakes:
             answers: list[Any] = [self.add_to_stakes(view) for view in views]
             return answers
@@ -71,6 +82,8 @@ class BatchBot(Bot):
         """Hear one event for each row."""
         for event in events:
             self.observe(event)
+
+    _passive: ClassVar[tuple[object, ...]] = (Bot.observe, observe_batch)
 
     def bid(self, view: View) -> SupportsFloat:
         return float(np.asarray(self.bid_batch(Views.of(view))).item())

@@ -1,11 +1,17 @@
 """What a bot's `observe` is told. All money is in chips."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from hn_env.rules import STAKES, Rules
 from hn_env.view import Ints
 
-# Packed events have a row each: the deal, the lot (`rules.lots` for a payout), then the rest.
+# Packed events have a row each. These are the columns of a sale, where a limit for each seat
+# comes last, and then those of a payout, whose lot is `rules.lots`.
+DEAL, LOT, BUYER, PRICE, LIMITS = range(5)
+ADDED, ON_CARDS, TAKERS = 2, 3, 3 + STAKES
 NOBODY = -1
 
 
@@ -37,6 +43,42 @@ class Payout:
 
 
 Event = Sale | Payout
+
+
+@dataclass(frozen=True, eq=False)
+class Sales:
+    """A `Sale` for each row of a batch: each field as an array, with −1 for None."""
+
+    deal: Ints
+    lot: Ints
+    buyer: Ints
+    price: Ints
+    limits: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Payouts:
+    """A `Payout` for each row of a batch: each field as an array, with −1 for None."""
+
+    deal: Ints
+    added: Ints
+    stakes: Ints
+    takers: Ints
+
+
+def as_arrays(rules: Rules, packed: Ints) -> Sales | Payouts:
+    if packed[0, LOT] < rules.lots:
+        return Sales(
+            packed[:, DEAL], packed[:, LOT], packed[:, BUYER], packed[:, PRICE], packed[:, LIMITS:]
+        )
+    return Payouts(
+        packed[:, DEAL], packed[:, ADDED], packed[:, ON_CARDS:TAKERS], packed[:, TAKERS:]
+    )
+
+
+def pack_sales(sales: Sequence[Sale]) -> Ints:
+    rows = [(sale.deal, sale.lot, sale.buyer, sale.price, *sale.limits) for sale in sales]
+    return np.array([[NOBODY if each is None else each for each in row] for row in rows], np.int64)
 
 
 def _known(value: int) -> int | None:

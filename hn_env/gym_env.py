@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from hn_env.engine.observation import Observations
 from hn_env.envs.base import RENDER_MODES, Adapter
 from hn_env.errors import InputError, check_choice
+from hn_env.events import Payouts, Sales, as_arrays
 from hn_env.view import Floats
 
 __all__ = ["HighHopesEnv", "HighHopesVectorEnv"]
@@ -24,14 +25,15 @@ class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
     """A match of High Hopes, with the learner in seat 0 and bots in the other seats.
 
     Keywords: any field of `Rules` (or `preset`, or `rules`), `opponents`, `actions`, `refine`,
-    `reward` and `render_mode`.
+    `history`, `reward` and `render_mode`.
 
     Actions: a limit for the lot on offer, as a rung of the ladder (`actions="ladder"`), as chips
     (`"exact"`, with `info["action_mask"]`) or as a height on the ladder (`"continuous"`). Under
     `add_proceeds="ask"` each deal has one more step, in which the dealer's action is the amount
     to add from the till.
 
-    Observations: the values that `OBSERVATION_NAMES` lists, from −1 to 1.
+    Observations: the values that `OBSERVATION_NAMES` lists, from −1 to 1. With `history=True`,
+    those of `HISTORY_NAMES` follow: notes on how each rival has bid.
 
     Rewards: they add up to the match's `"margin"` (the default), `"raw_margin"`, `"win"` or
     `"expected_win"`.
@@ -119,8 +121,8 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
         if over and self.autoreset_mode is AutoresetMode.SAME_STEP:
             last = np.fromiter(observations, object, self.num_envs)
             ending = self._for_all({"final_obs": last, "final_info": info})
-            observations, info = self.reset()
-            info |= ending
+            self._begin(None, in_step=True)
+            observations, info = episodes.observations(), self._info() | ending
         return observations, rewards, self._flags(over), self._flags(False), info
 
     def _info(self) -> Info:
@@ -135,6 +137,10 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
 
     def _flags(self, value: bool) -> Flags:
         return np.full(self.num_envs, value)
+
+    def events(self) -> list[Sales | Payouts]:
+        """What happened at each table in the last step, in order."""
+        return [as_arrays(self.rules, packed) for packed in self.episodes.events()]
 
     def action_masks(self) -> Flags:
         """For each table, the actions that are within the learner's means."""

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from hn_env.engine.observation import OBSERVATION_SIZE, Observations
+from hn_env.engine.observation import Observations
 from hn_env.envs.base import RENDER_MODES, Adapter, agent_names
 from hn_env.errors import InputError
 
@@ -34,7 +34,7 @@ class _EverySeat(Adapter):
         coding, agents = self.episodes.coding, self.possible_agents
         self.observation_spaces = {agent: self._observation_space() for agent in agents}
         self.action_spaces = {agent: coding.action_space(self.rules) for agent in agents}
-        self.state_space = spaces.Box(-1.0, 1.0, (OBSERVATION_SIZE,), np.float32)
+        self.state_space = coding.observation_space()
 
     def _observation_space(self) -> spaces.Space[Any]:
         coding = self.episodes.coding

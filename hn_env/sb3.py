@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from hn_env.engine.observation import Observations
 from hn_env.envs.episodes import Episodes
 from hn_env.errors import InputError
+from hn_env.events import Payouts, Sales, as_arrays
 
 __all__ = ["EverySeatVecEnv", "LearnerVecEnv"]
 
@@ -56,9 +57,13 @@ class EpisodesVecEnv(VecEnv):
             for info, last in zip(infos, observations, strict=True):
                 info["terminal_observation"] = last
                 info["TimeLimit.truncated"] = False
-            self.episodes.reset()
+            self.episodes.reset(in_step=True)
             observations = self.episodes.observations()
         return observations, rewards, np.full(self.num_envs, over), infos
+
+    def events(self) -> list[Sales | Payouts]:
+        """What happened at each learner's table in the last step, in order."""
+        return [as_arrays(self.rules, packed) for packed in self.episodes.events()]
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self.episodes.masks()

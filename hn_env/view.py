@@ -65,12 +65,14 @@ class _BySeat(_Row):
 class Views:
     """Many views under one `rules`: each field of `View` as a read-only array with a leading axis.
 
-    `views[i]` is one `View`, and iterating gives them all.
+    `views[i]` is one `View`, and iterating gives them all. `views.rows` says which of a batch bot's
+    seats they are: all in order for a lot, and only those that deal for the till.
     """
 
-    __slots__ = ("packed", "rules")
+    __slots__ = ("_rows", "packed", "rules")
     rules: Rules
     packed: Ints
+    _rows: Ints | None
 
     seat = _Row(SEAT)
     dealer = _Row(DEALER)
@@ -85,16 +87,21 @@ class Views:
     till = _Row(TILL)
     last_price = _Row(LAST_PRICE)
 
-    def __init__(self, rules: Rules, packed: Ints) -> None:
+    def __init__(self, rules: Rules, packed: Ints, rows: Ints | None = None) -> None:
         packed.setflags(write=False)
         _set_rules(self, rules)
         _set_packed(self, packed)
+        _set_rows(self, rows)
+
+    @property
+    def rows(self) -> Ints:
+        return np.arange(len(self)) if self._rows is None else self._rows.copy()
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"Views are read-only, so {name!r} can't be set.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Views, (self.rules, self.packed)
+        return Views, (self.rules, self.packed, self._rows)
 
     @classmethod
     def of(cls, *views: View) -> "Views":
@@ -109,14 +116,14 @@ class Views:
         return cls(views[0].rules, np.ascontiguousarray(np.array(columns, np.int64).T))
 
     def take(self, rows: NDArray[Any]) -> "Views":
-        """The views picked by an array of indices or a mask."""
-        return Views(self.rules, np.ascontiguousarray(self.packed[:, rows]))
+        """The views picked by an array of indices or a mask. They keep their `rows`."""
+        return Views(self.rules, np.ascontiguousarray(self.packed[:, rows]), self.rows[rows])
 
     def __len__(self) -> int:
         return int(self.packed.shape[1])
 
     def __getitem__(self, index: int) -> View:
-        view: View = next(iter(self.take(np.array([index]))))
+        view: View = next(iter(Views(self.rules, self.packed[:, [index]])))
         return view
 
     def __iter__(self) -> Any:
@@ -133,3 +140,4 @@ class Views:
 
 _set_rules = vars(Views)["rules"].__set__
 _set_packed = vars(Views)["packed"].__set__
+_set_rows = vars(Views)["_rows"].__set__

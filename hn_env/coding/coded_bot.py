@@ -1,5 +1,8 @@
 """The step from a policy trained anywhere to a bot."""
 
+import logging
+from collections.abc import Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -7,18 +10,26 @@ from numpy.typing import ArrayLike, NDArray
 
 from hn_env.bot import BatchBot
 from hn_env.coding.coding import Actions, Coding
+from hn_env.coding.notes import Notes
 from hn_env.engine.observation import Observations
+from hn_env.events import Event, Sale, pack_sales
 from hn_env.view import Ints, Views
 
 
 class CodedBot(BatchBot):
     """A bot that sees observations and answers with actions, just as in the environments.
 
-    Subclass it, write `act`, and set `actions` and `refine` if training changed them.
+    Subclass it, write `act`, and set `actions`, `refine` and `history` if training changed them.
+    `history` counts only on the class, so `self.history` is yours to use. A bot that holds this
+    one inside it must pass on what its `observe` or `observe_batch` is told.
     """
 
     actions: Actions = "ladder"
     refine: int = 1
+    history: bool = False
+
+    # These names are mangled, since a subclass may have notes and views of its own.
+    __unheard: Views | None = None
 
     def act(self, observations: Observations) -> ArrayLike:
         """An action for each row of observations."""
@@ -29,8 +40,55 @@ class CodedBot(BatchBot):
         return self._coding.masks(self._views)
 
     def bid_batch(self, views: Views) -> Ints:
-        self._coding, self._views = Coding(self.actions, self.refine), views
-        return self._coding.chips(views, self.act(self._coding.observe(views)))
+        self._coding, self._views = self._own_coding(), views
+        notes = self.__notes if self._coding.history else None
+        if notes and len(views) and views.lot[0] < views.rules.lots:
+            if self.__unheard and self.__unheard.lots_left[0] == views.lots_left[0] + 1:
+                _warn_of_silence(type(self).__name__)
+            self.__unheard, self.__sales = views, list[Sale]()
+        return self._coding.chips(views, self.act(self._coding.observe(views, notes)))
 
     def add_to_stakes_batch(self, views: Views) -> Any:
         return self.bid_batch(views)
+
+    def observe(self, event: Event) -> None:
+        if self.__unheard is not None and isinstance(event, Sale):
+            self.__sales.append(event)
+            if len(self.__sales) == len(self.__unheard):
+                self._overhear(self.__unheard, pack_sales(self.__sales))
+
+    def observe_batch(self, events: Sequence[Event]) -> None:
+        views = self.__unheard
+        if views is not None:
+            # Whoever holds this bot may have asked it about only some of its rows.
+            for row in views.rows.tolist() if len(events) > len(views) else range(len(events)):
+                CodedBot.observe(self, events[row])
+        super().observe_batch(events)
+
+    @cached_property
+    def __notes(self) -> Notes:
+        return Notes()
+
+    def _own_coding(self) -> Coding:
+        return Coding(self.actions, self.refine, self._overhears())
+
+    @classmethod
+    def _overhears(cls) -> bool:
+        return cls.history is True
+
+    def _overhear(self, views: Views, sales: Ints) -> None:
+        self.__unheard = None
+        if self._own_coding().history:
+            self.__notes.take(views, sales)
+
+    # A match gives the notes their sales through `_overhear`, and need not build events for these.
+    _passive = (observe, observe_batch)
+
+
+@cache
+def _warn_of_silence(name: str) -> None:
+    logging.getLogger("hn_env").warning(
+        "%s keeps notes on its rivals, but was not told of the last sale, so it may play badly. "
+        "The bot that holds it should pass on its observe_batch(events).",
+        name,
+    )

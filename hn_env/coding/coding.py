@@ -1,12 +1,16 @@
 """How views become observations and actions become bids, the same in training and in play."""
 
 import reprlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hn_env.coding.notes import Notes
+from hn_env.engine.history import HISTORY_SIZE
 from hn_env.engine.ladder import RUNGS, climb
 from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_views
 from hn_env.engine.state import TABLE, game_of
@@ -17,8 +21,6 @@ from hn_env.view import Ints, Views
 if TYPE_CHECKING:
     from gymnasium import spaces
 
-# Changes only when an observation or an action would mean something else.
-CODING_VERSION = 1
 MAX_EXACT_ACTIONS = 1_000_000
 MAX_REFINE = 16
 
@@ -30,22 +32,41 @@ class Coding:
     """The link between views and a learner's numbers.
 
     `actions` is `"ladder"` (a rung), `"exact"` (chips) or `"continuous"` (a height on the ladder,
-    from −1 to 1). `refine` splits each gap of the ladder into that many.
+    from −1 to 1). `refine` splits each gap of the ladder into that many. `history` appends
+    notes on the rivals' past bids to each observation.
     """
 
     actions: Actions = "ladder"
     refine: int = 1
+    history: bool = False
 
     def __post_init__(self) -> None:
         check_choice("actions", self.actions, get_args(Actions))
         object.__setattr__(self, "refine", whole_number("refine", self.refine, 1, MAX_REFINE))
         if self.refine > 1 and self.actions != "ladder":
             raise InputError(f'refine applies to actions="ladder", not {self.actions!r}.')
+        if not isinstance(self.history, bool | np.bool_):
+            raise InputError(f"history must be True or False, not {self.history!r}.")
+        object.__setattr__(self, "history", bool(self.history))
+
+    def __repr__(self) -> str:
+        # A stored run knows a policy by its repr, so a field shows only once it is used.
+        history = ", history=True" * self.history
+        return f"Coding(actions={self.actions!r}, refine={self.refine}{history})"
+
+    @property
+    def version(self) -> int:
+        """Its number in `CODINGS`, which a policy's file stores."""
+        return 2 if self.history else 1
+
+    @property
+    def observation_size(self) -> int:
+        return OBSERVATION_SIZE + HISTORY_SIZE * self.history
 
     def observation_space(self) -> "spaces.Space[Any]":
         from gymnasium import spaces
 
-        return spaces.Box(-1.0, 1.0, (OBSERVATION_SIZE,), np.float32)
+        return spaces.Box(-1.0, 1.0, (self.observation_size,), np.float32)
 
     def action_space(self, rules: Rules) -> "spaces.Space[Any]":
         from gymnasium import spaces
@@ -66,10 +87,16 @@ class Coding:
             )
         return money + 1
 
-    def observe(self, views: Views) -> Observations:
-        """A row of observations for each view."""
-        out = np.empty((len(views), OBSERVATION_SIZE), np.float32)
+    def observe(self, views: Views, notes: Notes | None = None) -> Observations:
+        """A row of observations for each view.
+
+        A view holds no history. That comes from the `notes` that a `CodedBot` keeps, and without
+        them it is all 0, as before a match's first lot.
+        """
+        out = np.empty((len(views), self.observation_size), np.float32)
         observe_views(game_of(views.rules), views.packed, np.zeros(1, TABLE), out)
+        if self.history:
+            (notes or Notes()).recall(views, out)
         return out
 
     def masks(self, views: Views) -> NDArray[np.bool_]:
@@ -109,6 +136,11 @@ class Coding:
         else:
             _check_range(array, "iu", 0, self.choices(rules) - 1, "a whole number")
         return array
+
+
+# By version, what builds a coding from `actions` and `refine`. None of these may ever change: an
+# observation or an action that would mean something else is another entry.
+CODINGS: Mapping[int, Callable[..., Coding]] = {1: Coding, 2: partial(Coding, history=True)}
 
 
 def _check_range(actions: NDArray[Any], kinds: str, low: int, high: int, what: str) -> None:

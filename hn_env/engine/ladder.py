@@ -1,6 +1,6 @@
 """The ladder of bids that turns a learner's action into chips.
 
-Stored policies depend on it, so a change here is a new `coding.CODING_VERSION`.
+Stored policies depend on it, so a change here is a new coding, beside the old ones.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """A view as a flat row of numbers from −1 to 1, the same size at every table size.
 
 docs/environments.md describes each value. Stored policies depend on them, so a change here is
-a new `coding.CODING_VERSION`, beside the old one.
+a new coding, beside the old ones.
 """
 
 from typing import SupportsFloat
@@ -46,16 +46,22 @@ _SHARED_SIZE = _ZEROS_AT + _EACH_SIZE
 
 
 @inlined
-def _squash(value: SupportsFloat, scale: float) -> np.float32:
+def squash(value: SupportsFloat, scale: float) -> np.float32:
     """0 at 0, a half at `scale`, and never more than 1."""
     single = np.float32(value)
     return single / (abs(single) + np.float32(scale))
 
 
 @inlined
-def _contrast(mine: float, theirs: SupportsFloat) -> np.float32:
+def contrast(mine: float, theirs: SupportsFloat) -> np.float32:
     ours, other = np.float32(mine), np.float32(theirs)
     return (ours - other) / max(ours + other, np.float32(1))
+
+
+@inlined
+def price_scale(game: Record) -> float:
+    """A usual price, in chips."""
+    return float(game.ante * game.players * (1 / DECK) if game.score_profit else game.purse / 2)
 
 
 @inlined
@@ -67,7 +73,7 @@ def _write_clock(game: Record, deal: int, lot: int, shared: Observations) -> Non
     shared[2] = deal + 1 == game.deals
     shared[3] = (game.lots - lot) / max(game.lots, 1)
     shared[4] = 1 / max(left, 1)
-    shared[5] = _squash(left / game.players, 2.0)
+    shared[5] = squash(left / game.players, 2.0)
     shared[6] = lot == game.lots
     for wait in range(game.players):
         shared[_TURNS_AT + 3 * wait] = wait == 0
@@ -90,7 +96,6 @@ def _write_seats(
     dealer = table.dealer
     pot, purse_scale = float(game.ante * players), float(game.purse)
     score_scale = 2.0 if game.score_stakes else pot
-    price_scale = pot * (1 / DECK) if game.score_profit else purse_scale / 2
 
     all_purses = all_scores = all_cards = rich1 = rich2 = rich3 = 0
     top1 = top2 = -(2**62)
@@ -106,11 +111,11 @@ def _write_seats(
         top1 = max(top1, score)
     mean_purse = np.float32(all_purses) / np.float32(players)
 
-    shared[7] = _squash(max(on_stakes(table) - pot, 0.0), pot / 2)
-    shared[8] = _squash(table.till, 2 * price_scale)
-    shared[9] = _squash(table.last_price, price_scale)
-    shared[10] = _squash(mean_purse, purse_scale)
-    shared[11] = _squash(table.cards[dealer] * players - all_cards, players)
+    shared[7] = squash(max(on_stakes(table) - pot, 0.0), pot / 2)
+    shared[8] = squash(table.till, 2 * price_scale(game))
+    shared[9] = squash(table.last_price, price_scale(game))
+    shared[10] = squash(mean_purse, purse_scale)
+    shared[11] = squash(table.cards[dealer] * players - all_cards, players)
     for seat in range(players):
         # An unsigned index spares Numba its check for a negative one.
         at = np.uint32(_SEAT_AT + _EACH * seat)
@@ -118,9 +123,9 @@ def _write_seats(
         # Against the table's mean, with value and scale times `players` to keep them whole.
         cards = table.cards[seat] * players - all_cards
         score = table.scores[seat] * players - all_scores
-        shared[at] = shared[again] = _squash(table.purses[seat], purse_scale)
-        shared[at + 1] = shared[again + 1] = _squash(cards, players)
-        shared[at + 2] = shared[again + 2] = _squash(score, score_scale * players)
+        shared[at] = shared[again] = squash(table.purses[seat], purse_scale)
+        shared[at + 1] = shared[again + 1] = squash(cards, players)
+        shared[at + 2] = shared[again + 2] = squash(score, score_scale * players)
 
     dealers_purse, seated = table.purses[dealer], _EACH * players
     for seat in range(first_seat, end_seat):
@@ -128,15 +133,15 @@ def _write_seats(
         purse, score = table.purses[np.uint32(seat)], table.scores[np.uint32(seat)]
         richest_rival = rich2 if purse == rich1 else rich1
         wait = seat - dealer + players * (seat < dealer)
-        start = int(line) * OBSERVATION_SIZE
+        start = int(line) * out.shape[1]
         copy_run(out, start, shared, 0, _SEAT_AT)
         copy_run(out, start + _SEAT_AT, shared, _TURNS_AT + 3 * wait, 3)
-        out[line, _SEAT_AT + 3] = _contrast(purse, mean_purse)
-        out[line, _SEAT_AT + 4] = _contrast(purse, richest_rival)
-        out[line, _SEAT_AT + 5] = _contrast(purse, rich3 if purse >= rich2 else rich2)
-        out[line, _SEAT_AT + 6] = _contrast(purse, dealers_purse)
+        out[line, _SEAT_AT + 3] = contrast(purse, mean_purse)
+        out[line, _SEAT_AT + 4] = contrast(purse, richest_rival)
+        out[line, _SEAT_AT + 5] = contrast(purse, rich3 if purse >= rich2 else rich2)
+        out[line, _SEAT_AT + 6] = contrast(purse, dealers_purse)
         out[line, _SEAT_AT + 7] = max(-1, min(1, purse - richest_rival))
-        out[line, _SEAT_AT + 8] = _squash(score - (top2 if score == top1 else top1), score_scale)
+        out[line, _SEAT_AT + 8] = squash(score - (top2 if score == top1 else top1), score_scale)
         copy_run(out, start + _EACH_AT, shared, _SEAT_AT + _EACH * seat, _EACH_SIZE)
         copy_run(out, start + _EACH_AT + seated, shared, _ZEROS_AT, _EACH_SIZE - seated)
 

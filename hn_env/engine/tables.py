@@ -1,19 +1,22 @@
 """A batch of tables that move in lockstep. One table is a batch of one."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env.engine import kernels
+from hn_env.engine.history import HISTORY_SIZE, NOTES, note_tables, recall_tables, recall_views
 from hn_env.engine.ladder import climb_tables
-from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_tables
+from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_tables, observe_views
+from hn_env.engine.pack_events import pack_events
 from hn_env.engine.pack_views import pack_views
-from hn_env.engine.state import TABLE, game_of
+from hn_env.engine.state import TABLE, Records, game_of
 from hn_env.engine.win_estimate import WIN_TRACK, track_wins
 from hn_env.errors import InputError
-from hn_env.events import NOBODY
-from hn_env.rules import Rules
+from hn_env.events import LIMITS, TAKERS
+from hn_env.rules import STAKES, Rules
 from hn_env.view import Floats, Ints, Views, packed_rows
 
 
@@ -41,11 +44,17 @@ def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
     return np.ascontiguousarray(array, np.int64)
 
 
+def _take(records: Records, rows: Ints) -> Records:
+    # As bytes, since NumPy copies records field by field.
+    return records.view(np.uint8).reshape(len(records), -1)[rows].view(records.dtype).ravel()
+
+
 class Tables:
     """Matches under one `Rules`, each decided by its seed, its block and the bids.
 
     `seeds` and `blocks` are broadcast together, and give a table each. In every deal, call `sell`
     for each lot and then `settle`. Results have a row for each table and a column for each seat.
+    With `history`, the tables keep `notes` on the bids, and `observations` ends with them.
 
     >>> tables = Tables(Rules(deals=1, add_proceeds="never"), seeds=0, blocks=range(2))
     >>> while not tables.over:
@@ -54,8 +63,16 @@ class Tables:
     array([1.538, 1.538])
     """
 
+    notes: Records | None = None
+
     def __init__(
-        self, rules: Rules, seeds: ArrayLike, blocks: ArrayLike = 0, *, track_wins: bool = False
+        self,
+        rules: Rules,
+        seeds: ArrayLike,
+        blocks: ArrayLike = 0,
+        *,
+        track_wins: bool = False,
+        history: bool = False,
     ) -> None:
         keys, numbers = _draws(seeds, blocks)
         self.rules = rules
@@ -67,11 +84,23 @@ class Tables:
         self._game = game_of(rules)
         self._lots = rules.lots
         self._wins = np.zeros((self.size, rules.players), WIN_TRACK) if track_wins else None
+        self.notes = np.zeros(self.size, NOTES) if history else None
         kernels.start_matches(self._game, self.state, keys, numbers)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise the copy of a dtype that unpickling makes.
         vars(self).update(state, state=state["state"].view(TABLE), _game=game_of(state["rules"]))
+        if self.notes is not None:
+            self.notes = self.notes.view(NOTES)
+
+    def take(self, rows: Ints) -> Self:
+        """A copy of some tables, which may repeat, to try bids on. It tracks no wins."""
+        other = copy.copy(self)
+        other.size, other._wins = len(rows), None
+        other.seeds, other.blocks = self.seeds[rows], self.blocks[rows]
+        other.state = _take(self.state, rows)
+        other.notes = None if self.notes is None else _take(self.notes, rows)
+        return other
 
     def redraw(self, seeds: ArrayLike) -> None:
         """Leave all that has happened as it is, and take the draws to come from other seeds."""
@@ -97,6 +126,8 @@ class Tables:
             raise InputError("No lot is on offer: the deal must be settled, or the match is over.")
         chips = _whole("limits", limits, (self.size, self.rules.players))
         kernels.sell_lot(self._game, self.state, self.deal, self.lot, chips)
+        if self.notes is not None:
+            note_tables(self._game, self.state, self.deal, self.lot, np.zeros(1, TABLE), self.notes)
         self.lot += 1
 
     def settle(self, added: ArrayLike | None = None) -> None:
@@ -124,9 +155,23 @@ class Tables:
     def observations(self, seats: int | None = None) -> Observations:
         """A row for each of the first `seats` seats of each table. By default, for all."""
         seats = self.rules.players if seats is None else min(seats, self.rules.players)
-        out = np.empty((self.size * seats, OBSERVATION_SIZE), np.float32)
+        out = self._blank(self.size * seats)
         observe_tables(self._game, self.state, self.deal, self.lot, seats, out)
+        if self.notes is not None:
+            recall_tables(self._game, self.state, self.notes, self.deal, self.lot, seats, out)
         return out
+
+    def observations_at(self, places: Ints) -> Observations:
+        """A row for each of `places`, which are table × players + seat."""
+        packed, spare, out = self.views(places).packed, np.zeros(1, TABLE), self._blank(len(places))
+        observe_views(self._game, packed, spare, out)
+        if self.notes is not None:
+            recall_views(self._game, packed, places // self.rules.players, spare, self.notes, out)
+        return out
+
+    def _blank(self, rows: int) -> Observations:
+        width = OBSERVATION_SIZE if self.notes is None else OBSERVATION_SIZE + HISTORY_SIZE
+        return np.empty((rows, width), np.float32)
 
     def climb(self, heights: Floats) -> Ints:
         """The chips at heights of the ladder: a row for each table, for its first seats."""
@@ -138,17 +183,18 @@ class Tables:
 
     def events(self) -> Ints:
         """What just happened at each table, packed as `events.unpack_events` reads it."""
-        state, rules = self.state, self.rules
-        if self.lot == 0:
-            when = (self.deal - 1, self._lots)
-            news = [state["added"], state["revealed_stakes"], state["takers"]]
-        else:
-            when = (self.deal, self.lot - 1)
-            secret = np.arange(rules.players) == state["buyer"][:, None]
-            secret |= rules.auction != "english"
-            limits = np.where(secret, NOBODY, state["limits"][:, : rules.players])
-            news = [state["buyer"], state["last_price"], limits]
-        return np.column_stack([np.broadcast_to(when, (self.size, 2)), *news])
+        if self.lot:
+            return self.last_sales()
+        packed = np.empty((self.size, TAKERS + STAKES), np.int64)
+        pack_events(self._game, self.state, self.deal - 1, self._lots, packed)
+        return packed
+
+    def last_sales(self) -> Ints:
+        """Each table's latest sale, packed, even if its deal has been settled since."""
+        deal, lot = (self.deal, self.lot - 1) if self.lot else (self.deal - 1, self._lots - 1)
+        packed = np.empty((self.size, LIMITS + self.rules.players), np.int64)
+        pack_events(self._game, self.state, deal, lot, packed)
+        return packed
 
     def scores(self) -> Ints:
         """The actual scores so far: chips, or a count under `scoring="stakes"`."""

@@ -6,6 +6,7 @@ from typing import Any
 from hn_env.envs.episodes import Episodes
 from hn_env.envs.rendering import News, draw_table, picture
 from hn_env.errors import check_choice
+from hn_env.events import unpack_events
 from hn_env.view import View
 
 # Stable-Baselines3 asks for "rgb_array" whenever it makes an environment from an id.
@@ -35,12 +36,16 @@ class Adapter:
         """What a bot in a learner's place would see now. Learners are numbered as rows are."""
         return self.episodes.views()[learner]
 
+    def events(self) -> list[Any]:
+        """What a bot's `observe` would have been told in the last step, in order."""
+        return [unpack_events(self.rules, packed[:1])[0] for packed in self.episodes.events()]
+
     def redraw(self, seed: int | None = None) -> None:
         """Shuffle the draws to come afresh, so that a search on a copy can't foresee them."""
         self.episodes.redraw(seed)
 
-    def _begin(self, seed: int | Sequence[int] | None) -> None:
-        self.episodes.reset(seed)
+    def _begin(self, seed: int | Sequence[int] | None, in_step: bool = False) -> None:
+        self.episodes.reset(seed, in_step=in_step)
         if self.render_mode:
             self._news.clear(self.episodes.size)
             self._show()

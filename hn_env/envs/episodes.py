@@ -16,7 +16,7 @@ from hn_env.play.opponents import Field, Opponents
 from hn_env.play.seating import OUTSIDE, Seating, seat_bots
 from hn_env.rules import Rules, rules_or_default
 from hn_env.seeds import settle_seed, stream
-from hn_env.view import Floats, Views
+from hn_env.view import Floats, Ints, Views
 
 MAX_TABLES = 1_000_000
 MAX_MASK_CELLS = 2**28
@@ -28,7 +28,16 @@ _STANDINGS: Mapping[str, Callable[[Tables], Floats]] = {
     "win": Tables.wins,
     "expected_win": Tables.expected_wins,
 }
-_KEYWORDS = ("rules", "preset", "actions", "refine", "reward", "opponents", "render_mode")
+_KEYWORDS = (
+    "rules",
+    "preset",
+    "actions",
+    "refine",
+    "history",
+    "reward",
+    "opponents",
+    "render_mode",
+)
 
 
 def rules_from(rules: Rules | None, preset: str | None, changes: Mapping[str, Any]) -> Rules:
@@ -53,6 +62,10 @@ class Episodes:
     Under `add_proceeds="ask"` each deal ends with a step in which only the dealer's action counts.
     """
 
+    # The tables of the last step, until `reset` is asked to forget them.
+    _stepped: Tables | None = None
+    _answers: Ints | None = None
+
     def __init__(
         self,
         size: int,
@@ -63,6 +76,7 @@ class Episodes:
         preset: str | None = None,
         actions: Actions = "ladder",
         refine: int = 1,
+        history: bool = False,
         reward: Reward = "margin",
         opponents: Opponents = None,
         **changes: Any,
@@ -75,7 +89,7 @@ class Episodes:
         players = self.rules.players
         self.size = whole_number("the number of tables", size, 1, MAX_TABLES)
         self.learners = players if every_seat else 1
-        self.coding = Coding(actions, refine)
+        self.coding = Coding(actions, refine, history)
         self.reward = reward
         if self.size * self.learners * self.coding.choices(self.rules) > MAX_MASK_CELLS:
             raise InputError(
@@ -98,14 +112,23 @@ class Episodes:
     def tables(self) -> Tables:
         return self.seating.tables
 
-    def reset(self, seed: int | Sequence[int] | None = None) -> None:
-        """Begin new matches. Table `i` gets `seed + i`. With no seed, the last one goes on."""
+    def reset(self, seed: int | Sequence[int] | None = None, *, in_step: bool = False) -> None:
+        """Begin new matches. Table `i` gets `seed + i`. With no seed, the last one goes on.
+
+        With `in_step`, this is part of the step that ended the last ones, whose events stay.
+        """
+        if not in_step:
+            self._stepped = None
         if seed is not None or self._seating is None:
             self._seed(seed)
         else:
             self._match += 1
         tables = Tables(
-            self.rules, self._seeds, self._match, track_wins=self.reward == "expected_win"
+            self.rules,
+            self._seeds,
+            self._match,
+            track_wins=self.reward == "expected_win",
+            history=self.coding.history,
         )
         self._chart = chart = np.full((self.size, self.rules.players), OUTSIDE)
         if self.field:
@@ -113,6 +136,7 @@ class Episodes:
         bots = self.field.bots if self.field else []
         bot_seed = stream(int(self._seeds[0]), "match", self._match)
         self._seating = seat_bots(tables, chart, bots, bot_seed)
+        self._answers = None
         self._standing = np.zeros(self.size * self.learners)
 
     def _seed(self, seed: int | Sequence[int] | None) -> None:
@@ -146,31 +170,50 @@ class Episodes:
     def observations(self) -> Observations:
         return self.tables.observations(self.learners)
 
+    def events(self) -> list[Ints]:
+        """The last step's packed events in order, each with a row for each learner."""
+        tables = self._stepped
+        if tables is None:
+            return []
+        news = [tables.events()]
+        if not tables.lot and not self._asks:
+            news.insert(0, tables.last_sales())
+        return [each.repeat(self.learners, axis=0) for each in news]
+
     def masks(self) -> NDArray[np.bool_]:
         return self.coding.masks(self.views())
+
+    def answers(self) -> Ints:
+        """The opponents' limits for this step, or their dealers' additions. They are asked once.
+
+        These are secret. A trainer may learn from them, and a policy must not see them.
+        """
+        if self._answers is None:
+            seating = self.seating
+            self._answers = seating.limits() if seating.tables.selling else seating.additions()
+        return self._answers
 
     def step(self, actions: ArrayLike) -> Floats:
         """Take an action for each learner, and return their rewards."""
         self.require_match()
-        seating = self.seating
-        tables = seating.tables
+        tables = self.tables
         coding, shape = self.coding, (self.size, self.learners)
         chips = coding.checked(self.rules, actions, self.size * self.learners).reshape(shape)
         if coding.actions != "exact":
             chips = tables.climb(coding.heights(chips))
+        answers, self._answers, self._stepped = self.answers(), None, tables
         if tables.selling:
-            limits = seating.limits()
-            limits[:, : self.learners] = chips
-            tables.sell(limits)
+            answers[:, : self.learners] = chips
+            tables.sell(answers)
             self._announce()
             if not tables.selling and not self._asks:
                 tables.settle()
                 self._announce()
         else:
-            added, dealers = seating.additions(), tables.dealers
+            dealers = tables.dealers
             ours = np.flatnonzero(dealers < self.learners)
-            added[ours] = chips[ours, dealers[ours]]
-            tables.settle(added)
+            answers[ours] = chips[ours, dealers[ours]]
+            tables.settle(answers)
             self._announce()
         if tables.lot and self.rules.scoring != "profit":
             # Only under profit scoring does a sale move a score.

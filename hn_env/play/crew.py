@@ -12,7 +12,7 @@ import numpy as np
 
 from hn_env.bot import BatchBot, Bot, BotSource, bot_class, bot_name
 from hn_env.errors import BotError
-from hn_env.events import unpack_events
+from hn_env.events import LOT, unpack_events
 from hn_env.rules import Rules
 from hn_env.view import Ints, View, Views
 
@@ -62,11 +62,16 @@ def answers_in_batches(cls: type[Bot]) -> bool:
     return False
 
 
-def listens(cls: type[Bot]) -> bool:
+def _observes(cls: type[Bot]) -> bool:
     """Whether the class overrides `observe` or `observe_batch`."""
-    return cls.observe is not Bot.observe or (
-        issubclass(cls, BatchBot) and cls.observe_batch is not BatchBot.observe_batch
+    return cls.observe not in cls._passive or (
+        issubclass(cls, BatchBot) and cls.observe_batch not in cls._passive
     )
+
+
+def listens(cls: type[Bot]) -> bool:
+    """Whether the class has any use for events."""
+    return _observes(cls) or cls._overhears()
 
 
 def build_bot(source: BotSource, seed: tuple[int, int]) -> Bot:
@@ -109,7 +114,8 @@ class LocalCrew:
         cls = bot_class(source)
         self.source = source
         self.rules = rules
-        self.listens = listens(cls)
+        self._observes, self._overhears = _observes(cls), cls._overhears()
+        self.listens = self._observes or self._overhears
         self.on_fault = on_fault
         self.batched = answers_in_batches(cls)
         # Rises with each call into the bot, so that a watcher can tell slow from stuck.
@@ -130,6 +136,7 @@ class LocalCrew:
         return self.bots
 
     def bid(self, views: Views) -> Ints:
+        self._bid_on = views
         if self.batched:
             return self._ask_batch(self._built()[0].bid_batch, views)
         return self._ask_each([bot.bid for bot in self._built()], views)
@@ -137,10 +144,30 @@ class LocalCrew:
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         bots = self._built()
         if self.batched:
-            return self._ask_batch(bots[0].add_to_stakes_batch, views)
+            return self._ask_batch(
+                bots[0].add_to_stakes_batch, Views(self.rules, views.packed, rows)
+            )
         return self._ask_each([bots[row].add_to_stakes for row in rows.tolist()], views)
 
     def observe(self, events: Ints) -> None:
+        if self._overhears and events[0, LOT] < self.rules.lots:
+            self._pass_sales(events)
+        if self._observes:
+            self._pass_events(events)
+
+    def _pass_sales(self, sales: Ints) -> None:
+        views = self._bid_on
+        for row, bot in enumerate(self._built()):
+            self.calls += 1
+            try:
+                if self.batched:
+                    bot._overhear(views, sales)
+                else:
+                    bot._overhear(Views.of(views[row]), sales[row : row + 1])
+            except Exception as error:
+                self._fault(error, None, len(sales) if self.batched else 1)
+
+    def _pass_events(self, events: Ints) -> None:
         news = unpack_events(self.rules, events)
         shares: list[Any] = [news] if self.batched else news
         for bot, heard in zip(self._built(), shares, strict=True):

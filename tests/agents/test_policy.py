@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from blocks import play_blocks
 from hn_agents import AllIn, load_bot
-from hn_agents import policy as policy_module
+from hn_agents.trained import policy as policy_module
 from hn_agents.trained.policy import Policy, PolicyBot, load_policy, seal
 from hn_env import OBSERVATION_NAMES, Coding, InputError, Rules, Tables
 from hn_env.play.crew import LocalCrew

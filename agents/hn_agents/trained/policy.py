@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from hn_agents.file_names import POLICY_FILE
 from hn_env import BatchBot, CodedBot, Coding, InputError, Rules, Views
-from hn_env.coding.coding import CODING_VERSION
-from hn_env.engine.observation import OBSERVATION_SIZE, Observations
+from hn_env.coding.coding import CODINGS
+from hn_env.engine.observation import Observations
 from hn_env.errors import check_choice
 from hn_env.rules import RULES_VERSION
 from hn_env.view import Ints
@@ -51,7 +51,7 @@ class Policy:
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, get_args(Activation))
         check_choice("actions", self.coding.actions, ("ladder", "exact"))
-        width = OBSERVATION_SIZE
+        width = self.coding.observation_size
         for weight, bias in self.layers:
             if bias.ndim != 1 or weight.shape != (len(bias), width):
                 raise InputError("The layers do not fit together.")
@@ -102,6 +102,8 @@ class Policy:
             "coding": {"actions": self.coding.actions, "refine": self.coding.refine},
             "rules": [rules.to_dict() for rules in self.trained_for],
         }
+        if self.coding.version > 1:
+            description["coding_version"] = self.coding.version
         tensors: dict[str, Weights] = {}
         for depth, (weight, bias) in enumerate(self.layers):
             tensors |= {f"{prefix}{depth}.weight": weight, f"{prefix}{depth}.bias": bias}
@@ -113,13 +115,13 @@ class Policy:
             (tensors[f"{prefix}{depth}.weight"], tensors[f"{prefix}{depth}.bias"])
             for depth in range(description["layers"])
         )
-        coding = Coding(**description["coding"])
+        coding = CODINGS[description.get("coding_version", 1)](**description["coding"])
         rules = tuple(Rules(**fields) for fields in description["rules"])
         return cls(layers, description["activation"], coding, rules, description["greedy"])
 
     def to_bytes(self) -> bytes:
         """The contents of a file that `load_policy` reads."""
-        return seal("policy", POLICY_VERSION, *self.pack())
+        return seal("policy", POLICY_VERSION, *self.pack(), self.coding.version)
 
 
 class PolicyBot(CodedBot):
@@ -129,12 +131,23 @@ class PolicyBot(CodedBot):
         self.policy = policy
         self.name = name
         self.actions, self.refine = policy.coding.actions, policy.coding.refine
+        if policy.coding.history:
+            self.history = True
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # The weights never change, so the copies share them.
         twin = copy.copy(self)
-        if "rng" in vars(self):
-            twin.rng = copy.deepcopy(self.rng)
+        vars(twin).update(
+            copy.deepcopy(vars(self), memo | {id(self.policy): self.policy, id(self): twin})
+        )
         return twin
+
+    def _own_coding(self) -> Coding:
+        return self.policy.coding
+
+    @classmethod
+    def _overhears(cls) -> bool:
+        return True
 
     def check_rules(self, rules: Rules) -> None:
         """Refuse rules that it can't play, and warn of those that it wasn't trained for."""
@@ -192,10 +205,16 @@ def load_policy(path: str | os.PathLike[str]) -> PolicyBot:
     return PolicyBot(policy, file.parent.name if file.name == POLICY_FILE else file.stem)
 
 
-def seal(kind: str, version: int, description: Mapping[str, Any], tensors: Tensors) -> bytes:
+def seal(
+    kind: str,
+    version: int,
+    description: Mapping[str, Any],
+    tensors: Tensors,
+    coding: int = max(CODINGS),
+) -> bytes:
     """A safetensors file that says what it is, with its versions and a checksum."""
     arrays = {name: np.array(array, np.float32, order="C") for name, array in tensors.items()}
-    header = {"kind": kind, "versions": _versions(version), **description}
+    header = {"kind": kind, "versions": _versions(version) | {"coding": coding}, **description}
     header["sha256"] = _checksum(header, arrays)
     # One key, because safetensors writes several in any order, and equal runs give equal files.
     return safetensors.numpy.save(arrays, {"high-hopes": json.dumps(header)})
@@ -237,7 +256,7 @@ class _UnreadableError(InputError):
 
 
 def _versions(format_version: int) -> dict[str, int]:
-    return {"format": format_version, "coding": CODING_VERSION, "rules": RULES_VERSION}
+    return {"format": format_version, "coding": max(CODINGS), "rules": RULES_VERSION}
 
 
 def _checksum(header: Mapping[str, Any], tensors: Tensors) -> str:
