@@ -13,7 +13,8 @@ from hn_env.coding.coding import Actions, Coding
 from hn_env.coding.notes import Notes
 from hn_env.engine.observation import Observations
 from hn_env.events import Event, Sale, pack_sales
-from hn_env.view import Ints, Views
+from hn_env.rules import Rules
+from hn_env.view import Ints, View, Views
 
 
 class CodedBot(BatchBot):
@@ -83,6 +84,15 @@ class CodedBot(BatchBot):
 
     # A match gives the notes their sales through `_overhear`, and need not build events for these.
     _passive = (observe, observe_batch)
+
+
+def warm_up() -> None:
+    """Load or compile every kernel that a `CodedBot` uses, so that no bid has to wait for one."""
+    coding, notes, none = Coding(history=True), Notes(), (0,) * 3
+    views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
+    notes.take(views, pack_sales([Sale(0, 0, None, 0, none)]))
+    coding.observe(views, notes)
+    coding.chips(views, np.zeros(1, np.int64))
 
 
 @cache

@@ -2,26 +2,77 @@
 
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cgutils, event
+from numba.core import caching, cgutils, event
 from numba.extending import intrinsic
+
+from hn_env.support.kernel_cache import kernel_cache, sources_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _Locator:
+    """Numba's own watches only a function's file, and so keeps a stale copy of what it inlined."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        self._py_file = file
+        self._folder = kernel_cache() / function.__module__
+        self._digest = sources_digest(Path(file).parent)
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_Locator":
+        return cls(function, file)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def ensure_cache_path(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for file in self._folder.glob("*.nb[ic]"):
+            if self._digest not in file.name:
+                file.unlink(missing_ok=True)
+
+    def get_source_stamp(self) -> str:
+        return self._digest
+
+    # It is in the files' names too, so that a save that is cut short can't point at old code.
+    get_disambiguator = get_source_stamp
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Whatever goes wrong with the folder, the function is just compiled again."""
+
+    _impl_class = _Files
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(sig, data)
+
+
 def compiled(function: Function, **options: bool) -> Function:
-    """Compile on first use, and keep the result on disk."""
-    compiler = partial(
-        numba.njit, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options
-    )
-    try:
-        return cast(Function, compiler(cache=True)(function))
-    except RuntimeError:
-        # Neither the install nor the user's cache folder can be written: compile in each process.
-        return cast(Function, compiler()(function))
+    """Compile on first use, and keep the result on disk for as long as no source changes."""
+    compiler = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)
+    dispatcher = compiler(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
