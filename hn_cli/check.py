@@ -28,6 +28,8 @@ def show_report(report: "CheckReport") -> None:
         line = f"{_TITLES[finding.check]}: {finding.detail}".removesuffix(": ")
         out.print(mark, plain(line), soft_wrap=True)
         leaderboard.show_fault(Fault("", finding.traceback, finding.view))
+    for note in report.notes:
+        out.print(plain("  note", "yellow"), plain(note), soft_wrap=True)
     if lines := report.log.splitlines()[:10]:
         out.print("  It printed:")
         leaderboard.show_fault(Fault("", "\n".join(lines)))

@@ -4,23 +4,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from hn_env import Rules
+import numpy as np
+
+from hn_env import Rules, Tables
+from hn_env.play.seating import Seating
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
-from hn_tournaments.entrants.intake import Entrant, EntrantLike, Entry
+from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.execution.entrant_crew import Spent
+from hn_tournaments.execution.keeper import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.launch import start
-from hn_tournaments.execution.play_unit import Outcome, Runner
+from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.execution.screening import Screened, screen, sparring_job
 from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
-from hn_tournaments.results import RankedRow
+from hn_tournaments.results import RankedRow, Result
+from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
 from hn_tournaments.settings import Execution, Limits, Settings
 
-CHECK_BIDS = 600
 CHECK_MATCHES = 1_000
 _SHOWN_LOG = 2_000
-# A bot that is too slow, and took this many seconds at one table size, is spared the others.
-_PATIENCE = 3
+# A bot that is too slow is tried again, up to this many times, while it keeps getting quicker.
+_RETRIALS, _QUICKER = 3, 0.75
+# A plain bot gets no more seats at once than it can serve in these seconds.
+_PATIENCE = 15
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,11 @@ class CheckReport:
     log: str = ""
     """The start of what it printed."""
     leaderboard: list[RankedRow] = field(default_factory=list)
-    """Of a short tournament with the built-ins, if it passed."""
+    """Of a short tournament with the built-ins, if it got that far."""
+    notes: list[str] = field(default_factory=list)
+    """What is allowed, and probably not what its author meant."""
+    sample: dict[str, Any] | None = field(default=None, repr=False, compare=False)
+    """A match that it played, as a replay's document."""
 
     @property
     def passed(self) -> bool:
@@ -51,7 +62,9 @@ class CheckReport:
 
     def to_dict(self) -> dict[str, Any]:
         rows = [row.to_dict() for row in self.leaderboard]
-        return {**asdict(self), "leaderboard": rows, "passed": self.passed}
+        document = {**asdict(self), "leaderboard": rows, "passed": self.passed}
+        del document["sample"]
+        return document
 
 
 def _failure(check: str, fault: Fault, prefix: str = "") -> Finding:
@@ -68,82 +81,169 @@ def _other_sizes(rules: Rules) -> Iterator[Rules]:
             yield replace(rules, players=players, deals=deals, hold_back=int(hold_back))
 
 
-def _problem(outcome: Outcome, rules: Rules) -> Finding | None:
-    at = f"at {rules.players} players: "
-    if outcome.out:
-        fault = outcome.out[1]
-        return _failure("fast" if fault.summary.startswith("too slow") else "legal", fault, at)
-    assert outcome.played
-    first = outcome.played.counts[0].first
-    return _failure("legal", first, at) if first else None
+def _in_play(fault: Fault, where: str) -> Finding:
+    return _failure("fast" if fault.summary.startswith("too slow") else "legal", fault, where)
 
 
-def _examine(runner: Runner, screened: Screened, rules: Rules, seed: int) -> CheckReport:
-    log = [screened.log]
-    findings = (
-        list(_findings(runner, screened.entrant, rules, seed, log)) if screened.loaded else []
-    )
-    loads = _failure("loads", screened.verdict) if screened.verdict else Finding("loads", True, "")
-    printed = b"".join(log)[:_SHOWN_LOG].decode(errors="replace")
-    return CheckReport(screened.entrant.name, [loads, *findings], printed)
+class _FailedError(Exception):
+    """Carries the finding that ends an examination."""
 
 
-def _findings(
-    runner: Runner, entrant: Entrant, rules: Rules, seed: int, log: list[bytes]
-) -> Iterator[Finding]:
-    # A policy is made for its rules. The last run repeats the first, in a process that has played
-    # other matches in between, so that both chance and memory show.
-    others = list(_other_sizes(rules)) if entrant.snapshot.source.is_code else []
-    outcomes = []
-    for turn, each in enumerate([rules, *others, rules]):
-        outcome = runner.play(sparring_job(entrant, each, stream(seed, each.players), CHECK_BIDS))
-        log.append(outcome.logs.get(0, b""))
-        if problem := _problem(outcome, each):
-            yield problem
-            return
-        outcomes.append(outcome)
-        if turn == 0:
-            runner.pool.end([entrant.key])
-            if outcome.cpu_seconds[0] > _PATIENCE and not (fast := _speed(outcomes, runner)).passed:
-                yield fast
-                return
-    sizes = f"3 to {MAX_PLAYERS}" if others else rules.players
-    yield Finding("legal", True, f"{_decisions(outcomes):,} decisions at {sizes} players")
-    if runner.isolates(entrant.snapshot):
-        yield _speed(outcomes, runner)
-    same = outcomes[0].checksums[0] == outcomes[-1].checksums[0]
-    differs = (
-        "it bid differently on the same seed. Draw from self.rng, not from the clock or a "
-        "generator of its own, and keep nothing from one match to the next"
-    )
-    yield Finding("reproducible", same, "the same bids on the same seed" if same else differs)
+class _Examination:
+    """The trials of one bot that has loaded."""
+
+    def __init__(self, runner: Runner, screened: Screened, rules: Rules, seed: int) -> None:
+        assert screened.found
+        self._runner, self._rules, self._seed = runner, rules, seed
+        self._entrant, self._batched = screened.entrant, screened.found.batched
+        self._allowed = runner.venue.limits.cpu_ms_per_bid / 1000
+        self._decisions = 0
+        self.log = screened.log
+        self.notes = [screened.found.hint] if screened.found.hint else []
+        self.sample: dict[str, Any] | None = None
+
+    def findings(self, every_size: bool, seats: int) -> list[Finding]:
+        rules = self._rules
+        try:
+            first = self._spar(rules)
+            pace = self._settled_pace(first)
+            # The first trial is repeated in a process that has played other matches instead, so
+            # that both chance and memory show.
+            self._runner.pool.end([self._entrant.key])
+            sizes = self._other_sizes(every_size)
+            again = self._spar(rules)
+            self._crowd(seats, min(first.lump, again.lump))
+        except _FailedError as failed:
+            return [failed.args[0]]
+        findings = [Finding("legal", True, f"{self._decisions:,} decisions at {sizes} players")]
+        if self._runner.isolates(self._entrant.snapshot):
+            findings.append(self._speed(min(pace, again.seconds_a_bid)))
+        same = first.checksum == again.checksum
+        differs = (
+            "it bid differently on the same seed. Draw from self.rng, not from the clock or a "
+            "generator of its own, and keep nothing from one match to the next"
+        )
+        repeats = "the same bids on the same seed" if same else differs
+        return [*findings, Finding("reproducible", same, repeats)]
+
+    def _judge(self, attempt: Attempt[Any], where: str) -> Spent:
+        self.log += attempt.logs.get(0, b"")
+        if fault := attempt.out[1] if attempt.out else attempt.crews[0].count.first:
+            raise _FailedError(_in_play(fault, where))
+        self._decisions += attempt.crews[0].count.decisions
+        return attempt.crews[0]
+
+    def _spar(self, rules: Rules, retrial: int = 0) -> Spent:
+        # What a batch bot spends on each call is spread over hundreds of rows in a tournament.
+        bids = TRIAL_BIDS * 4**retrial if self._batched else TRIAL_BIDS
+        job = sparring_job(self._entrant, rules, stream(self._seed, rules.players, retrial), bids)
+        outcome = self._runner.play(replace(job, sample=not self._decisions))
+        if outcome.played and outcome.played.sample:
+            self.sample = outcome.played.sample
+        return self._judge(outcome, f"at {rules.players} players: ")
+
+    def _settled_pace(self, first: Spent) -> float:
+        """Its seconds a bid, without what it does only once, which its bank is there for."""
+        pace, before = first.seconds_a_bid, float("inf")
+        for retrial in range(1, _RETRIALS + 1):
+            if self._allowed < pace < _QUICKER * before:
+                before, pace = pace, self._spar(self._rules, retrial).seconds_a_bid
+        if pace > self._allowed:
+            raise _FailedError(self._speed(pace))
+        return pace
+
+    def _other_sizes(self, required: bool) -> str:
+        """Try them, and say which sizes it has played at."""
+        # A policy is made for its rules.
+        if not self._entrant.snapshot.source.is_code:
+            return str(self._rules.players)
+        try:
+            for rules in _other_sizes(self._rules):
+                self._spar(rules)
+        except _FailedError as failed:
+            if required:
+                raise
+            self.notes.append(f"It would fail {failed.args[0].detail}")
+            return str(self._rules.players)
+        return f"3 to {MAX_PLAYERS}"
+
+    def _crowd(self, seats: int, lump: float) -> None:
+        """Sell one lot at as many tables as a tournament gives it at once."""
+        rules = self._rules
+        if lump and not self._batched:
+            seats = min(seats, int(_PATIENCE / lump))
+        matches = max(1, seats // rules.players)
+
+        def one_lot(hire: Hire) -> None:
+            tables = Tables(rules, self._seed, np.arange(matches))
+            Seating(tables, np.zeros((matches, rules.players), np.int64), hire).step()
+
+        attempt = self._runner.conduct({0: self._entrant}, rules, self._seed, one_lot)
+        where = f"with {matches * rules.players:,} seats at once, as in a tournament: "
+        if attempt.out and "memory" in attempt.out[1].summary and not self._batched:
+            self.notes.append(
+                "A bot is built for each seat. Make anything large once, at the top of the file."
+            )
+        pace = self._judge(attempt, where).seconds_a_bid
+        # Only if the larger batch has made each row dearer.
+        if self._batched and _QUICKER * pace > lump and pace > self._allowed:
+            raise _FailedError(self._speed(pace, where))
+
+    def _speed(self, pace: float, where: str = "") -> Finding:
+        # The system counts CPU time in hundredths of a second.
+        shown = f"{1000 * pace:.2f}" if pace >= 1e-5 else "under 0.01"
+        detail = f"{where}{shown} ms of CPU a bid, of {1000 * self._allowed:g} ms allowed"
+        return Finding("fast", pace <= self._allowed, detail)
 
 
-def _decisions(outcomes: Sequence[Outcome]) -> int:
-    return sum(outcome.played.counts[0].decisions for outcome in outcomes if outcome.played)
+def _examine(
+    runner: Runner, screened: Screened, rules: Rules, seed: int, every_size: bool, seats: int
+) -> CheckReport:
+    name = screened.entrant.name
+    if screened.verdict:
+        return CheckReport(name, [_failure("loads", screened.verdict)], _shown(screened.log))
+    trials = _Examination(runner, screened, rules, seed)
+    findings = [Finding("loads", True, ""), *trials.findings(every_size, seats)]
+    return CheckReport(name, findings, _shown(trials.log), [], trials.notes, trials.sample)
 
 
-def _seconds_a_bid(outcomes: Sequence[Outcome]) -> float:
-    return sum(outcome.cpu_seconds[0] for outcome in outcomes) / _decisions(outcomes)
-
-
-def _speed(outcomes: Sequence[Outcome], runner: Runner) -> Finding:
-    used, allowed = 1000 * _seconds_a_bid(outcomes), runner.venue.limits.cpu_ms_per_bid
-    # The system counts CPU time in hundredths of a second.
-    shown = f"{used:.2f}" if used >= 0.01 else "under 0.01"
-    return Finding("fast", used <= allowed, f"{shown} ms of CPU a bid, of {allowed:g} ms allowed")
+def _shown(log: bytes) -> str:
+    return log[:_SHOWN_LOG].decode(errors="replace")
 
 
 def examine(
-    run: Run, entries: Sequence[Entry], rules: Rules, limits: Limits, seed: int
+    run: Run,
+    entries: Sequence[Entry],
+    rules: Rules,
+    limits: Limits,
+    seed: int,
+    every_size: bool = True,
+    field: int = 2,
 ) -> list[list[CheckReport]]:
-    """A report on each bot of each entry."""
+    """A report on each bot of each entry.
+
+    Without `every_size`, a fault at another table size is only a note. `field` is the fewest
+    entrants that a bot will play among, which decides how many seats it may have at once.
+    """
     executor = run.executor(entries, limits)
     groups = screen(entries, rules, seed, executor, play=False)
-    arguments = [(screened, rules, seed) for group in groups for screened in group]
+    # A group's unit may be twice as long as others.
+    seats = UNIT_BLOCKS * rules.players**2 // min(max(field, 2), GROUP // 2)
+    arguments = [(each, rules, seed, every_size, seats) for group in groups for each in group]
     reports = iter(list(executor.map(_examine, arguments, len(arguments), ahead=len(arguments))))
     executor.close()
     return [[next(reports) for _ in group] for group in groups]
+
+
+def _after_tournament(report: CheckReport, result: Result) -> CheckReport:
+    """The tournament meets positions that the trials didn't, and a fault there counts too."""
+    findings = report.findings
+    for name, fault in result.first_faults.items():
+        # It has a longer name there if it shares a built-in's.
+        if name == report.name or name.startswith((f"{report.name} (", f"{report.name} #")):
+            failure = _in_play(fault, "in the short tournament: ")
+            findings = [failure if each.check == failure.check else each for each in findings]
+    return replace(report, findings=findings, leaderboard=result.leaderboard)
 
 
 def check(
@@ -165,4 +265,4 @@ def check(
         if not all(report.passed for report in reports):
             return reports
         result = start(run, run.intake.many(entrant, True), settings, seed)
-    return [replace(report, leaderboard=result.leaderboard) for report in reports]
+    return [_after_tournament(report, result) for report in reports]

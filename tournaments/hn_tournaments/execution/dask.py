@@ -1,27 +1,50 @@
 """The same units of work, on a Dask cluster. The entrants' files are shipped to its workers."""
 
+import hashlib
 import io
 import logging
 import shutil
+import sys
 import tempfile
 import threading
 import uuid
 import zipfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.comm.core import CommClosedError
 
 from hn_env import InputError
 from hn_tournaments.execution.play_unit import Runner
+from hn_tournaments.faults import StoppedError, naming_a_full_disk
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.isolation.reaper import Reaper
 
 # A worker frees what it holds for a run that it has not heard from for this long.
 IDLE_SECONDS = 20
+
+
+@cache
+def installed() -> str:
+    """What must be the same on every machine for a unit to come out the same.
+
+    Two checkouts can share a version's number, so the files count too.
+    """
+    digest = hashlib.sha256()
+    for name in ("hn_env", "hn_agents", "hn_tournaments"):
+        root = Path(import_module(name).__path__[0])
+        for file in sorted([*root.rglob("*.py"), *root.rglob("*.safetensors")], key=Path.as_posix):
+            # Git may have given a checkout on Windows other line endings.
+            digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+    return f"high-hopes {metadata.version('high-hopes')} ({digest.hexdigest()[:8]}) on {python}"
 
 
 class Shipment(WorkerPlugin):
@@ -30,9 +53,10 @@ class Shipment(WorkerPlugin):
     def __init__(self, venue: Venue) -> None:
         self.name = f"high-hopes-{uuid.uuid4().hex}"
         self.venue = venue
+        self.wanted = installed()
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
-            for file in venue.scratch.glob("*/**/*"):
+            for file in Path(venue.scratch).glob("*/**/*"):
                 archive.write(file, file.relative_to(venue.scratch))
         self.archive = packed.getvalue()
 
@@ -44,14 +68,16 @@ class Shipment(WorkerPlugin):
         self.timer = threading.Timer(IDLE_SECONDS, self.teardown)
 
     def run(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        if installed() != self.wanted:
+            raise StoppedError(
+                f"A worker has {installed()}, and this machine has {self.wanted}. Install the same "
+                "on the whole cluster, and start its workers again."
+            )
         with self.lock:
             self.timer.cancel()
-            if self.folder is None:
-                self.folder, self.reaper = Path(tempfile.mkdtemp(prefix="hn-")), Reaper()
-                self.reaper.remove_later(self.folder)
-                zipfile.ZipFile(io.BytesIO(self.archive)).extractall(self.folder)
+            self.folder = self.folder or self._unpack()
             if (thread := threading.get_ident()) not in self.runners:
-                self.runners[thread] = Runner(replace(self.venue, scratch=self.folder))
+                self.runners[thread] = Runner(replace(self.venue, scratch=str(self.folder)))
             runner = self.runners[thread]
             self.busy += 1
         try:
@@ -64,6 +90,18 @@ class Shipment(WorkerPlugin):
                 self.timer = threading.Timer(IDLE_SECONDS, self.teardown)
                 self.timer.daemon = True
                 self.timer.start()
+
+    def _unpack(self) -> Path:
+        with naming_a_full_disk():
+            folder, self.reaper = Path(tempfile.mkdtemp(prefix="hn-")), Reaper()
+            self.reaper.remove_later(folder)
+            try:
+                zipfile.ZipFile(io.BytesIO(self.archive)).extractall(folder)
+            except OSError:
+                # A bot with half of its files would be blamed for the rest.
+                self.reaper.close()
+                raise
+        return folder
 
     def teardown(self, worker: Any = None) -> None:
         with self.lock:
@@ -95,25 +133,49 @@ class Cluster:
             self._client = connect(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+        self._address = address
         self._shipment = Shipment(venue)
         try:
-            self._client.register_plugin(self._shipment, name=self._shipment.name)
+            with self._in_touch():
+                self._client.register_plugin(self._shipment, name=self._shipment.name)
+                threads = self._client.nthreads()
         except ImportError as error:
             self._client.close()
-            raise InputError(
-                f"high-hopes must be installed on the whole cluster: {error}"
+            raise StoppedError(
+                f"{installed()} must be installed on the whole cluster: {error}"
             ) from None
-        if not self._client.nthreads():
+        if not threads:
             logging.getLogger(__name__).info("Waiting for a worker: dask worker %s", address)
+
+    @contextmanager
+    def _in_touch(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker:
+            raise StoppedError("Several workers in turn died on one unit of work.") from None
+        except Exception as error:
+            # Dask has several errors for it, depending on when the line broke.
+            lost = isinstance(error, CancelledError | CommClosedError)
+            if not lost and self._client.status == "running":
+                raise
+            raise StoppedError(f"The Dask scheduler at {self._address} is lost.") from None
 
     @property
     def slots(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        with self._in_touch():
+            return max(1, sum(self._client.nthreads().values()))
 
     def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        return self._client.submit(_run, self._shipment.name, task, _Opaque(arguments), pure=False)
+        with self._in_touch():
+            name = self._shipment.name
+            return self._client.submit(_run, name, task, _Opaque(arguments), pure=False)
+
+    def result(self, future: Any) -> Any:
+        with self._in_touch():
+            return future.result()
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._client.unregister_worker_plugin(self._shipment.name)
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.unregister_worker_plugin(self._shipment.name)
         self._client.close()

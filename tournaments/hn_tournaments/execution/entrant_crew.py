@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from hn_env import Rules, Views
@@ -10,16 +11,16 @@ from hn_env.bot import BotSource
 from hn_env.play.crew import LocalCrew
 from hn_env.seeds import stream
 from hn_env.view import Ints
-from hn_tournaments.faults import DisqualifiedError, Fault, FaultCount, fatal
+from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, FaultCount, fatal
 from hn_tournaments.isolation.process import BotProcess
 
 
 class EntrantOutError(Exception):
     """A disqualification, with whose it is."""
 
-    def __init__(self, entrant: int, fault: Fault) -> None:
+    def __init__(self, entrant: int, fault: Fault, doubt: Doubt | None = None) -> None:
         super().__init__(entrant, fault)
-        self.entrant, self.fault = entrant, fault
+        self.entrant, self.fault, self.doubt = entrant, fault, doubt
 
 
 @contextmanager
@@ -27,9 +28,26 @@ def blaming(entrant: int) -> Iterator[None]:
     try:
         yield
     except DisqualifiedError as error:
-        raise EntrantOutError(entrant, error.fault) from None
+        raise EntrantOutError(entrant, error.fault, error.doubt) from None
     except SystemExit as error:
         raise EntrantOutError(entrant, fatal(error)) from None
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What a crew did in one piece of work. The times are 0 for a bot in this process."""
+
+    count: FaultCount
+    checksum: int
+    """Of every answer, to tell whether two runs went alike."""
+    seconds: float
+    """Drawn on its bank."""
+    lump: float
+    """The most that one call drew for each seat, where the calls were timed."""
+
+    @property
+    def seconds_a_bid(self) -> float:
+        return self.seconds / max(1, self.count.decisions)
 
 
 class EntrantCrew:
@@ -42,17 +60,19 @@ class EntrantCrew:
         rules: Rules,
         size: int,
         seed: int,
+        timed: bool,
     ) -> None:
         self.entrant = entrant
         self.count = FaultCount()
-        # Of every answer, to tell whether two runs went alike.
-        self.checksum = 0
         self.process: BotProcess | None = None
+        self._size, self._timed = size, timed
+        self._checksum = 0
+        self._drawn = self._lump = 0.0
         if isinstance(bot, tuple):
             self.process, index = bot
             self.listens = self.process.found[index].listens
+            self._batched = self.process.found[index].batched
             self.process.count = self.count
-            self.process.meter.open_bank()
             self._ask("begin", index, rules, size, seed, stream(seed, "globals"))
         else:
             self._local = LocalCrew(bot, rules, size, seed, self.count.record)
@@ -65,25 +85,31 @@ class EntrantCrew:
         return self._decide("add_to_stakes", views, rows)
 
     def observe(self, events: Ints) -> None:
-        self._ask("observe", events)
+        self._ask("observe", events, rows=len(events))
 
     def _decide(self, method: str, views: Views, *rest: Ints) -> Ints:
         self.count.decisions += len(views)
         sent = views.packed if self.process else views
-        answers: Ints = self._ask(method, sent, *rest, answers=len(views))
-        self.checksum = zlib.crc32(answers.data, self.checksum)
+        answers: Ints = self._ask(method, sent, *rest, answers=len(views), rows=len(views))
+        self._checksum = zlib.crc32(answers.data, self._checksum)
         return answers
 
-    def _ask(self, method: str, *arguments: Any, answers: int = 0) -> Any:
+    def _ask(self, method: str, *arguments: Any, answers: int = 0, rows: int = 0) -> Any:
         with blaming(self.entrant):
-            if self.process:
-                return self.process.ask(method, *arguments, answers=answers)
-            return getattr(self._local, method)(*arguments)
+            if not self.process:
+                return getattr(self._local, method)(*arguments)
+            at_once = rows if self._batched else 0
+            reply = self.process.ask(method, *arguments, answers=answers, rows=at_once)
+            if self._timed:
+                before, self._drawn = self._drawn, self.process.meter.drawn()
+                self._lump = max(self._lump, (self._drawn - before) / self._size)
+            return reply
 
-    def finish(self) -> float:
-        """Hold the bot to its limits, and give the CPU time that its own process took."""
-        if not self.process:
-            return 0.0
-        with blaming(self.entrant):
-            self.process.enforce()
-        return self.process.meter.cpu_seconds()
+    def finish(self) -> Spent:
+        """Hold the bot to its limits."""
+        if self.process:
+            # Before the wait for its children, which is ours.
+            self._drawn = self.process.meter.drawn()
+            with blaming(self.entrant):
+                self.process.enforce()
+        return Spent(self.count, self._checksum, self._drawn, self._lump)

@@ -1,5 +1,6 @@
 """Where units of work run: in this process, in worker processes, or on a Dask cluster."""
 
+import logging
 import os
 import pickle
 import subprocess
@@ -7,18 +8,21 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import IO, Any, Protocol, TypeVar, cast
+from typing import IO, Any, Protocol, TypeVar
 
 import psutil
 
 from hn_env import InputError
 from hn_tournaments.execution.play_unit import Runner
+from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.pool import KEPT, Venue
-from hn_tournaments.isolation.reaper import Reaper, kill_trees
-from hn_tournaments.isolation.streams import CHILD_VARIABLES, python_module, take_pipes
+from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.reaper import Reaper
+from hn_tournaments.isolation.streams import python_module, start_apart, take_pipes
+from hn_tournaments.isolation.trees import kill_trees
+from hn_tournaments.schedule.designs import GROUP
 
 Answer = TypeVar("Answer")
 
@@ -35,6 +39,8 @@ class Backend(Protocol):
 
     def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """A future for `task(runner, *arguments)`."""
+
+    def result(self, future: Any) -> Any: ...
 
     def close(self) -> None: ...
 
@@ -65,9 +71,9 @@ class Executor:
             for each in arguments:
                 pending.append(self._backend.submit(task, each))
                 if len(pending) > max(ahead, 2 * self._backend.slots):
-                    yield pending.popleft().result()
+                    yield self._backend.result(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield self._backend.result(pending.popleft())
         finally:
             for future in pending:
                 future.cancel()
@@ -81,7 +87,7 @@ class Executor:
 def default_workers(isolated: int) -> int:
     """A worker for each core, unless their bots' processes would not fit in the free memory."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    each = _WORKER_BYTES + _BOT_BYTES * min(isolated, KEPT)
+    each = _WORKER_BYTES + _BOT_BYTES * min(isolated, GROUP)
     return max(1, min(cores, psutil.virtual_memory().available // each))
 
 
@@ -98,39 +104,40 @@ class Workers:
         self._reaper = reaper
         self._threads = ThreadPoolExecutor(slots)
         self._own = threading.local()
-        self._children: list[subprocess.Popen[bytes]] = []
+        self._children: dict[psutil.Process, subprocess.Popen[bytes]] = {}
         self._starting = threading.Lock()
         self._closed = False
 
     def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return self._threads.submit(self._call, task, arguments)
 
+    def result(self, future: Future[Any]) -> Any:
+        # On Windows, Ctrl-C doesn't end a wait, and is heard only between two.
+        while not future.done():
+            wait([future], timeout=0.2)
+        return future.result()
+
     def _start(self) -> subprocess.Popen[bytes]:
         with self._starting:
             if self._closed:
-                raise EOFError
-            child = subprocess.Popen(
-                python_module(__name__),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env={**os.environ, **CHILD_VARIABLES},
-                start_new_session=True,
-            )
-            self._reaper.watch(child.pid)
-            self._children.append(child)
-        _post(cast(IO[bytes], child.stdin), self._venue)
+                raise StoppedError("The run has ended.")
+            pipe = subprocess.PIPE
+            child = start_apart(python_module(__name__), stdin=pipe, stdout=pipe)
+            self._children[self._reaper.watch(child.pid)] = child
         return child
 
     def _call(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        if fresh := not hasattr(self._own, "child"):
+            self._own.child = self._start()
         try:
-            if not hasattr(self._own, "child"):
-                self._own.child = self._start()
+            if fresh:
+                _post(self._own.child.stdin, self._venue)
             _post(self._own.child.stdin, (task, arguments))
             answer = _collect(self._own.child.stdout)
-        except (EOFError, BrokenPipeError):
-            raise InputError(
-                "A worker process was killed, perhaps for lack of memory. Try fewer --workers. "
-                "A run with --out can go on with --resume."
+        # A dead pipe gives EPIPE, or on Windows EINVAL.
+        except (EOFError, OSError):
+            raise StoppedError(
+                "A worker process was killed. If memory was short, try fewer --workers."
             ) from None
         if isinstance(answer, Exception):
             raise answer
@@ -139,9 +146,9 @@ class Workers:
     def close(self) -> None:
         with self._starting:
             self._closed = True
-        kill_trees(child.pid for child in self._children)
+        kill_trees(self._children)
         self._threads.shutdown(cancel_futures=True)
-        for child in self._children:
+        for child in self._children.values():
             self._reaper.forget(child.pid)
             with suppress(OSError), child:
                 pass
@@ -158,7 +165,9 @@ def _collect(stream: IO[bytes]) -> Any:
 
 def _work() -> None:
     requests, replies = take_pipes()
-    with suppress(EOFError, BrokenPipeError):
+    # What holds no user's code has given its notices in the organiser's process already.
+    logging.disable()
+    with suppress(EOFError, OSError):
         runner = Runner(_collect(requests))
         while True:
             task, arguments = _collect(requests)

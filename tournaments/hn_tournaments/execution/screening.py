@@ -1,7 +1,8 @@
 """Loading every entrant and playing it briefly, so that a broken one costs seconds, once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,16 @@ from hn_env.seeds import stream
 from hn_tournaments.entrants.intake import Entrant, Entry, distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
+from hn_tournaments.execution.keeper import TRIAL_BIDS
 from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.faults import DisqualifiedError, Fault
-from hn_tournaments.isolation.order import check_rules
+from hn_tournaments.execution.probe import probe
+from hn_tournaments.faults import Fault
+from hn_tournaments.isolation.order import Found, check_rules
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.units import ListedUnit
 from hn_tournaments.settings import MAX_ENTRANTS
+from hn_tournaments.stats.same_play import Probe
 
-SCREENING_BIDS = 600
 _SPARRING = ("random", "all-in", "pass", "half", "pacer")
 
 
@@ -31,9 +34,11 @@ class Screened:
     faults: int = 0
     log: bytes = b""
     loaded: bool = True
+    found: Found | None = None
+    probe: Probe | None = field(default=None, compare=False, repr=False)
 
 
-def sparring_job(entrant: Entrant, rules: Rules, seed: int, bids: int) -> Job:
+def sparring_job(entrant: Entrant, rules: Rules, seed: int, bids: int = TRIAL_BIDS) -> Job:
     """About `bids` decisions for entrant 0, in every seat, among varied heuristics."""
     partners = [Entrant(name, Snapshot(Source("built-in", name))) for name in _SPARRING]
     blocks = max(1, bids // (rules.players * rules.deals * rules.lots))
@@ -41,39 +46,56 @@ def sparring_job(entrant: Entrant, rules: Rules, seed: int, bids: int) -> Job:
     tables[:, 0] = 0
     unit = ListedUnit("sparring", tables, repeats=1, duels=True)
     entrants = dict(enumerate([entrant, *partners]))
-    return Job(unit, entrants, rules, seed, True, Blocks.none(rules.players))
+    return Job(unit, entrants, rules, seed, True, Blocks.none(rules.players), trial=True)
 
 
-def _screen(runner: Runner, entry: Entry, rules: Rules, seed: int, play: bool) -> list[Screened]:
-    snapshot = entry.snapshot
-    source = snapshot.source
-    try:
-        bots = runner.discover(snapshot)
-        if not source.is_code:
-            check_rules(runner.load_here(snapshot)[0], rules)
-    except (DisqualifiedError, InputError) as error:
-        if isinstance(error, InputError) and source.is_code:
-            raise
-        runner.pool.end([(snapshot, 0)])
-        fault = (
-            error.fault if isinstance(error, DisqualifiedError) else Fault(f"can't play: {error}")
-        )
-        entrant = Entrant(entry.name or source.member or source.trail[-1], snapshot)
-        return [Screened(entrant, fault, log=runner.pool.take_log(entrant.key), loaded=False)]
+def _screen(
+    runner: Runner,
+    entrant: Entrant,
+    named: bool,
+    rules: Rules,
+    seed: int,
+    play: bool,
+    probing: bool,
+) -> list[Screened]:
+    """The bots in an entrant's source. If it is `named`, there must be one, which has that name."""
+    found = runner.discover(entrant, rules)
+    log, bots = found.logs.get(0, b""), found.played or []
+    verdict = found.out[1] if found.out else _refusal(runner, entrant, rules)
+    if named and len(bots) > 1:
+        names = ", ".join(bot.member for bot in bots[:8])
+        advice = "Keep one, or start the other classes' names with _"
+        verdict = Fault(f"can't load: it holds {len(bots)} bots: {names}. {advice}")
+    if verdict:
+        runner.pool.end([entrant.key])
+        return [Screened(entrant, verdict, log=log, loaded=False)]
     results = []
     for index, bot in enumerate(bots):
-        screened = Screened(Entrant(entry.name or bot.name, snapshot, index))
+        each = replace(entrant, name=entrant.name if named else bot.name, index=index)
+        screened = Screened(each, log=b"" if index else log, found=bot)
         if bot.flaw:
             screened = replace(screened, verdict=Fault(f"can't load: {bot.flaw}"), loaded=False)
-        elif play and source.is_code:
+        elif play and each.snapshot.source.is_code:
             screened = _spar(runner, screened, rules, seed)
+        if probing and not screened.verdict:
+            screened = replace(screened, probe=probe(runner, each, rules))
         results.append(screened)
     return results
 
 
+def _refusal(runner: Runner, entrant: Entrant, rules: Rules) -> Fault | None:
+    """Why a trained policy can't play under these rules, if it can't."""
+    try:
+        if not entrant.snapshot.source.is_code:
+            check_rules(runner.load_here(entrant)[0], rules)
+    except InputError as error:
+        return Fault(f"can't play: {error}")
+    return None
+
+
 def _spar(runner: Runner, screened: Screened, rules: Rules, seed: int) -> Screened:
-    outcome = runner.play(sparring_job(screened.entrant, rules, seed, SCREENING_BIDS))
-    screened = replace(screened, log=outcome.logs.get(0, b""))
+    outcome = runner.play(sparring_job(screened.entrant, rules, seed))
+    screened = replace(screened, log=screened.log + outcome.logs.get(0, b""))
     if outcome.out:
         return replace(screened, verdict=outcome.out[1])
     assert outcome.played
@@ -83,21 +105,53 @@ def _spar(runner: Runner, screened: Screened, rules: Rules, seed: int) -> Screen
     return screened
 
 
+def _unloaded(entry: Entry) -> Entrant:
+    """Under the name that it has until its bots are known."""
+    source = entry.snapshot.source
+    return Entrant(entry.name or source.member or source.trail[-1], entry.snapshot)
+
+
+def _refuse_a_crowd(entrants: int) -> None:
+    if entrants > MAX_ENTRANTS:
+        raise InputError(
+            f"A tournament may have at most {MAX_ENTRANTS:,} entrants, built-ins included, and "
+            f"this one has {entrants:,}."
+        )
+
+
 def screen(
-    entries: Sequence[Entry], rules: Rules, seed: int, executor: Executor, play: bool = True
+    entries: Sequence[Entry],
+    rules: Rules,
+    seed: int,
+    executor: Executor,
+    play: bool = True,
+    probing: bool = False,
+    known: Mapping[Entry, list[Screened]] | None = None,
 ) -> list[list[Screened]]:
-    """The bots of each entry, under names that are distinct across them all."""
-    arguments = [(entry, rules, stream(seed, "screening"), play) for entry in entries]
-    code = [each for each in arguments if each[0].snapshot.source.is_code]
+    """The bots of each entry, under names that are distinct across them all.
+
+    The entries in `known` were screened before, and are not loaded again.
+    """
+    _refuse_a_crowd(len(entries))
+    known, terms = known or {}, (rules, stream(seed, "screening"), play, probing)
+
+    def task(entry: Entry) -> tuple[Any, ...]:
+        return _unloaded(entry), entry.name is not None, *terms
+
+    code = [task(e) for e in entries if e.snapshot.source.is_code and e not in known]
     isolated = iter(list(executor.map(_screen, code, len(code), ahead=len(code))))
-    # What holds no user's code is looked at here, where its notices reach the user.
-    groups = [
-        next(isolated) if each[0].snapshot.source.is_code else _screen(executor.local, *each)
-        for each in arguments
-    ]
+
+    def bots_of(entry: Entry) -> list[Screened]:
+        if entry in known:
+            return known[entry]
+        if entry.snapshot.source.is_code:
+            return next(isolated)
+        # What holds no user's code is looked at here, where its notices reach the user.
+        return _screen(executor.local, *task(entry))
+
+    groups = [bots_of(entry) for entry in entries]
     flat = [screened.entrant for group in groups for screened in group]
-    if len(flat) > MAX_ENTRANTS:
-        raise InputError(f"A tournament may have at most {MAX_ENTRANTS:,} entrants.")
+    _refuse_a_crowd(len(flat))
     sources = [entrant.snapshot.source for entrant in flat]
     trails = [() if source.kind in ("built-in", "object") else source.trail for source in sources]
     names = iter(distinct_names([entrant.name for entrant in flat], trails))

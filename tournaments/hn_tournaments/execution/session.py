@@ -11,6 +11,7 @@ from pathlib import Path
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entry, Intake
 from hn_tournaments.execution.executors import Backend, Executor, Workers, default_workers
+from hn_tournaments.faults import naming_a_full_disk
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.sandbox import require_sandbox
@@ -30,11 +31,13 @@ class Run(ExitStack):
             )
         self.execution = execution
         self.require_tools()
+        with naming_a_full_disk():
+            self.scratch = Path(tempfile.mkdtemp(prefix="hn-"))
         self._reaper = Reaper()
         self.callback(self._reaper.close)
-        self.scratch = Path(tempfile.mkdtemp(prefix="hn-"))
         self._reaper.remove_later(self.scratch)
         self.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+        self.enter_context(naming_a_full_disk(self.scratch))
         self.intake = Intake(self.scratch)
         # Folders that are hidden from a sandbox, like the entrants' own files.
         self.private: list[Path] = []
@@ -51,9 +54,9 @@ class Run(ExitStack):
     def executor(self, entries: Sequence[Entry], limits: Limits) -> Executor:
         execution = self.execution
         sources = [entry.snapshot.source for entry in entries]
-        paths = [s.location for s in sources if s.kind in ("file", "folder", "policy")]
+        paths = {s.within or s.location for s in sources if s.kind in ("file", "folder", "policy")}
         venue = Venue(
-            self.scratch,
+            str(self.scratch),
             limits,
             execution.sandbox,
             execution.in_process,

@@ -1,27 +1,30 @@
 """The program that runs in a bot's process. It holds one entrant, and sees only views."""
 
+import ctypes
 import gc
 import json
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
 import traceback
 from dataclasses import asdict
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Any
 
-import numpy as np
-
 from hn_agents.loading.importing import is_users_file
-from hn_env import Rules, View, Views
+from hn_env import Rules, Views
 from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.order import Order, found_in, load, reseed_globals
+from hn_tournaments.isolation.order import Order, found_in, load, reseed_globals, warm_up_for
 from hn_tournaments.isolation.streams import IN_BOT, take_pipes
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Host:
@@ -56,16 +59,17 @@ class Host:
                 self.send_json(wire.FAULTS, asdict(count))
             self.send(wire.ANSWERS, b"" if answers is None else answers.tobytes())
 
-    def load(self, order: Order, pulse: float) -> None:
+    def greet(self, pulse: float) -> None:
         threading.Thread(target=self._beat, args=(pulse,), daemon=True).start()
+
+    def load(self, order: Order) -> None:
         sys.argv = [order.source.location]
-        sys.dont_write_bytecode = True
-        os.environ[IN_BOT] = "1"
         reseed_globals(0)
         self.bots = load(order)
-        if "hn_env.coding.coding" in sys.modules:
-            _warm_coding()
         self.send_json(wire.LOADED, [asdict(found) for found in found_in(self.bots)])
+
+    def warm(self) -> None:
+        warm_up_for(self.bots)
         # A batch makes thousands of small objects, and each collection would scan all of this.
         gc.freeze()
 
@@ -105,18 +109,23 @@ def _whereabouts() -> Fault:
     return Fault(place, "".join(traceback.format_list(stack))[-MAX_TEXT:])
 
 
-def _warm_coding() -> None:
-    """Compile a `CodedBot`'s kernels now, so that its first bid is not taken for a hang."""
-    from hn_env import Coding
-
-    none = (0,) * 3
-    views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
-    Coding().observe(views)
-    Coding().chips(views, np.zeros(1, np.int64))
+def _settle_in() -> None:
+    """Make this process look, to the bot, like a program of its own."""
+    sys.dont_write_bytecode = True
+    os.environ[IN_BOT] = "1"
+    # A child that the bot spawns would run our main module again.
+    sys.modules["__hn_main__"] = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    # Python would turn it into an exception, which would seem to be the bot's.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.platform == "linux":
+        # A process that the bot detaches stays in its tree, to be measured and ended with it.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def main() -> None:
     requests, replies = take_pipes()
+    _settle_in()
     host = Host(replies)
     try:
         host.serve(requests)

@@ -12,9 +12,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
-from hn_tournaments.isolation.streams import CHILD_VARIABLES, python_module
+from hn_tournaments.faults import StoppedError
+from hn_tournaments.isolation.streams import python_module, start_apart
 
 HOST = "hn_tournaments.isolation.host"
 CAN_FORK = sys.platform == "linux"
@@ -35,12 +36,9 @@ class Child(Protocol):
     def wait(self, timeout: float | None = None) -> int: ...
 
 
-def launch(command: list[str]) -> Child:
+def launch(command: list[str], **options: Any) -> Child:
     pipe = subprocess.PIPE
-    variables = {**os.environ, **CHILD_VARIABLES}
-    return subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, start_new_session=True
-    )
+    return start_apart(command, stdin=pipe, stdout=pipe, stderr=pipe, **options)
 
 
 class Nursery:
@@ -54,25 +52,21 @@ class Nursery:
         if self._template is None:
             self._line, theirs = socket.socketpair()
             with theirs:
-                self._template = subprocess.Popen(
-                    python_module(__name__),
-                    stdin=theirs.fileno(),
-                    stdout=subprocess.DEVNULL,
-                    env={**os.environ, **CHILD_VARIABLES},
-                    start_new_session=True,
+                self._template = start_apart(
+                    python_module(__name__), stdin=theirs.fileno(), stdout=subprocess.DEVNULL
                 )
         return _Forked(self)
 
     def ask(self, request: int, descriptors: list[int]) -> int:
         try:
             socket.send_fds(self._line, [_NUMBER.pack(request)], descriptors)
-            if not (reply := self._line.recv(_NUMBER.size)):
-                raise OSError("The process that starts the bots has been killed.")
-        except BaseException:
+            return int(_NUMBER.unpack(self._line.recv(_NUMBER.size))[0])
+        except BaseException as error:
             # After Ctrl-C a late reply would be taken for the next one's.
             self._line.close()
+            if isinstance(error, OSError | struct.error):
+                raise StoppedError("The process that starts the bots has ended.") from None
             raise
-        return int(_NUMBER.unpack(reply)[0])
 
     def close(self) -> None:
         if self._template:
@@ -106,7 +100,7 @@ class _Forked:
             if self._code == _RUNNING:
                 if timeout is not None and time.monotonic() - began > timeout:
                     raise subprocess.TimeoutExpired(HOST, timeout)
-                time.sleep(0.002)
+                time.sleep(0.001)
         return self._code
 
 

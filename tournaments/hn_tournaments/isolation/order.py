@@ -6,17 +6,19 @@ import pickle
 import random
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from hn_agents import BUILT_INS
 from hn_agents.loading.importing import import_bots, load_source
 from hn_agents.loading.inspection import flaw
 from hn_agents.loading.sources import Source
-from hn_env import InputError, Rules
+from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name
-from hn_env.play.crew import listens
+from hn_env.play.crew import LocalCrew, answers_in_batches, listens
 from hn_tournaments.faults import DisqualifiedError, Fault
 
 
@@ -38,7 +40,17 @@ class Found:
     name: str
     member: str
     listens: bool
+    batched: bool
     flaw: str | None
+    hint: str | None
+    """Of something that is allowed, and probably not what its author meant."""
+
+    @classmethod
+    def from_dict(cls, sent: dict[str, Any]) -> Self:
+        """From a bot's process, which could have sent anything."""
+        flaw, hint = (str(sent[key]) if sent[key] else None for key in ("flaw", "hint"))
+        listens, batched = bool(sent["listens"]), bool(sent["batched"])
+        return cls(str(sent["name"]), str(sent["member"]), listens, batched, flaw, hint)
 
 
 def load(order: Order) -> list[BotSource]:
@@ -65,10 +77,40 @@ def found_in(bots: list[BotSource]) -> list[Found]:
             bot_name(bot),
             bot_class(bot).__name__,
             listens(bot_class(bot)),
+            answers_in_batches(bot_class(bot)),
             flaw(bot) if inspect.isclass(bot) else None,
+            None,
         )
         for bot in bots
     ]
+
+
+_TRAINED = [bot for bot in BUILT_INS.values() if hasattr(bot, "check_rules")]
+
+
+def warm_up_for(bots: list[BotSource]) -> None:
+    """Load the kernels and networks of ours that these bots use, which is not their time."""
+    none = (0,) * 3
+    views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
+    for ours in _TRAINED:
+        if any(issubclass(bot_class(bot), ours) for bot in bots):
+            LocalCrew(ours, views.rules, 1, 0).bid(views)
+    if coded := sys.modules.get("hn_env.coding.coded_bot"):
+        coded.warm_up()
+
+
+@cache
+def compile_kernels() -> None:
+    """Fill the cache on disk, so that no bot that calls our kernels has to compile them."""
+    from hn_env import Tables
+    from hn_env.coding.coded_bot import warm_up
+    from hn_env.play.seating import seat_bots
+
+    warm_up()
+    tables = Tables(Rules(3), 0)
+    seating = seat_bots(tables, np.arange(3)[None] % len(_TRAINED), _TRAINED, 0)
+    while not tables.over:
+        seating.step()
 
 
 def check_rules(bot: BotSource, rules: Rules) -> None:

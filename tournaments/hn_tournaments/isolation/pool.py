@@ -1,22 +1,31 @@
 """A worker's live bot processes: started on demand, kept for the next unit, and bounded."""
 
+import os
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+import psutil
+
 from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.faults import DisqualifiedError, Fault, StoppedError
 from hn_tournaments.isolation import sandbox
-from hn_tournaments.isolation.nursery import HOST, Nursery, launch
-from hn_tournaments.isolation.order import Order
+from hn_tournaments.isolation.nursery import CAN_FORK, HOST, Child, Nursery, launch
+from hn_tournaments.isolation.order import Order, compile_kernels
 from hn_tournaments.isolation.process import BotProcess
-from hn_tournaments.isolation.reaper import Reaper, kill_trees
+from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.streams import python_module
-from hn_tournaments.isolation.watchdog import Watchdog
+from hn_tournaments.isolation.trees import kill_trees
+from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
 from hn_tournaments.settings import Limits
 
-# A unit may need more than this at once. Beyond its needs, idle processes are ended.
-KEPT = 40
+# Beyond a unit's needs, a worker keeps no more idle processes than these, nor more of their memory.
+MAX_IDLE = 250
+MAX_IDLE_BYTES = 2 * 2**30
+# Each process takes three, and the usual limit is 256 or 1,024.
+_OPEN_FILES = 10_240
 
 # A snapshot, and which of its bots.
 Key = tuple[Snapshot, int]
@@ -26,7 +35,8 @@ Key = tuple[Snapshot, int]
 class Venue:
     """What a worker must know of the run to load its entrants."""
 
-    scratch: Path
+    scratch: str
+    """Text, since a path made on Windows can't be unpickled on a Linux worker."""
     limits: Limits
     sandbox: bool = False
     in_process: bool = False
@@ -42,12 +52,12 @@ class Venue:
         search = (*self.search, str(Path.cwd())) if at_home else ()
         if snapshot.copy is None:
             return Order(source, search_last=search)
-        copy = self.scratch / snapshot.copy
+        copy = Path(self.scratch, snapshot.copy)
         if self.sandbox and source.is_code:
             copy = sandbox.INSIDE / copy.name
         if source.kind == "object":
             return Order(source, code=str(copy), search_last=search)
-        if self.in_process:
+        if self.in_process and not snapshot.detached:
             return Order(source)
         if source.kind == "module":
             return Order(source, search_first=(str(copy.parent),), search_last=search)
@@ -55,21 +65,45 @@ class Venue:
             # Under its own path, so that it finds the files beside it.
             return Order(source, code=str(copy), home=str(Path(source.location).parent))
         home = {"file": str(copy.parent), "folder": str(copy)}.get(source.kind)
-        return Order(replace(source, location=str(copy)), home=home)
+        return Order(replace(source, location=str(copy)), home=None if self.in_process else home)
+
+    def tidy(self, fault: Fault, snapshot: Snapshot) -> Fault:
+        """The fault with none of this machine's folders in it, since its author may be shown it."""
+        places = [
+            Path(source.location) for source in (snapshot.source, self.order(snapshot).source)
+        ]
+        homes = places if snapshot.source.kind == "folder" else [place.parent for place in places]
+        slot = Path(self.scratch, snapshot.copy or "").parent
+        folders = [*homes, slot, self.scratch, sandbox.INSIDE, *self.search, *sys.path]
+        return fault.without(map(str, [*folders, *sandbox.package_roots()]))
 
 
 class Pool:
     def __init__(self, venue: Venue) -> None:
         self.venue = venue
+        # The least recently used first.
         self._live: dict[Key, BotProcess] = {}
         self._reaper = Reaper()
         self._watchdog = Watchdog()
         self._nursery = Nursery()
         self._last_words: dict[Key, bytes] = {}
+        # Every core may have a worker, and most of the memory is left for the bots that play.
+        share = psutil.virtual_memory().available // (4 * (os.cpu_count() or 1))
+        self._idle_bytes = min(share, MAX_IDLE_BYTES)
+        self._shared_bytes = 0
 
     def make_room(self, needed: Collection[Key]) -> None:
-        idle = [key for key in self._live if key not in needed]
-        self.end(idle[: max(0, len(idle) + len(needed) - KEPT)])
+        """End the idle processes that there is no room to keep."""
+        idle = [key for key in reversed(self._live) if key not in needed]
+        held = 0
+        for kept, key in enumerate(idle):
+            held += self._live[key].meter.family.resident - self._shared_bytes
+            if kept == MAX_IDLE or held > self._idle_bytes:
+                self.end(idle[kept:])
+                return
+
+    def has_played(self, key: Key) -> bool:
+        return key in self._live and self._live[key].meter.stage is Stage.PLAYING
 
     def get(self, key: Key) -> BotProcess:
         """The loaded process for one bot."""
@@ -77,24 +111,38 @@ class Pool:
             self._live[key] = self._live.pop(key)
             return self._live[key]
         venue, snapshot = self.venue, key[0]
-        order = venue.order(snapshot)
-        if venue.sandbox:
-            own = (venue.scratch / snapshot.copy).parent if snapshot.copy else None
-            hidden = (*venue.hidden, str(venue.scratch))
-            child = launch(sandbox.confine(python_module(HOST), own, hidden))
-        else:
-            child = self._nursery.start()
-        self._reaper.watch(child.pid)
-        process = self._live[key] = BotProcess(
-            child,
-            venue.limits,
-            self._watchdog,
-            lambda text: text.replace(order.source.location, snapshot.source.location),
-        )
-        process.load(order)
-        if venue.sandbox:
-            process.meter.find_family()
+        child = self._start(snapshot)
+        meter = Meter(self._reaper.watch(child.pid), venue.limits)
+        process = self._live[key] = BotProcess(child, meter, self._watchdog, venue.sandbox)
+        self._watchdog.meters.append(meter)
+        try:
+            process.greet()
+        except DisqualifiedError as error:
+            self.end([key])
+            said = (
+                self.take_log(key).decode(errors="replace").strip() or f"It {error.fault.summary}."
+            )
+            raise StoppedError(
+                sandbox.explain(said) if venue.sandbox else f"A bot's process can't start: {said}"
+            ) from None
+        if CAN_FORK and not venue.sandbox and not self._shared_bytes:
+            meter.weigh()
+            self._shared_bytes = meter.family.resident
+        process.load(venue.order(snapshot))
         return process
+
+    def _start(self, snapshot: Snapshot) -> Child:
+        _allow_open_files()
+        compile_kernels()
+        if not self.venue.sandbox:
+            return self._nursery.start()
+        own = Path(self.venue.scratch, snapshot.copy).parent if snapshot.copy else None
+        # The sandbox's first process shows its environment to the bot.
+        return launch(self._sandbox.confine(python_module(HOST), own), env={})
+
+    @cached_property
+    def _sandbox(self) -> sandbox.Sandbox:
+        return sandbox.Sandbox((*self.venue.hidden, self.venue.scratch))
 
     def take_log(self, key: Key) -> bytes:
         live = self._live[key].take_log() if key in self._live else b""
@@ -102,8 +150,9 @@ class Pool:
 
     def end(self, keys: Collection[Key]) -> None:
         ended = {key: self._live.pop(key) for key in keys if key in self._live}
-        kill_trees(process.child.pid for process in ended.values())
+        kill_trees(each for process in ended.values() for each in process.meter.family.known)
         for key, process in ended.items():
+            self._watchdog.meters.remove(process.meter)
             self._reaper.forget(process.child.pid)
             process.release()
             self._last_words[key] = process.take_log()
@@ -116,3 +165,13 @@ class Pool:
         self._watchdog.close()
         self.end_all()
         self._reaper.close()
+
+
+def _allow_open_files() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= now < _OPEN_FILES:
+            wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))

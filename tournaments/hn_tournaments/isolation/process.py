@@ -4,41 +4,47 @@ import json
 import os
 import pickle
 import subprocess
+import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NoReturn, cast
 
 import numpy as np
 
 from hn_env.view import Ints
-from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount
+from hn_tournaments.faults import (
+    MAX_TEXT,
+    DisqualifiedError,
+    Doubt,
+    Fault,
+    FaultCount,
+    StoppedError,
+)
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.nursery import Child
 from hn_tournaments.isolation.order import Found, Order
-from hn_tournaments.isolation.watchdog import Meter, Watchdog
-from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG, Limits
+from hn_tournaments.isolation.watchdog import SLOWEST, Meter, Stage, Watchdog
+from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
 
 _MAX_REPLY = 2**22
+# How a process ends when it is told to: SIGHUP, SIGINT and SIGTERM, or on Windows a closed console
+# and a log-off. SIGKILL is also how Linux makes room when the machine's memory is full.
+_TOLD_TO_END = (0xC000013A, 0x40010004) if sys.platform == "win32" else (-1, -2, -15)
+_KILLED = -9
 
 
 class BotProcess:
-    """Asks a bot's process, and turns every way in which that can fail into a disqualification.
+    """Asks a bot's process, and turns every way in which that can fail into a disqualification."""
 
-    `tidy` rewrites the paths of the run's private copies in the bot's tracebacks.
-    """
-
-    def __init__(
-        self, child: Child, limits: Limits, watchdog: Watchdog, tidy: Callable[[str], str]
-    ) -> None:
+    def __init__(self, child: Child, meter: Meter, watchdog: Watchdog, confined: bool) -> None:
         self.child = child
-        self.meter = Meter(self.child.pid, limits)
+        self.meter = meter
         self.found: list[Found] = []
         self.count = FaultCount()
         self._requests = cast(IO[bytes], self.child.stdin)
         self._replies = cast(IO[bytes], self.child.stdout)
         self._watchdog = watchdog
-        self._tidy = tidy
+        self._confined = confined
         self._stuck = Fault("")
         self._log: list[bytes] = []
         self._drainer = threading.Thread(target=self._drain, daemon=True)
@@ -56,21 +62,32 @@ class BotProcess:
         """What the bot has printed since this was last called, up to its cap."""
         return b"".join([self._log.pop(0) for _ in range(len(self._log))])
 
+    def greet(self) -> None:
+        """Wait until our own program is up. None of the bot's code has run yet."""
+        self.ask("greet", min(0.5, self.meter.limits.hang_seconds / 4))
+
     def load(self, order: Order) -> None:
-        self.ask("load", order, min(0.5, self.meter.limits.hang_seconds / 4))
-        self.meter.loading = False
+        meter = self.meter
+        meter.stage = Stage.LOADING
+        self.ask("load", order)
+        meter.stage = Stage.WARMING
+        self.ask("warm")
         self.enforce()
+
+    def begin(self, prepaid: int, lump: float) -> None:
+        self.meter.open_bank(prepaid, lump)
+        self.meter.stage = Stage.PLAYING
 
     def enforce(self) -> None:
         self.meter.inspect()
         if self.meter.breach:
             self._fail(self.meter.breach)
 
-    def ask(self, *request: Any, answers: int = 0) -> Ints:
+    def ask(self, *request: Any, answers: int = 0, rows: int = 0) -> Ints:
+        """`rows` are those that the bot gets in a single call, which may take that much longer."""
         meter = self.meter
-        meter.silence = 0.0
-        meter.decisions += answers
-        self._watchdog.awaited = meter
+        meter.expect(answers, rows)
+        self._watchdog.awaited = meter, threading.get_native_id()
         try:
             wire.send(self._requests, wire.REQUEST, pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
             while (frame := wire.receive(self._replies, _MAX_REPLY))[0] != wire.ANSWERS:
@@ -80,55 +97,61 @@ class BotProcess:
         except (EOFError, OSError):
             self._fail(meter.breach or self._ending())
         except (ValueError, TypeError, KeyError, RecursionError):
-            self._fail("wrote something other than bids to the organiser's pipe")
+            nonsense = Fault("wrote something other than bids to the organiser's pipe")
+            self._fail(DisqualifiedError(nonsense))
         finally:
             self._watchdog.awaited = None
 
     def _hear(self, kind: bytes, payload: bytes) -> None:
         if kind == wire.BEAT:
-            self.meter.silence, self._stuck = 0.0, Fault("")
+            self._stuck = Fault("")
+            if self.meter.stage is Stage.PLAYING:
+                self.meter.heard()
             return
         news = json.loads(payload)
         if kind == wire.STUCK:
-            self._stuck = self._fault(news)
+            self._stuck = _fault(news)
         elif kind == wire.FAULTS:
             self.count.faults = max(self.count.faults, int(news["faults"]))
-            self.count.first = self.count.first or self._fault(news["first"])
-        elif kind == wire.LOADED and self.meter.loading:
-            self.found = [
-                Found(
-                    str(f["name"]),
-                    str(f["member"]),
-                    bool(f["listens"]),
-                    f["flaw"] and str(f["flaw"]),
-                )
-                for f in news[: MAX_ENTRANTS + 1]
-            ]
+            self.count.first = self.count.first or _fault(news["first"])
+        elif kind == wire.LOADED and self.meter.stage is Stage.LOADING:
+            self.found = [Found.from_dict(each) for each in news[: MAX_ENTRANTS + 1]]
         elif kind == wire.FATAL:
-            raise DisqualifiedError(self._fault(news))
+            raise DisqualifiedError(_fault(news))
         else:
             raise ValueError(kind)
 
-    def _fault(self, sent: dict[str, Any]) -> Fault:
-        texts = (str(sent[part])[:MAX_TEXT] for part in ("summary", "traceback", "view"))
-        return Fault(*(self._tidy(text).encode(errors="replace").decode() for text in texts))
+    def _ending(self) -> DisqualifiedError:
+        # The wait is on the clock. One that lives on with its pipe closed meets the watchdog.
+        try:
+            code = self.child.wait(SLOWEST)
+        except subprocess.TimeoutExpired:
+            code = None
+        if code is None or self.meter.breach:
+            return DisqualifiedError(Fault("closed its pipe to the organiser"))
+        doubt = Doubt.SHUTDOWN if code in _TOLD_TO_END else None
+        if self._confined and 128 < code < 160:
+            # Bubblewrap's way to report a signal inside it, which the bot may have sent itself.
+            code = 128 - code
+        if code in (*_TOLD_TO_END, _KILLED):
+            doubt = doubt or Doubt.KILLED
+        how = f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
+        return DisqualifiedError(Fault(how), doubt)
 
-    def _ending(self) -> str:
-        with suppress(subprocess.TimeoutExpired, OSError):
-            code = self.child.wait(2)
-            return f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
-        return "closed its pipe to the organiser"
-
-    def _fail(self, reason: str) -> NoReturn:
-        raise DisqualifiedError(
-            Fault(reason + self._stuck.summary, self._stuck.traceback)
-        ) from None
+    def _fail(self, error: DisqualifiedError) -> NoReturn:
+        fault = Fault(error.fault.summary + self._stuck.summary, self._stuck.traceback)
+        raise DisqualifiedError(fault, error.doubt) from None
 
     def release(self) -> None:
         """Free what is held for a process that has been killed."""
-        with suppress(OSError):
+        with suppress(OSError, StoppedError):
             self.child.wait()
         self._drainer.join(0.5)
         for stream in (self._requests, self._replies):
             with suppress(OSError):
                 stream.close()
+
+
+def _fault(sent: dict[str, Any]) -> Fault:
+    texts = (str(sent[part])[:MAX_TEXT] for part in ("summary", "traceback", "view"))
+    return Fault(*(text.encode(errors="replace").decode() for text in texts))

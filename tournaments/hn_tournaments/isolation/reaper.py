@@ -5,37 +5,16 @@ folder. When its pipe closes, which happens however the parent ends, it removes 
 """
 
 import json
-import os
-import shutil
-import signal
 import subprocess
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from hn_tournaments.isolation.streams import python_module
-
-
-def kill_trees(pids: Iterable[int]) -> None:
-    """Kill these children, their descendants, and the process groups that any of them lead."""
-    doomed = list(pids)
-    if not doomed:
-        return
-    children = defaultdict(list)
-    for process in psutil.process_iter(["ppid"]):
-        children[process.info["ppid"]].append(process.pid)
-    for pid in doomed:
-        doomed += children.pop(pid, [])
-    for pid in doomed:
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(pid, signal.SIGKILL)
-        with suppress(psutil.Error):
-            psutil.Process(pid).kill()
+from hn_tournaments.faults import StoppedError
+from hn_tournaments.isolation import trees
+from hn_tournaments.isolation.streams import start_apart
 
 
 class Reaper:
@@ -44,24 +23,31 @@ class Reaper:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def watch(self, pid: int) -> None:
-        self._tell("watch", pid)
+    def watch(self, pid: int) -> psutil.Process:
+        """Take on a child that has just been started, and give the handle to end it by."""
+        try:
+            process = psutil.Process(pid)
+            self._tell("watch", pid, trees.started(process))
+        except (psutil.Error, OSError):
+            raise StoppedError("One of the run's own processes was killed.") from None
+        return process
 
     def forget(self, pid: int) -> None:
-        self._tell("forget", pid)
+        with suppress(OSError):
+            self._tell("forget", pid)
 
     def remove_later(self, folder: Path) -> None:
         self._tell("remove", str(folder))
 
     def _tell(self, *message: object) -> None:
         if self._process is None:
-            self._process = subprocess.Popen(
-                python_module(__name__),
+            self._process = start_apart(
+                [sys.executable, "-P", trees.__file__],
+                outlives_console=True,
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
             )
         assert self._process.stdin
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
@@ -70,19 +56,3 @@ class Reaper:
         if self._process:
             self._process.communicate()
             self._process = None
-
-
-def main() -> None:
-    pids: set[int] = set()
-    folders: set[str] = set()
-    actions = {"watch": pids.add, "forget": pids.discard, "remove": folders.add}
-    for line in sys.stdin:
-        action, value = json.loads(line)
-        actions[action](value)  # type: ignore[operator]
-    kill_trees(pids)
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,63 +6,112 @@ import site
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from hn_env import InputError
+from hn_env.support.kernel_cache import CACHE_VARIABLE, kernel_cache
+from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation.streams import CHILD_VARIABLES
 
 # Where a bot finds its own files.
 INSIDE = Path("/entrant")
 TEMPORARY_BYTES = 256 * 2**20
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
+_KERNELS = "/kernels"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 
 
-def confine(command: list[str], own: Path | None, hidden: Iterable[str]) -> list[str]:
-    """`command`, able to read only the system, Python and the folder `own`.
+def _packages() -> list[Path]:
+    names = ("hn_env", "hn_agents", "hn_tournaments")
+    return [Path(import_module(name).__path__[0]) for name in names]
+
+
+def package_roots() -> list[Path]:
+    return [package.parent for package in _packages()]
+
+
+class Sandbox:
+    """Lets a command read only the system, Python and a folder of its own.
 
     `hidden` paths are covered even where they lie inside one of those.
     """
-    bwrap = shutil.which("bwrap")
-    if bwrap is None:
-        raise InputError(
-            "The sandbox needs bubblewrap, which runs on Linux only, and `bwrap` was not found. "
-            "On Debian or Ubuntu: sudo apt install bubblewrap"
-        )
-    packages = [
-        Path(import_module(name).__path__[0]) for name in ("hn_env", "hn_agents", "hn_tournaments")
-    ]
+
+    def __init__(self, hidden: Iterable[str] = ()) -> None:
+        bwrap = shutil.which("bwrap")
+        if bwrap is None:
+            raise StoppedError(
+                "The sandbox needs bubblewrap, which runs on Linux only, and `bwrap` was not "
+                "found. On Debian or Ubuntu: sudo apt install bubblewrap"
+            )
+        variables = {**CHILD_VARIABLES, "HOME": "/tmp", "USER": "bot", "PATH": "/usr/bin:/bin"}
+        variables["PYTHONPATH"] = os.pathsep.join(map(str, package_roots()))
+        variables["PYTHONUSERBASE"] = site.getuserbase()
+        variables[CACHE_VARIABLE] = _KERNELS
+        scratch = ("--size", str(TEMPORARY_BYTES), "--tmpfs")
+        self._opening = [
+            *(bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--clearenv"),
+            # Or a signal to its process group would reach bubblewrap, as if from outside.
+            "--new-session",
+            *(word for name, value in variables.items() for word in ("--setenv", name, value)),
+            # `multiprocessing` keeps its locks in /dev/shm.
+            *("--proc", "/proc", "--dev", "/dev", *scratch, "/tmp", *scratch, "/dev/shm"),
+            *_mounts(hidden),
+            *("--ro-bind-try", str(kernel_cache()), _KERNELS),
+        ]
+
+    def confine(self, command: list[str], own: Path | None = None) -> list[str]:
+        return [
+            *self._opening,
+            *(("--ro-bind", str(own), str(INSIDE)) if own else ()),
+            *(word for path in ("/proc", "/dev", "/") for word in ("--remount-ro", path)),
+            *("--chdir", "/tmp", *command),
+        ]
+
+
+def _mounts(hidden: Iterable[str]) -> list[str]:
     # Of a virtual environment, only its parts: its root may be a project full of bots.
     python = [Path(sys.prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += [Path(sys.base_prefix, part) for part in ("bin", "lib", "lib64")]
     python += map(Path, [*site.getsitepackages(), site.getusersitepackages()])
-    readable = {path for path in (*map(Path, _SYSTEM), *python, *packages) if path.exists()}
+    readable = {path for path in (*map(Path, _SYSTEM), *python, *_packages()) if path.exists()}
     mounts = {path: ["--ro-bind", str(path), str(path)] for path in readable}
-    for path in {Path(text).resolve() for text in hidden} - readable:
-        if path.exists() and any(path.is_relative_to(root) for root in readable):
-            cover = ["--size", "4096", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
-            mounts[path] = [*cover, str(path)]
+    # A folder shows under each link to it, as /usr/lib does under /lib.
+    views = [(root, root.resolve()) for root in readable]
+    for secret in {Path(text).resolve() for text in hidden} - {real for _, real in views}:
+        for root, real in views:
+            if secret.is_relative_to(real) and secret.exists():
+                shown = root / secret.relative_to(real)
+                empty = (
+                    ["--size", "4096", "--tmpfs"] if secret.is_dir() else ["--ro-bind", os.devnull]
+                )
+                mounts[shown] = [*empty, str(shown)]
+    return [word for path in sorted(mounts) for word in mounts[path]]
 
-    search = os.pathsep.join(str(package.parent) for package in packages)
-    variables = {**CHILD_VARIABLES, "HOME": "/tmp", "USER": "bot", "PATH": "/usr/bin:/bin"}
-    variables |= {"PYTHONPATH": search, "PYTHONUSERBASE": site.getuserbase()}
-    return [
-        *(bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--clearenv"),
-        *(word for name, value in variables.items() for word in ("--setenv", name, value)),
-        *("--proc", "/proc", "--dev", "/dev", "--size", str(TEMPORARY_BYTES), "--tmpfs", "/tmp"),
-        *(word for path in sorted(mounts) for word in mounts[path]),
-        *(("--ro-bind", str(own), str(INSIDE)) if own else ()),
-        *(word for path in ("/proc", "/dev", "/") for word in ("--remount-ro", path)),
-        *("--chdir", "/tmp", *command),
-    ]
+
+def explain(said: str) -> str:
+    """Why the sandbox can't start, and what to do, from what bubblewrap printed."""
+    restricted = False
+    with suppress(OSError):
+        restricted = APPARMOR_SWITCH.read_text().strip() == "1"
+    if "Unknown option" in said:
+        remedy = "It needs bubblewrap 0.7 or later."
+    elif restricted:
+        profile = f"profile bwrap {shutil.which('bwrap')} flags=(unconfined) {{ userns, }}"
+        remedy = (
+            "AppArmor denies bubblewrap its namespaces, as it does from Ubuntu 24.04. Allow them:\n"
+            f"  echo 'abi <abi/4.0>, {profile}' | sudo tee /etc/apparmor.d/bwrap\n"
+            "  sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+        )
+    else:
+        remedy = "It needs user namespaces, which some systems and most containers forbid."
+    return f"The sandbox can't start: {said}\n{remedy}"
 
 
 def require_sandbox() -> None:
-    """Fail now if the sandbox can't start, rather than blame every bot for it."""
-    trial = confine([sys.executable, "-c", "pass"], None, ())
+    """Fail now if the sandbox can't start, before anything is stored."""
+    trial = Sandbox().confine([sys.executable, "-c", "pass"])
     done = subprocess.run(trial, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise InputError(
-            f"bubblewrap (0.7 or later) can't make a sandbox here: {done.stderr.strip()}"
-        )
+        raise StoppedError(explain(done.stderr.strip()))

@@ -1,92 +1,184 @@
-"""Measuring a bot's process from outside, and ending it when it passes a limit."""
+"""Holding a bot's process to its limits, and ending it when it passes one.
+
+Every limit on time is in the bot's own time: what it computes, plus what it sleeps while it is
+being waited for. What it spends waiting for a core or a disk is the machine's.
+"""
 
 import threading
 import time
-from contextlib import suppress
+from enum import Enum, auto
 
 import psutil
 
-from hn_tournaments.isolation.reaper import kill_trees
+from hn_tournaments.faults import DisqualifiedError, Doubt, Fault
+from hn_tournaments.isolation.trees import kill_trees
+from hn_tournaments.isolation.usage import Family, thread_has_work
 from hn_tournaments.settings import Limits
 
 TICK = 0.1
 # A bot that sleeps uses no CPU, so the time spent waiting for it is bounded too.
 WAIT_FACTOR = 3
+# No machine is taken to be more times slower than this, so that every wait ends.
+SLOWEST = 30
+# For Python, NumPy and our own kernels to start in a bot's process.
+OUR_SECONDS = 120
+# What a new child process is given to reach its size, before a verdict on memory.
+_SETTLING_SECONDS = 1.0
+
+
+class Stage(Enum):
+    STARTING = auto()
+    LOADING = auto()
+    WARMING = auto()
+    PLAYING = auto()
 
 
 class Meter:
     """What one bot's process has used. `breach` says which limit it passed, if any."""
 
-    def __init__(self, pid: int, limits: Limits) -> None:
-        self.pid = pid
+    def __init__(self, root: psutil.Process, limits: Limits) -> None:
+        self.family = Family(root)
         self.limits = limits
-        self.family = [psutil.Process(pid)]
-        self.loading = True
-        self.breach: str | None = None
-        self.silence = self.waited = self._cpu_before = 0.0
+        self.stage = Stage.STARTING
+        self.breach: DisqualifiedError | None = None
         self.decisions = 0
+        self._lock = threading.RLock()
+        self._prepaid = self._rows = 0
+        self._seconds_a_row = self._silence = self._asleep = self._cpu_before = 0.0
+        self._ticking = False
+        self._settled: set[psutil.Process] = set()
 
-    def find_family(self) -> None:
-        with suppress(psutil.Error):
-            self.family[1:] = self.family[0].children(recursive=True)
+    def open_bank(self, prepaid: int, lump: float) -> None:
+        """For a unit. The bot may draw on `prepaid` decisions early, and take `lump` for a row."""
+        with self._lock:
+            self.family.look()
+            self._cpu_before, self._asleep = self.family.cpu_seconds, 0.0
+            self.decisions, self._prepaid = 0, prepaid
+            self._seconds_a_row = WAIT_FACTOR * max(lump, self.limits.cpu_ms_per_bid / 1000)
 
-    def _usage(self) -> tuple[float, int]:
-        cpu, memory = 0.0, 0
-        for process in list(self.family):
-            with suppress(psutil.Error):
-                cpu += sum(process.cpu_times()[:4])
-                memory += process.memory_info().rss
-        return cpu, memory
+    def expect(self, decisions: int, rows: int) -> None:
+        """An answer is now due. `rows` are those that the bot gets in a single call."""
+        self.decisions += decisions
+        self._rows = rows
+        self.heard()
 
-    def open_bank(self) -> None:
-        self._cpu_before = self._usage()[0]
-        self.waited, self.decisions = 0.0, 0
+    def heard(self) -> None:
+        with self._lock:
+            self._silence, self._ticking = 0.0, False
 
-    def cpu_seconds(self) -> float:
-        return self._usage()[0] - self._cpu_before
+    def drawn(self) -> float:
+        """The seconds drawn on the bank."""
+        with self._lock:
+            self.family.look()
+            return self._drawn()
+
+    def _drawn(self) -> float:
+        cpu = self.family.cpu_seconds - self._cpu_before
+        return max(cpu, (cpu + self._asleep) / WAIT_FACTOR)
+
+    def tick(self, elapsed: float, keeper: int) -> None:
+        """Count a moment for which the thread `keeper` has waited."""
+        with self._lock:
+            family, before = self.family, self.family.cpu_seconds
+            family.look()
+            # A bot also sleeps while its keeper has yet to write to it, or to read its answer.
+            asleep = 0.0 if family.has_work() or thread_has_work(keeper) else elapsed
+            self._asleep += asleep
+            if self._ticking:
+                self._silence += max(family.cpu_seconds - before + asleep, elapsed / SLOWEST)
+            self._ticking = True
+            self.breach = self.breach or self._too_large() or self._hung() or self._too_slow()
+
+    def weigh(self) -> None:
+        with self._lock:
+            self.family.look()
+            self.breach = self.breach or self._too_large()
 
     def inspect(self) -> None:
+        """The verdict after a load or a unit, which may have been too quick for any tick."""
+        self.weigh()
+        self.breach = self.breach or self._too_slow()
+        if self.stage is Stage.PLAYING and not self._settled.issuperset(self.family.members):
+            self._let_children_settle()
+
+    def _let_children_settle(self) -> None:
+        family = self.family
+        cpu, deadline = family.cpu_seconds, time.monotonic() + SLOWEST * _SETTLING_SECONDS
+        while len(family.members) > 1 and not self.breach and family.has_work():
+            if family.cpu_seconds - cpu > _SETTLING_SECONDS or time.monotonic() > deadline:
+                break
+            time.sleep(TICK / 5)
+            self.weigh()
+        self.weigh()
+        self._settled = set(family.members)
+
+    def _too_large(self) -> DisqualifiedError | None:
+        megabytes = self.limits.memory_mb
+        if self.stage is not Stage.STARTING and self.family.holds_more_than(megabytes * 2**20):
+            return _breach(f"used more than its {megabytes:g} MB of memory", Doubt.LEFTOVERS)
+        return None
+
+    def _hung(self) -> DisqualifiedError | None:
+        if self.stage is not Stage.PLAYING:
+            seconds = self.limits.load_seconds if self.stage is Stage.LOADING else OUR_SECONDS
+            late = self._silence > seconds
+            return _breach(f"hung while loading, for over {seconds:g} s") if late else None
+        seconds = self.limits.hang_seconds
+        if self._silence <= seconds + self._rows * self._seconds_a_row:
+            return None
+        reason = f"hung: no answer in {seconds:g} s"
+        if self._rows:
+            return _breach(f"{reason}, plus its time for {self._rows:,} rows", Doubt.LUMPY)
+        return _breach(reason)
+
+    def _too_slow(self) -> DisqualifiedError | None:
         limits = self.limits
-        cpu, memory = self._usage()
-        bank = limits.cpu_seconds + self.decisions * limits.cpu_ms_per_bid / 1000
+        earned = max(self.decisions, self._prepaid) * limits.cpu_ms_per_bid / 1000
+        bank = limits.cpu_seconds + earned
+        if self.stage is not Stage.PLAYING or self._drawn() <= bank:
+            return None
+        computing = self.family.cpu_seconds - self._cpu_before > bank
+        how = f"kept the table waiting {WAIT_FACTOR} times its time"
+        how = "used up its bank of CPU time" if computing else how
         allowance = f"{limits.cpu_seconds:g} s, plus {limits.cpu_ms_per_bid:g} ms a bid"
-        if memory > limits.memory_mb * 2**20:
-            breach = f"used more than its {limits.memory_mb:g} MB of memory"
-        elif self.loading:
-            late = self.silence > limits.load_seconds
-            breach = f"hung while loading, for over {limits.load_seconds:g} s" if late else ""
-        elif self.silence > limits.hang_seconds:
-            breach = f"hung: no answer in {limits.hang_seconds:g} s"
-        elif cpu - self._cpu_before > bank:
-            breach = f"too slow: used up its bank of CPU time ({allowance})"
-        elif self.waited > WAIT_FACTOR * bank:
-            breach = f"too slow: kept the table waiting {WAIT_FACTOR} times its time ({allowance})"
-        else:
-            breach = ""
-        self.breach = self.breach or breach or None
+        return _breach(f"too slow: {how} ({allowance})", Doubt.LUMPY)
+
+    def kill(self) -> None:
+        kill_trees(self.family.known)
+
+
+def _breach(reason: str, doubt: Doubt | None = None) -> DisqualifiedError:
+    return DisqualifiedError(Fault(reason), doubt)
 
 
 class Watchdog:
-    """Watches whichever process is being waited for. Killing it ends the wait."""
+    """Watches whichever process is being waited for, and the others' memory in turn.
+
+    Killing a process ends the wait for it.
+    """
 
     def __init__(self) -> None:
-        self.awaited: Meter | None = None
+        self.meters: list[Meter] = []
+        self.awaited: tuple[Meter, int] | None = None
+        """With the thread that waits."""
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self) -> None:
-        before = time.monotonic()
+        before, turn = time.monotonic(), 0
         while not self._closed.wait(TICK):
             # Capped, so that a suspended laptop or Ctrl-Z is not held against a bot.
             elapsed, before = min(time.monotonic() - before, 3 * TICK), time.monotonic()
-            if meter := self.awaited:
-                meter.silence += elapsed
-                meter.waited += elapsed
-                if meter.silence > 3 * TICK:
-                    meter.find_family()
-                meter.inspect()
+            if awaited := self.awaited:
+                meter, keeper = awaited
+                meter.tick(elapsed, keeper)
+                if meter.breach or meter.family.has_ended():
+                    meter.kill()
+            turn = (turn + 1) % max(1, len(self.meters))
+            for meter in self.meters[turn : turn + 1]:
+                meter.weigh()
                 if meter.breach:
-                    kill_trees([meter.pid])
+                    meter.kill()
 
     def close(self) -> None:
         self._closed.set()

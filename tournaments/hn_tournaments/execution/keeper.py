@@ -1,0 +1,206 @@
+"""Keeping entrants for a piece of work, and seeing that whoever is thrown out has earned it."""
+
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from hn_env import Rules, Tables
+from hn_env.bot import BotSource
+from hn_env.play.seating import Seating
+from hn_env.seeds import stream
+from hn_tournaments.entrants.intake import Entrant
+from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
+from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, StoppedError
+from hn_tournaments.isolation.order import Found, found_in, load, reseed_globals
+from hn_tournaments.isolation.pool import Key, Pool, Venue
+from hn_tournaments.isolation.process import BotProcess
+
+Work = TypeVar("Work")
+# From an entrant's number and how many seats it has, its crew.
+Hire = Callable[[int, int], EntrantCrew]
+
+# Enough to show a bot's mistakes and its speed, in about a second at the default limit.
+TRIAL_BIDS = 600
+# A shutdown signals one process after another. This long lets it reach the organiser.
+_SHUTDOWN_SECONDS = 1.0
+
+
+@dataclass
+class Attempt(Generic[Work]):
+    """What came of a piece of work: its result, or the entrant who ended it."""
+
+    played: Work | None = None
+    out: tuple[int, Fault] | None = None
+    logs: dict[int, bytes] = field(default_factory=dict)
+    crews: dict[int, Spent] = field(default_factory=dict)
+    doubt: Doubt | None = None
+
+
+class Keeper:
+    """A worker's bots. Nothing that it holds changes what a piece of work comes to."""
+
+    def __init__(self, venue: Venue) -> None:
+        self.venue = venue
+        self.pool = Pool(venue)
+        self._here: dict[Snapshot, list[BotSource]] = {}
+        # Of the bots that think in lumps, the seconds that the longest call takes for a row.
+        self._lumps: dict[Key, float] = {}
+
+    def close(self) -> None:
+        self.pool.close()
+
+    def isolates(self, snapshot: Snapshot) -> bool:
+        return snapshot.source.is_code and not self.venue.in_process
+
+    def load_here(self, entrant: Entrant) -> list[BotSource]:
+        snapshot = entrant.snapshot
+        if snapshot not in self._here:
+            with self._guarding_globals(0):
+                self._here[snapshot] = load(self.venue.order(snapshot))
+            if snapshot.source.kind == "policy":
+                # Its warnings would name it after the folder of its private copy.
+                vars(self._here[snapshot][0])["name"] = entrant.name
+        return self._here[snapshot]
+
+    def discover(self, entrant: Entrant, rules: Rules) -> Attempt[list[Found]]:
+        """The bots in an entrant's source."""
+
+        def find(hire: Hire) -> list[Found]:
+            with blaming(0):
+                if problem := entrant.snapshot.problem:
+                    raise DisqualifiedError(Fault(f"can't load: {problem}"))
+                if self.isolates(entrant.snapshot):
+                    return self.pool.get(entrant.key).found
+                return found_in(self.load_here(entrant))
+
+        return self.conduct({0: entrant}, rules, 0, find, trial=True)
+
+    def conduct(
+        self,
+        entrants: Mapping[int, Entrant],
+        rules: Rules,
+        seed: int,
+        play: Callable[[Hire], Work],
+        trial: bool = False,
+    ) -> Attempt[Work]:
+        """What `play` gives, with these entrants held to their limits.
+
+        Where a verdict is in doubt, `play` is called again with fresh processes. A `trial` is a
+        few matches, in which each call is timed and a bot has its whole allowance from the start.
+        """
+        doubted: set[tuple[int, Doubt]] = set()
+        while (attempt := self._attempt(entrants, rules, seed, play, trial)).out:
+            number, doubt = attempt.out[0], attempt.doubt
+            if doubt is None or (number, doubt) in doubted:
+                return attempt
+            if doubt is Doubt.LUMPY and (
+                trial or not self._is_lumpy(entrants[number], rules, seed)
+            ):
+                return attempt
+            if doubt is Doubt.SHUTDOWN:
+                time.sleep(_SHUTDOWN_SECONDS)
+            doubted.add((number, doubt))
+            # The others too, since they have seen some of the draws.
+            self.pool.end([entrant.key for entrant in entrants.values()])
+        for number, doubt in doubted:
+            if doubt is Doubt.SHUTDOWN:
+                raise StoppedError(
+                    f"The process of {entrants[number].name} was told to end, as at a shutdown."
+                )
+        return attempt
+
+    def _is_lumpy(self, entrant: Entrant, rules: Rules, seed: int) -> bool:
+        """Whether it keeps to its allowance over a match, but takes more in some of the calls.
+
+        Each call holds all of its seats, so in a large unit such a bot runs far ahead of its bank.
+        """
+        if entrant.key in self._lumps:
+            return False
+        matches = max(1, TRIAL_BIDS // (rules.players * rules.deals * rules.lots))
+
+        def among_itself(hire: Hire) -> None:
+            tables = Tables(rules, stream(seed, "pace"), np.arange(matches))
+            seating = Seating(tables, np.zeros((matches, rules.players), np.int64), hire)
+            while not tables.over:
+                seating.step()
+
+        # The first time, it may have tables to build or functions to compile.
+        for _ in range(2):
+            if (attempt := self.conduct({0: entrant}, rules, seed, among_itself, trial=True)).out:
+                return False
+        spent = attempt.crews[0]
+        if lumpy := spent.seconds_a_bid <= self.venue.limits.cpu_ms_per_bid / 1000 < spent.lump:
+            self._lumps[entrant.key] = spent.lump
+        return lumpy
+
+    def _attempt(
+        self,
+        entrants: Mapping[int, Entrant],
+        rules: Rules,
+        seed: int,
+        play: Callable[[Hire], Work],
+        trial: bool,
+    ) -> Attempt[Work]:
+        isolated = {n: e.key for n, e in entrants.items() if self.isolates(e.snapshot)}
+        self.pool.make_room(set(isolated.values()))
+        veterans = {n for n, key in isolated.items() if self.pool.has_played(key)}
+        crews: list[EntrantCrew] = []
+
+        def hire(number: int, seats: int) -> EntrantCrew:
+            key = entrants[number].key
+            with blaming(number):
+                bot = self._bot(entrants[number])
+            if isinstance(bot, tuple):
+                whole = rules.deals * rules.lots
+                lump = whole * self.venue.limits.cpu_ms_per_bid / 1000 if trial else None
+                lump = self._lumps.get(key, lump)
+                bot[0].begin(0 if lump is None else seats * whole, lump or 0.0)
+            crews.append(EntrantCrew(number, bot, rules, seats, stream(seed, "bot", number), trial))
+            return crews[-1]
+
+        attempt: Attempt[Work] = Attempt()
+        try:
+            with self._guarding_globals(stream(seed, "globals")):
+                played = play(hire)
+            attempt.crews = {crew.entrant: crew.finish() for crew in crews}
+            attempt.played = played
+        except EntrantOutError as error:
+            culprit = entrants[error.entrant]
+            attempt.out = error.entrant, self.venue.tidy(error.fault, culprit.snapshot)
+            if error.doubt is not Doubt.LEFTOVERS or error.entrant in veterans:
+                attempt.doubt = error.doubt
+            self.pool.end([culprit.key])
+        for crew in crews:
+            if first := crew.count.first:
+                crew.count.first = self.venue.tidy(first, entrants[crew.entrant].snapshot)
+        attempt.logs = {n: log for n, key in isolated.items() if (log := self.pool.take_log(key))}
+        return attempt
+
+    def _bot(self, entrant: Entrant) -> BotSource | tuple[BotProcess, int]:
+        process = self.pool.get(entrant.key) if self.isolates(entrant.snapshot) else None
+        bots = process.found if process else self.load_here(entrant)
+        if entrant.index >= len(bots):
+            raise DisqualifiedError(Fault("can't load: its file no longer defines it"))
+        return (process, entrant.index) if process else self.load_here(entrant)[entrant.index]
+
+    @contextmanager
+    def _guarding_globals(self, seed: int) -> Iterator[None]:
+        """For users' bots in this process: seed the shared generators, and keep stdout clean."""
+        if not self.venue.in_process:
+            yield
+            return
+        states = random.getstate(), np.random.get_state()  # noqa: NPY002
+        reseed_globals(seed)
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])  # noqa: NPY002
