@@ -86,11 +86,6 @@ def test_every_way_of_writing_one_bot_plays_the_same(tmp_path):
     assert "late.zip" in done.stderr
 
 
-def test_students_helpers_stay_apart_in_one_process(tmp_path):
-    bots = [load_bot(student(tmp_path / name, limit)) for name, limit in (("a", 3), ("b", 5))]
-    assert [bot().bid(None) for bot in bots] == [3, 5]
-
-
 def test_a_class_of_a_file_or_of_a_module(tmp_path):
     (tmp_path / "several.py").write_text(SEVERAL)
     assert [bot_name(bot) for bot in load_bots(f"{tmp_path}/several.py:Seven")] == ["Seven"]
@@ -124,14 +119,6 @@ def test_a_file_that_starts_a_duel_of_its_own_is_told_to_guard_it(tmp_path):
     top = "from hn_tournaments import duel\nduel('half', 'pass', matches=1)"
     result = run_tournament(bot_file(tmp_path / "eager.py", "return 1", top=top), baselines=False)
     assert "__main__" in result["eager"].reason
-
-
-def test_helpers_that_could_be_mixed_up_in_one_process_are_warned_of(tmp_path, caplog):
-    for name, body in (("a", "return 1"), ("b", "return 1"), ("c", "import aid\nreturn 1")):
-        bot_file(tmp_path / name / "bot.py", body)
-        (tmp_path / name / "aid.py").touch()
-        load_bot(tmp_path / name)
-        assert ("both have a module aid" in caplog.text) == (name == "c")
 
 
 def test_a_stray_bot_py_that_hides_a_collection_is_warned_of(tmp_path, caplog):

@@ -92,6 +92,26 @@ def flaw(cls: type[Bot]) -> str | None:
     return next(filter(None, (_misdeclared(cls, *each) for each in _METHODS.items())), None)
 
 
+def misspelt(cls: type[Bot]) -> str | None:
+    """A hint, if a method that nothing calls is named almost as one that a bot may be asked."""
+    written = {
+        name: value
+        for base in cls.__mro__
+        if base.__module__ != Bot.__module__
+        for name, value in vars(base).items()
+        if inspect.isfunction(value)
+    }
+    used = {name for method in written.values() for name in method.__code__.co_names}
+    unwritten = [name for name in (*_METHODS, "__init__") if name not in written]
+    for name, method in written.items():
+        if name not in (*_METHODS, *used) and (
+            close := get_close_matches(name.lower(), unwritten, n=1, cutoff=0.8)
+        ):
+            line = method.__code__.co_firstlineno
+            return f"Nothing calls {cls.__name__}.{name} (line {line}). Did you mean {close[0]}?"
+    return None
+
+
 def _misdeclared(cls: type[Bot], name: str, argument: str) -> str | None:
     """Calling such a method fails outside the author's code, with no line to point at."""
     method = inspect.getattr_static(cls, name, None)

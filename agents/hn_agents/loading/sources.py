@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -19,6 +20,10 @@ BUILT_IN_PREFIX = "built-in:"
 
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
+
+
+# Given the paths in a collection's folder, it returns those that it doesn't read by itself.
+Claim = Callable[[list[Path]], list[Path]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Source:
         return path.parts if self.kind == "folder" else path.with_suffix("").parts
 
 
-def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
+def find_sources(entrant: str | os.PathLike[str], claim: Claim | None = None) -> list[Source]:
     """The sources that an entrant stands for."""
     if name := named_built_in(entrant):
         return [Source("built-in", name)]
@@ -61,7 +66,7 @@ def find_sources(entrant: str | os.PathLike[str]) -> list[Source]:
     if not text.strip():
         raise InputError("An entrant's name is empty.")
     if os.path.exists(path := absolute(text)):  # noqa: PTH110 - Path.exists raises on a long name
-        return _in_path(path, text)
+        return _in_path(path, text, claim)
     place, _, member = text.rpartition(":")
     if place and member.isidentifier():
         if (path := absolute(place)).is_dir() and (path / FOLDER_ENTRY).is_file():
@@ -96,7 +101,7 @@ def absolute(text: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
 
 
-def _in_path(path: Path, text: str) -> list[Source]:
+def _in_path(path: Path, text: str, claim: Claim | None) -> list[Source]:
     if source := _submission(path):
         if source.kind == "folder" and any(map(_has_entry, path.iterdir())):
             logging.getLogger("hn_agents").warning(
@@ -114,9 +119,14 @@ def _in_path(path: Path, text: str) -> list[Source]:
             f"{text!r} is an archive. Unpack it, or if it is a Stable-Baselines3 model, "
             "wrap it in a CodedBot as docs/environments.md shows."
         )
+    if path.suffix == ".ipynb":
+        raise InputError(
+            f"{text!r} is a notebook, which hn check, duel, tournament and submit take. "
+            "Here, give the bot in a .py file."
+        )
     if not path.is_dir():
         raise InputError(f"{text!r} is not a .py file, a policy or a folder.")
-    if sources := _collect(path, MAX_DEPTH):
+    if (sources := _collect(path, MAX_DEPTH, claim)) is not None:
         return sources
     raise InputError(f"The folder {text!r} holds no .py file and no {POLICY_FILE}.")
 
@@ -146,17 +156,38 @@ def is_clutter(path: Path) -> bool:
     )
 
 
-def _collect(folder: Path, depth: int) -> list[Source]:
-    sources = []
-    for path in sorted(folder.iterdir()):
-        if is_clutter(path):
-            continue
+def _collect(folder: Path, depth: int, claim: Claim | None = None) -> list[Source] | None:
+    """None if the folder holds no bot, not even among what was claimed."""
+    paths = [path for path in sorted(folder.iterdir()) if not is_clutter(path)]
+    left = claim(paths) if claim else paths
+    sources, found = [], len(left) < len(paths)
+    for path in left:
         if source := _submission(path):
             sources.append(source)
-        elif path.is_dir() and depth > 1 and (inside := _collect(path, depth - 1)):
+        elif (
+            path.is_dir() and depth > 1 and (inside := _collect(path, depth - 1, claim)) is not None
+        ):
             sources += inside
+            found = True
         elif path.is_dir() or path.name.lower().endswith(_LOOKS_HANDED_IN):
             logging.getLogger("hn_agents").warning("Skipped %s: no .py file or policy.", path)
         if len(sources) > MAX_SOURCES:
             raise InputError(f"{folder} holds more than {MAX_SOURCES:,} entrants.")
-    return sources
+    return sources if sources or found else None
+
+
+def own_files(root: Path) -> Iterator[Path]:
+    """The file itself, or those of a folder without its clutter."""
+    if not root.is_dir():
+        if not root.is_file():
+            raise InputError(f"{root} is not a regular file.")
+        yield root
+        return
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if not is_clutter(Path(folder, name)))
+        for name in sorted(names):
+            file = Path(folder, name)
+            # A link could bring a rival's file, or the organiser's, into a sandbox.
+            inside = file.resolve().is_relative_to(root.resolve())
+            if inside and file.is_file() and not name.startswith("."):
+                yield file

@@ -4,16 +4,19 @@ import hashlib
 import inspect
 import os
 import shutil
-import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.machinery import PathFinder
 from pathlib import Path
 
-from hn_agents.built_in import VERSIONS
-from hn_agents.loading.importing import is_users_file
-from hn_agents.loading.sources import Source, is_clutter
+from hn_agents.loading.blame import is_users_file
+from hn_agents.loading.fingerprints import (
+    digest_of,
+    fingerprint,
+    local_module,
+    object_fingerprint,
+    surroundings,
+)
+from hn_agents.loading.sources import Source, own_files
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_class, state_digest
 
@@ -34,12 +37,16 @@ class Snapshot:
     """Why it could not be copied."""
     detached: bool = False
     """Whether a lone file must do without the files beside the original."""
+    surroundings: str | None = None
+    """A hash of what else it depends on: a lone file's neighbours, or an object's globals."""
+    family: str | None = None
+    """The name that it shares with the other seeds of one training."""
 
 
 def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:
     if source.kind == "built-in":
-        return Snapshot(source, f"version {VERSIONS[source.location]}")
-    original = _local_module(source.location) if source.kind == "module" else Path(source.location)
+        return Snapshot(source, fingerprint(source))
+    original = local_module(source.location) if source.kind == "module" else Path(source.location)
     if original is None:
         return Snapshot(source)
     copy = scratch / slot / original.name
@@ -47,7 +54,8 @@ def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:
         files = copy_submission(original, copy)
     except InputError as error:
         return Snapshot(source, problem=str(error))
-    return Snapshot(source, _digest(copy, files), f"{slot}/{original.name}")
+    around = surroundings(original) if source.kind != "policy" and original.is_file() else None
+    return Snapshot(source, digest_of(copy, files), f"{slot}/{original.name}", surroundings=around)
 
 
 def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) -> Snapshot:
@@ -72,22 +80,13 @@ def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) ->
     with suppress(OSError, TypeError):
         text = inspect.getsource(bot_class(bot))
     digest = hashlib.sha256((text + state_digest(bot)).encode()).hexdigest()
-    return Snapshot(source, digest, f"{slot}/{OBJECT_FILE}")
-
-
-def _local_module(name: str) -> Path | None:
-    """The file or folder of a module's top package, unless it is part of the installation."""
-    spec = PathFinder.find_spec(name.partition(".")[0], [*sys.path, str(Path.cwd())])
-    if spec is None:
-        return None
-    path = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
-    return path if is_users_file(str(path / "__init__.py" if path.is_dir() else path)) else None
+    return Snapshot(source, digest, f"{slot}/{OBJECT_FILE}", surroundings=object_fingerprint(bot))
 
 
 def copy_submission(original: Path, copy: Path) -> list[Path]:
     """Copy a file, or a folder without its clutter, and list the files made."""
     files, size = [], 0
-    for file in _files(original):
+    for file in own_files(original):
         if not os.access(file, os.R_OK):
             raise InputError(f"{file} can't be read.")
         files.append(file)
@@ -102,28 +101,3 @@ def copy_submission(original: Path, copy: Path) -> list[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
     return copies
-
-
-def _files(root: Path) -> Iterator[Path]:
-    if not root.is_dir():
-        if not root.is_file():
-            raise InputError(f"{root} is not a regular file.")
-        yield root
-        return
-    for folder, folders, names in os.walk(root):
-        folders[:] = sorted(name for name in folders if not is_clutter(Path(folder, name)))
-        for name in sorted(names):
-            file = Path(folder, name)
-            # A link could bring a rival's file, or the organiser's, into a sandbox.
-            inside = file.resolve().is_relative_to(root.resolve())
-            if inside and file.is_file() and not name.startswith("."):
-                yield file
-
-
-def _digest(root: Path, files: list[Path]) -> str:
-    digest = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            content = hashlib.file_digest(stream, "sha256").digest()
-        digest.update(os.fsencode(file.relative_to(root).as_posix()) + content)
-    return digest.hexdigest()

@@ -40,6 +40,19 @@ def _identity(snapshot: Snapshot) -> tuple[Any, ...]:
     return source.kind, source.trail[-1], source.member, digest
 
 
+def _is_same(before: Snapshot, now: Snapshot) -> bool:
+    # The first release stored no surroundings.
+    return _identity(before) == _identity(now) and before.surroundings in (None, now.surroundings)
+
+
+def _change(before: Snapshot, now: Snapshot) -> str:
+    if _identity(before) != _identity(now):
+        return "has changed"
+    if before.source.kind == "object":
+        return "has changed, or a global or a closure that it uses has"
+    return "uses a module or data beside it that has changed"
+
+
 def same_run(
     record: Record, settings: Settings, seed: int, entries: Sequence[Entry]
 ) -> list[Entrant]:
@@ -48,12 +61,13 @@ def same_run(
     unclaimed = [entry.snapshot for entry in entries]
     now: dict[Snapshot, Snapshot] = {}
     for before in dict.fromkeys(entrant.snapshot for entrant in record.entrants):
-        alike = [each for each in unclaimed if _identity(each) == _identity(before)]
+        alike = [each for each in unclaimed if _is_same(before, each)]
         in_place = [each for each in unclaimed if each.source == before.source]
         if found := [each for each in in_place if each in alike] or in_place or alike:
             unclaimed.remove(now.setdefault(before, found[0]))
         if not found or found[0] not in alike:
-            changes.append(f"{before.source.location} {'has changed' if found else 'is missing'}")
+            change = _change(before, found[0]) if found else "is missing"
+            changes.append(f"{before.source.location} {change}")
     if record.entrants:
         changes += [f"{snapshot.source.location} is new" for snapshot in unclaimed]
     if changes:

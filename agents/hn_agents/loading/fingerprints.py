@@ -1,0 +1,197 @@
+"""Telling whether a bot is the same as before, wherever it lies now, without running it."""
+
+import hashlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from hn_agents.built_in import VERSIONS, built_in_name
+from hn_agents.loading.blame import is_users_file
+from hn_agents.loading.reading import Outline, with_neighbours
+from hn_agents.loading.sources import Source, own_files
+from hn_env.bot import BotSource
+
+_DATA = {".csv", ".json", ".toml", ".tsv", ".txt", ".yaml", ".yml", ".zip"}
+_DATA |= {".joblib", ".npy", ".npz", ".onnx", ".pickle", ".pkl", ".pt", ".pth", ".safetensors"}
+_WRITES = re.compile(rb"""write|dump|save|touch|open\(.{0,200}["'][wax]b?\+?["']""")
+
+
+def fingerprint(source: Source) -> str:
+    """Changes with any code or data that a source's bots are known to use."""
+    if source.kind == "built-in":
+        return f"version {VERSIONS[source.location]}"
+    path = local_module(source.location) if source.kind == "module" else Path(source.location)
+    if path is None:
+        return ""
+    if path.is_dir():
+        return digest_of(path, list(own_files(path)))
+    own = digest_of(path, [path])
+    return own if source.kind == "policy" else _hash(f"{own}{surroundings(path)}".encode())
+
+
+def surroundings(file: Path) -> str:
+    """A fingerprint of the modules beside a lone file that it imports, and the data it names."""
+    modules = with_neighbours(file, file.read_bytes())
+    files = set(modules) - {file}
+    # A file that a bot writes itself, such as a log, says nothing of how it plays.
+    for code in (code for code in modules.values() if not _WRITES.search(code)):
+        quoted = Outline.of(code).quoted
+        folders = [file.parent, *(file.parent / part for part in quoted if part.isidentifier())]
+        names = [name for name in quoted if Path(name).suffix in _DATA]
+        named = (folder / name for folder in filter(os.path.isdir, folders) for name in names)
+        files.update(filter(os.path.isfile, named))
+    return digest_of(file.parent, sorted(files))
+
+
+def local_module(name: str) -> Path | None:
+    """The file or folder of a module's top package, unless it is part of the installation."""
+    spec = PathFinder.find_spec(name.partition(".")[0], [*sys.path, str(Path.cwd())])
+    if spec is None:
+        return None
+    path = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
+    return path if is_users_file(str(path / "__init__.py" if path.is_dir() else path)) else None
+
+
+def digest_of(root: Path, files: list[Path]) -> str:
+    """Of the files' contents, and their paths from `root`. Stored runs hold these."""
+    digest = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            content = hashlib.file_digest(stream, "sha256").digest()
+        digest.update(os.fsencode(file.relative_to(root).as_posix()) + content)
+    return digest.hexdigest()
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def object_fingerprint(bot: BotSource) -> str:
+    """Of a class or an instance: its code, and the attributes, globals and closures within reach.
+
+    A pickle would tell as much, but differs from one process to the next.
+    """
+    if name := built_in_name(bot):
+        return fingerprint(Source("built-in", name))
+    digest = hashlib.sha256()
+    # Each is kept, so that no later object is given its id.
+    seen: dict[int, tuple[int, object]] = {}
+    waiting: list[object] = [bot]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, bytes):
+            digest.update(b"%d:%b" % (len(value), value))
+        elif isinstance(value, str | int | float | complex | range | np.generic | None):
+            waiting.append(ascii(value).encode())
+        elif isinstance(value, tuple):
+            waiting += [*value, len(value)]
+        elif id(value) in seen:
+            waiting.append(b"#%d" % seen[id(value)][0])
+        else:
+            seen[id(value)] = len(seen), value
+            waiting += [*_parts(value), type(value).__name__]
+    return digest.hexdigest()
+
+
+# What Python and its libraries keep on a class or a bot for themselves.
+_BOOKKEEPING = re.compile(r"rng|_rng_seed|_abc_impl|__\w+__")
+
+
+def _parts(value: Any) -> Iterator[object]:
+    if isinstance(value, list):
+        yield tuple(value)
+    elif isinstance(value, set | frozenset):
+        yield tuple(sorted(map(object_fingerprint, value)))
+    elif isinstance(value, Mapping):
+        # A dict that was built from a set has another order in each process.
+        by_name = all(isinstance(key, str) for key in value)
+        yield tuple((key, value[key]) for key in (sorted(value) if by_name else value))
+    elif isinstance(value, np.ndarray):
+        yield value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()
+    elif (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        yield value.detach().cpu().double().numpy()
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_consts
+    elif isinstance(value, ModuleType):
+        # What is used of it is reached through the function that uses it.
+        yield value.__name__.rpartition(".")[2]
+    elif isinstance(value, FunctionType):
+        yield from _function_parts(value)
+    elif isinstance(value, type):
+        yield value.__name__
+        if _is_users(value):
+            yield value.__bases__, _attributes(value)
+    elif isinstance(value, MethodType):
+        yield value.__func__, value.__self__
+    elif isinstance(value, partial):
+        yield value.func, value.args, value.keywords
+    elif isinstance(value, property | cached_property):
+        yield value.fget if isinstance(value, property) else value.func
+    elif wrapped := inspect.getattr_static(value, "__wrapped__", None):
+        yield getattr(value, "__wrapped__", wrapped)
+    elif _holds_state(type(value)):
+        slots = (name for cls in type(value).__mro__ for name in vars(cls).get("__slots__", ()))
+        yield type(value), _attributes(value), [getattr(value, name, None) for name in slots]
+
+
+def _attributes(value: object) -> dict[str, object]:
+    return {
+        name: each
+        for name, each in getattr(value, "__dict__", {}).items()
+        if isinstance(each, FunctionType) or not _BOOKKEEPING.fullmatch(name)
+    }
+
+
+def _is_users(cls: type) -> bool:
+    module = sys.modules.get(cls.__module__)
+    file = getattr(module, "__file__", None)
+    return is_users_file(file) if file else module is None or cls.__module__ == "__main__"
+
+
+def _holds_state(cls: type) -> bool:
+    """Python's own loggers, locks and files lead to the whole program, and change by themselves."""
+    package = cls.__module__.partition(".")[0]
+    return package not in sys.stdlib_module_names or package in ("types", "argparse")
+
+
+def _function_parts(function: FunctionType) -> Iterator[object]:
+    if is_users_file(function.__code__.co_filename):
+        names = sorted(set(_names(function.__code__)))
+        yield function.__code__, function.__defaults__, function.__kwdefaults__
+        reached = {
+            name: function.__globals__[name] for name in names if name in function.__globals__
+        }
+        for name, cell in zip(
+            function.__code__.co_freevars, function.__closure__ or (), strict=True
+        ):
+            try:
+                reached[name] = cell.cell_contents
+            except ValueError:
+                reached[name] = None
+        yield {name: each for name, each in reached.items() if not _BOOKKEEPING.fullmatch(name)}
+        modules = [each for each in reached.values() if isinstance(each, ModuleType)]
+        for module in modules:
+            if is_users_file(vars(module).get("__file__") or "<frozen>"):
+                used = {name: vars(module)[name] for name in names if name in vars(module)}
+                modules += [
+                    m for m in used.values() if isinstance(m, ModuleType) and m not in modules
+                ]
+                yield {name: each for name, each in used.items() if not name.startswith("__")}
+    else:
+        yield function.__qualname__, vars(function).get("__wrapped__")
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
