@@ -60,6 +60,15 @@ class Home:
         """Whether a top-level name means one of this entrant's modules."""
         if name in self._own or name in _NEVER_OWN:
             return name in self._own
+        self._follow_path()
+        if name not in self._foreign:
+            spec = PathFinder.find_spec(name, self.folders)
+            # A mere neighbour, or a folder of data, hides no library.
+            own = spec and not ((self.alone or not spec.origin) and _is_library(name))
+            (self._own if own else self._foreign).add(name)
+        return name in self._own
+
+    def _follow_path(self) -> None:
         if sys.path != self._searched:
             # The bot may have put a folder of its own on the path.
             added = sorted(set(sys.path) - set(self._searched), key=sys.path.index)
@@ -68,12 +77,6 @@ class Home:
             inside = [path for path in paths if path.is_relative_to(self.file.parent.resolve())]
             self.folders += [str(path) for path in inside if path.is_dir()]
             self._foreign.clear()
-        if name not in self._foreign:
-            spec = PathFinder.find_spec(name, self.folders)
-            # A mere neighbour, or a folder of data, hides no library.
-            own = spec and not ((self.alone or not spec.origin) and _is_library(name))
-            (self._own if own else self._foreign).add(name)
-        return name in self._own
 
     def _import(
         self,
@@ -84,6 +87,8 @@ class Home:
         level: int = 0,
     ) -> ModuleType:
         top = name.partition(".")[0]
+        if level:
+            self._follow_path()
         # C code, such as pickle's, passes a list, and then looks for the name in `sys.modules`.
         if level or isinstance(fromlist, list) or not self.owns(top):
             return builtins.__import__(name, globals, locals, fromlist, level)

@@ -1,0 +1,96 @@
+"""One person's files, under the names that they meant, with their archives opened."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path, PurePosixPath
+
+from hn_tournaments.entrants.hand_ins.contents import (
+    ARCHIVE,
+    MAX_DEPTH,
+    Allowance,
+    Archives,
+    Files,
+    Item,
+    RefusalError,
+    files_in,
+)
+
+# As editors and browsers save them: MY_BOT.PY, my_bot.py.txt, bot.ipynb.json.
+_SUFFIX = re.compile(
+    r"\.(py|ipynb|safetensors)w?(-\d+| ?\(\d+\))?(\.(txt|json|py))?$", re.IGNORECASE
+)
+_COPY = re.compile(r" ?\(\d+\)$")
+_SENT_AGAIN = re.compile(r"( ?\(\d+\))?(-\d{1,3})?$")
+CODE = (".py", ".ipynb", ".safetensors")
+
+
+def proper_name(name: str) -> str:
+    return _SUFFIX.sub(lambda found: f"{found[2] or ''}.{found[1].lower()}", name)
+
+
+def with_proper_names(files: Files) -> Files:
+    proper = {path: path.with_name(proper_name(path.name)) for path in files}
+    return {path if proper[path] in files else proper[path]: files[path] for path in files}
+
+
+def without_copy_marks(files: Files, notes: list[str], sent: Sequence[str] = ()) -> Files:
+    """Undo a browser's `helpers (1).py`, and Canvas's `helpers-1.py` in those `sent`, in order."""
+    code = [file for path, file in files.items() if path.suffix == ".py"]
+    quoted = {name for file in code for name in file.outline.quoted}
+    order = {PurePosixPath(proper_name(name)): number for number, name in enumerate(sent)}
+    kept: Files = {}
+    for path in sorted(files, key=lambda path: order.get(path, -1)):
+        stem = (_SENT_AGAIN if path in order else _COPY).sub("", path.stem)
+        plain = path.with_name(stem + path.suffix) if stem and path.name not in quoted else path
+        if path not in order and (plain in files or plain in kept):
+            plain = path
+        elif plain in kept:
+            notes.append(f"{plain} was sent more than once, and the latest counts.")
+        kept[plain] = files[path]
+    return dict(sorted(kept.items()))
+
+
+def unwrapped(files: Files) -> Files:
+    """Without the folders that hold all the rest."""
+    while len({path.parts[0] for path in files}) == 1 and all(path.parent.name for path in files):
+        files = {PurePosixPath(*path.parts[1:]): file for path, file in files.items()}
+    return files
+
+
+def is_sb3_model(names: Collection[str]) -> bool:
+    return "policy.pth" in names and "data" in names
+
+
+def with_archives_opened(
+    files: Files, archives: Archives, allowance: Allowance, depth: int = 1
+) -> Files:
+    """An archive that holds no code is a bot's data, and stays as it is."""
+    opened = dict(files)
+    for path in (path for path in files if ARCHIVE.search(path.name)):
+        if depth > MAX_DEPTH:
+            raise RefusalError(f"Its archives may be {MAX_DEPTH} deep at most. Zip the files once.")
+        root = archives.open(Item(path.name, Path(path.name), file=files[path]), allowance)
+        inside = with_proper_names(files_in(root.children, allowance))
+        if not has_python_bot(inside):
+            inside = with_archives_opened(inside, archives, allowance, depth + 1)
+        if is_sb3_model(root.inside) or (len(files) > 1 and not _has_code(inside)):
+            continue
+        del opened[path]
+        inside = unwrapped(inside)
+        taken = {each.relative_to(path.parent).parts[0] for each in under(opened, path.parent)}
+        apart = any(each.parts[0] in taken for each in inside)
+        folder = path.with_name(re.sub(r"\W", "_", path.name)) if apart else path.parent
+        opened |= {folder / each: file for each, file in inside.items()}
+    return dict(sorted(opened.items()))
+
+
+def _has_code(files: Files) -> bool:
+    return any(path.suffix in CODE for path in files)
+
+
+def has_python_bot(files: Files) -> bool:
+    return any(path.suffix == ".py" and file.outline.bots() for path, file in files.items())
+
+
+def under(files: Files, folder: PurePosixPath) -> Files:
+    return {path: file for path, file in files.items() if path.is_relative_to(folder)}
