@@ -48,12 +48,20 @@ class Pages:
             lstrip_blocks=True,
         )
         self.environment.filters |= {"printable": printable, "signed": _signed, "digest": _digest}
-        self.environment.globals |= {"words": wording, "figures": figures, "bundle": self.bundle}
+        self.environment.globals |= {"words": wording, "figures": figures}
+        self.environment.globals |= {"stylesheet": self.stylesheet, "script": self.script}
         self.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
-    def bundle(self, names: Iterable[str]) -> Markup:
-        """Styles, or scripts, as one text."""
+    def _joined(self, *names: str) -> Markup:
         return Markup("\n".join(self._loader.get_source(self.environment, n)[0] for n in names))
+
+    def stylesheet(self, names: Iterable[str]) -> Markup:
+        """The styles of every page, and then these."""
+        return self._joined("base.css", "board.css", "figures.css", *names)
+
+    def script(self, names: Iterable[str]) -> Markup:
+        """The helpers of every page, and then these scripts, as one module."""
+        return self._joined("common.js", *names)
 
     def render(self, template: str, **context: Any) -> str:
         return self.environment.get_template(template).render(context)

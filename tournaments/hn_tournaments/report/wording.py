@@ -84,15 +84,12 @@ def headline(result: Result) -> str:
 
 def settling(result: Result) -> str | None:
     """What it would take to name a winner, where there is none."""
-    if not result.finished or len(close := contenders(result.leaderboard)) < 2:
+    if not result.finished or len(contenders(result.leaderboard)) < 2:
         return None
-    names = listed([row.name for row in close])
     if not result.matches_to_settle:
-        return f"{names} are so level that more matches are unlikely to settle first place."
-    return (
-        f"First place is open between {names}. If the gap is real, about "
-        f"{counted(result.matches_to_settle, 'more match', 'more matches')} each would settle it."
-    )
+        return "The leaders are so level that more matches are unlikely to settle first place."
+    more = counted(result.matches_to_settle, "more match", "more matches")
+    return f"If the gap between the leaders is real, about {more} each would settle it."
 
 
 def two_leaders(rows: Sequence[RankedRow]) -> str | None:

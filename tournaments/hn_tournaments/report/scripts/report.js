@@ -42,6 +42,7 @@ function showEntrant(name, card) {
   byId("entrant-play").hidden = place < 0;
   if (place >= 0) {
     showRivals(place);
+    byId("compared").textContent = place ? "leader’s" : "runner-up’s";
     drawBidding(document.querySelector("#entrant .bidding"), place, place ? 0 : 1);
   }
 }

@@ -1,5 +1,5 @@
 // A match to step through.
-const sample = readData("sample-data");
+let sample;
 const SUITS = { S: "♠", H: "♥", D: "♦", C: "♣" };
 const tokens = (chips, unit = sample.chipsPerToken) => (chips / unit).toLocaleString("en", { maximumFractionDigits: 4 });
 
@@ -49,6 +49,8 @@ function moments({ names, deals, wins }) {
 }
 
 function setUpSample() {
+  sample = readData("sample-data");
+  if (!sample) return;
   const list = moments(sample);
   const step = byId("step");
   const cells = (now, name, seat) => [
@@ -79,8 +81,8 @@ function setUpSample() {
       show();
     });
   }
-  addEventListener("pageshow", show);
   show();
 }
 
-if (sample) setUpSample();
+setUpSample();
+addEventListener("pageshow", () => byId("step")?.dispatchEvent(new Event("input")));
