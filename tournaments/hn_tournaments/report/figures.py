@@ -1,9 +1,10 @@
 """The numbers behind a page's pictures, in the form that its templates and scripts draw from."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hn_env import Rules
 from hn_tournaments.report.wording import MEASURES, half
 from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, RankedRow, Result
 
@@ -70,16 +71,17 @@ def _field_means(habits: Sequence[Habit], players: int) -> list[float | None]:
     return [paid / cards if cards else None, cards / total, purse / total]
 
 
-def sample(replay: "Replay") -> dict[str, Any]:
+def sample(replay: "Replay | Mapping[str, Any]") -> dict[str, Any]:
     """For `sample.js`. It has no seed, from which the run's other draws could be worked out."""
-    rules, copies = replay.rules, Counter(replay.names)
+    document = replay if isinstance(replay, Mapping) else replay.to_dict()
+    rules, copies = Rules(**document["rules"]), Counter(document["names"])
     return {
         "names": [
             f"{name} (seat {seat})" if copies[name] > 1 else name
-            for seat, name in enumerate(replay.names)
+            for seat, name in enumerate(document["names"])
         ],
-        "deals": [{**deal, "calls": None} for deal in replay.to_dict()["deals"]],
-        "wins": replay.wins,
+        "deals": [{**deal, "calls": None} for deal in document["deals"]],
+        "wins": document["wins"],
         "purse": rules.purse * rules.chips_per_token,
         "chipsPerToken": rules.chips_per_token,
         "scoreUnit": rules.score_unit,

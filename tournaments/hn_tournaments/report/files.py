@@ -6,7 +6,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,10 +27,9 @@ def write_report(folder: str | os.PathLike[str]) -> Result:
 def write_files(result: Result, folder: Path) -> None:
     write_whole(folder / "leaderboard.json", json.dumps(result.to_dict(), indent=2) + "\n")
     write_whole(folder / "report.html", render_page(result))
-    table = _csv(result)
+    rows = [_cells(row, result.format == "duels") for row in result.leaderboard]
     with _unless_open_elsewhere(folder):
-        # Excel reads other alphabets rightly only after a byte order mark.
-        write_whole(folder / "leaderboard.csv", table if table.isascii() else "\ufeff" + table)
+        write_whole(folder / "leaderboard.csv", csv_text(rows))
     _write_logs(result, folder / "logs")
 
 
@@ -73,37 +72,37 @@ def _write_logs(result: Result, logs: Path) -> None:
         write_whole(logs / f"{stem}.bot.log", printable(text, lines=True))
 
 
-def _as_text(cell: str | None) -> str:
+def _as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
-    cell = printable(cell or "")
+    if not isinstance(cell, str):
+        return cell
+    cell = printable(cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _cells(row: RankedRow, duels: bool) -> dict[str, object]:
-    cells: dict[str, object] = {
-        "rank": row.rank,
-        "name": _as_text(row.name),
-        "matches": row.matches,
-    }
+    cells: dict[str, object] = {"rank": row.rank, "name": row.name, "matches": row.matches}
     for measure in ("margin", "raw_margin", "win_share"):
         low, high = getattr(row, f"{measure}_ci") or (None, None)
         cells |= {measure: getattr(row, measure), f"{measure}_low": low, f"{measure}_high": high}
     cells["rank_best"], cells["rank_worst"] = row.rank_range or (None, None)
     if duels:
         cells["worst_case_margin"] = row.worst_case and row.worst_case.margin
-        cells["worst_case_rival"] = _as_text(row.worst_case.rival if row.worst_case else None)
-    cells |= {"faults": row.faults, "status": row.status, "reason": _as_text(row.reason)}
+        cells["worst_case_rival"] = row.worst_case and row.worst_case.rival
+    cells |= {"faults": row.faults, "status": row.status, "reason": row.reason}
     if duels:
         # Last, so that the columns before it stay where a program expects them.
         cells["worst_case_win_share"] = row.worst_case and row.worst_case.win_share
     return cells
 
 
-def _csv(result: Result) -> str:
-    duels = result.format == "duels"
+def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
+    """For a spreadsheet, with the first row's keys as its header. Text stays text."""
     text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in rows[:1])
     # Text is quoted, so that a spreadsheet that splits at semicolons finds no formula inside it.
-    writer = csv.DictWriter(text, _cells(RankedRow(""), duels), quoting=csv.QUOTE_NONNUMERIC)
-    text.write(",".join(writer.fieldnames) + "\r\n")
-    writer.writerows(_cells(row, duels) for row in result.leaderboard)
-    return text.getvalue()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [_as_text(row[key]) for key in rows[0]] for row in rows
+    )
+    # Excel reads other alphabets rightly only after a byte order mark.
+    return text.getvalue() if text.getvalue().isascii() else "\ufeff" + text.getvalue()

@@ -71,7 +71,7 @@ def contenders(rows: Sequence[RankedRow]) -> list[RankedRow]:
     return [row for row in rows if row.rank_range and row.rank_range[0] == 1]
 
 
-def headline(result: Result) -> str:
+def headline(result: Result, verb: str | None = None) -> str:
     if not result.finished:
         return f"Still playing: {result.progress:.0%} done"
     names = [row.name for row in contenders(result.leaderboard)]
@@ -79,7 +79,7 @@ def headline(result: Result) -> str:
         return "Nobody finished"
     if len(names) > 1:
         return f"{listed(names)} are too close to call"
-    return f"{names[0]} {'leads' if result.in_parts else 'wins'}"
+    return f"{names[0]} {verb or ('leads' if result.in_parts else 'wins')}"
 
 
 def settling(result: Result) -> str | None:
