@@ -4,6 +4,10 @@ __all__ = ["main"]
 
 
 def main() -> None:
-    from hn_cli.app import run
+    try:
+        from hn_cli.app import run
 
-    run()
+        run()
+    except KeyboardInterrupt:
+        # Typer does the same once a command has begun.
+        raise SystemExit(130) from None

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hn_cli.options import spread_groups
+from hn_cli.options import Command, spread_groups
 from hn_cli.terminal import err, plain
 from hn_env import BotError, InputError
 
@@ -26,10 +26,10 @@ for name in COMMANDS:
     if isinstance(command, typer.Typer):
         for each in command.registered_commands:
             assert each.callback
-            each.callback = spread_groups(each.callback)
+            each.callback, each.cls = spread_groups(each.callback), Command
         app.add_typer(command, name=name, no_args_is_help=True)
     else:
-        app.command()(spread_groups(command))
+        app.command(cls=Command)(spread_groups(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -64,7 +64,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         # A name in another alphabet must not end a run whose terminal can't show it.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    for package in ("hn_env", "hn_agents", "hn_tournaments", "hn_train"):
+    for package in ("hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_server", "hn_cli"):
         logger = logging.getLogger(package)
         logger.setLevel(logging.INFO)
         logger.addHandler(_Notices())
@@ -74,7 +74,7 @@ def run() -> None:
     except InputError as error:
         _fail(str(error))
     except BotError as error:
-        from hn_agents.loading.importing import describe
+        from hn_agents.loading.blame import describe
 
         first, _, rest = str(error).partition("\n")
         cause = f"{first.partition(' failed: ')[0]} failed: {describe(error.__cause__ or error)}"

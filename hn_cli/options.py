@@ -1,12 +1,16 @@
 """The options that several commands share."""
 
 import inspect
+import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from typer import Option
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from hn_env import Rules
@@ -116,8 +120,11 @@ def _make_limits(limit: list[str] | None) -> "Limits | None":
     values = {}
     for setting in limit or []:
         name, _, text = setting.partition("=")
+        name = name.strip().replace("-", "_")
+        if name in values:
+            _warn_of_repeat(f"--limit {name}", text)
         try:
-            values[name.strip().replace("-", "_")] = float(text)
+            values[name] = float(text)
         except ValueError:
             raise InputError(
                 f"--limit takes NAME=NUMBER, as in hang_seconds=5, not {setting!r}."
@@ -145,7 +152,8 @@ class Running:
 def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command` as Typer wants it, with the options of each `Game` or `Running` in its signature.
 
-    `Annotated[Running, "scheduler"]` leaves that option out.
+    `Annotated[Running, "scheduler"]` leaves that option out. A `Path` has its `~` expanded, which
+    no shell does in `--out=~/results`.
     """
     parameters: list[inspect.Parameter] = []
     groups: dict[str, Any] = {}
@@ -160,6 +168,7 @@ def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command, assigned=("__name__", "__doc__"))
     def spread(**values: Any) -> None:
+        values = {name: _expanded(value) for name, value in values.items()}
         for name, group in groups.items():
             given = [each.name for each in fields(group) if each.name in values]
             values[name] = group(**{option: values.pop(option) for option in given})
@@ -169,3 +178,27 @@ def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
     spread.__annotations__ = {each.name: each.annotation for each in parameters}
     vars(spread)["__signature__"] = inspect.Signature(parameters)
     return spread
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_expanded(each) for each in value]
+    # Unlike `Path.expanduser`, this leaves the ~ of a name that is no user's.
+    return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111
+
+
+def _warn_of_repeat(flag: str, last: object) -> None:
+    logging.getLogger(__name__).warning(
+        "%s is given more than once, and only the last counts: %s", flag, last
+    )
+
+
+class Command(TyperCommand):
+    """Says so when one value of an option silently replaces another."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, order = self.make_parser(ctx).parse_args(list(args))
+        for option in dict.fromkeys(order):
+            if order.count(option) > 1 and isinstance(last := values.get(option.name or ""), str):
+                _warn_of_repeat(option.opts[0], "(hidden)" if "token" in option.opts[0] else last)
+        return super().parse_args(ctx, args)

@@ -16,7 +16,8 @@ def tournament(
         Argument(
             metavar="ENTRANT",
             help="A built-in, file.py, file.py:Class, module:Class, a folder with a bot.py, "
-            "a trained agent's folder, or a folder of any of these.",
+            "a trained agent's folder, a notebook, a zip, a course's download, a league, or a "
+            "folder of any of these.",
         ),
     ] = None,
     no_baselines: options.NoBaselines = False,
@@ -66,3 +67,6 @@ def tournament(
         leaderboard.show(result)
     if out:
         err.print(plain(f"Report: {out / 'report.html'}"), soft_wrap=True)
+    if not any(row.status == "ok" for row in result.leaderboard):
+        err.print("Everyone was disqualified, so there is no ranking.", style="bold red")
+        sys.exit(1)

@@ -9,7 +9,7 @@ from typing import Any
 
 from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
-from hn_tournaments.entrants.intake import EntrantLike, Entry, as_list
+from hn_tournaments.entrants.intake import EntrantLike, as_list
 from hn_tournaments.execution.launch import Progress, claim, play_out, start
 from hn_tournaments.execution.session import Run
 from hn_tournaments.results import Result
@@ -56,7 +56,7 @@ def run_tournament(
     )
     if resume and (out is None or overwrite):
         raise InputError("--resume needs the --out folder of the run, and no --overwrite.")
-    folder = None if out is None else Path(out)
+    folder = None if out is None else Path(out).expanduser()
     with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
         if folder and resume:
             store = run.enter_context(closing(Store.open(folder)))
@@ -87,13 +87,11 @@ def _resume(
     if entrants:
         # Its own baselines, whatever built-ins have been added since.
         built_ins = [source.location for source, _ in stored if source.kind == "built-in"]
-        entries = run.intake.many(entrants, settings.baselines and built_ins)
+        # A run that took no hand-ins, as the first release's, goes on skipping them.
+        unpack = any(source.within for source, _ in stored)
+        entries = run.intake.many(entrants, settings.baselines and built_ins, unpack)
     else:
-        entries = [
-            Entry(run.intake.snapshot(source), name)
-            for source, name in stored
-            if source.kind != "object"
-        ]
+        entries = run.intake.again(stored)
     record.entrants = same_run(record, settings, record.seed if seed is None else seed, entries)
     folder = record.store.path.parent
     return play_out(record, entries, run.executor(entries, settings.limits), folder, progress)

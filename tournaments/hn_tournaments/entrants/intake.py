@@ -1,26 +1,22 @@
-"""Entrants: from what the user gave to snapshots, and from bots to distinct names."""
+"""Entrants: from what the user gave to snapshots."""
 
 import logging
-import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 from hn_agents import BUILT_INS
-from hn_agents.built_in import built_in_name
-from hn_agents.loading.sources import Source, find_sources, named_built_in
+from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_env.bot import BotSource, bot_name, is_bot
-from hn_env.support.text import printable
-from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.finding import EntrantLike, Found, find
+from hn_tournaments.entrants.naming import clean_name, distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot, snapshot_object, take_snapshot
-from hn_tournaments.entrants.submissions import MAX_NAME
 from hn_tournaments.settings import MAX_ENTRANTS
 
-# What names an entrant on the command line, or a bot's class, or an instance to be copied.
-EntrantLike = str | os.PathLike[str] | BotSource
+__all__ = ["Entrant", "EntrantLike", "Entry", "Intake", "as_list", "clean_name", "distinct_names"]
 
 
 def as_list(entrants: Iterable[EntrantLike] | EntrantLike) -> list[EntrantLike]:
@@ -48,6 +44,10 @@ class Entrant:
     def key(self) -> tuple[Snapshot, int]:
         return self.snapshot, self.index
 
+    @property
+    def family(self) -> str | None:
+        return self.snapshot.family
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -62,83 +62,54 @@ class Intake:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._slots = 0
-
-    def _slot(self) -> str:
-        self._slots += 1
-        if self._slots > 2 * MAX_ENTRANTS:
-            raise InputError(f"A tournament may have at most {MAX_ENTRANTS:,} entrants.")
-        return str(self._slots)
+        self._slots = map(str, count(1))
 
     def snapshot(self, source: Source) -> Snapshot:
-        return take_snapshot(source, self._scratch, self._slot())
+        return take_snapshot(source, self._scratch, next(self._slots))
 
     def one(self, entrant: EntrantLike) -> list[Entry]:
-        if isinstance(entrant, str | os.PathLike):
-            if not named_built_in(entrant) and (held := submissions.current(Path(entrant))):
-                return [Entry(self.snapshot(each.source), each.name) for each in held]
-            return [Entry(self.snapshot(source)) for source in find_sources(entrant)]
-        if not is_bot(entrant):
-            raise InputError(f"An entrant is a name, a path or a subclass of Bot, not {entrant!r}.")
-        if name := built_in_name(entrant):
-            return [Entry(self.snapshot(Source("built-in", name)))]
-        source = Source("object", bot_name(entrant))
-        return [Entry(snapshot_object(source, entrant, self._scratch, self._slot()))]
+        return self.many([entrant], baselines=False)
 
     def many(
-        self, entrants: Iterable[EntrantLike] | EntrantLike, baselines: bool | Iterable[str]
+        self,
+        entrants: Iterable[EntrantLike] | EntrantLike,
+        baselines: bool | Iterable[str],
+        unpack: bool = True,
     ) -> list[Entry]:
         """Each source once, however often it is named. `baselines` may list the built-ins."""
-        entries: dict[object, Entry] = {}
-        for entry in (entry for entrant in as_list(entrants) for entry in self.one(entrant)):
-            source = entry.snapshot.source
-            identity = entry if source.kind == "object" else source
-            if entries.setdefault(identity, entry) is not entry:
-                logging.getLogger(__name__).info(
-                    "%s is named twice, and plays once.", source.location
+        with TemporaryDirectory(dir=self._scratch) as unpacked:
+            found: dict[object, Found] = {}
+            for each in find(as_list(entrants), Path(unpacked) if unpack else None):
+                identity = each.source if each.bot is None else len(found)
+                if found.setdefault(identity, each) is not each:
+                    logging.getLogger(__name__).info(
+                        "%s is named twice, and plays once.", each.source.location
+                    )
+            for name in BUILT_INS if baselines is True else baselines or ():
+                found.setdefault(source := Source("built-in", name), Found(source))
+            if len(found) > MAX_ENTRANTS:
+                raise InputError(
+                    f"A tournament may have at most {MAX_ENTRANTS:,} entrants, built-ins included, "
+                    f"and this has {len(found):,}."
                 )
-        for name in BUILT_INS if baselines is True else baselines or ():
-            source = Source("built-in", name)
-            entries.setdefault(source, Entry(self.snapshot(source)))
-        return list(entries.values())
+            return [Entry(self._take(each), each.name) for each in found.values()]
 
+    def again(self, stored: Sequence[tuple[Source, str | None]]) -> list[Entry]:
+        """A stored run's sources as they are now, under their names. Objects can't be found."""
+        places = {source.within: None for source, _ in stored if source.within}
+        unpacked = {entry.snapshot.source: entry for place in places for entry in self.one(place)}
+        return [
+            unpacked[source] if source.within else Entry(self.snapshot(source), name)
+            for source, name in stored
+            if source.kind != "object" and (source in unpacked or not source.within)
+        ]
 
-def clean_name(name: str) -> str:
-    """One line of visible text, of a length that fits a table."""
-    name = printable(" ".join(name.split()))
-    return name if len(name) <= MAX_NAME else name[: MAX_NAME - 1] + "…"
-
-
-def distinct_names(wanted: Sequence[str], trails: Sequence[Sequence[str]]) -> list[str]:
-    """The names wanted, with as much of each one's trail as tells namesakes apart."""
-    wanted = [clean_name(name) for name in wanted]
-    names = list(wanted)
-    for name, count in Counter(wanted).items():
-        namesakes = [index for index, other in enumerate(wanted) if other == name] * (count > 1)
-        rivals = [trails[index] for index in namesakes if trails[index]]
-        for index in namesakes:
-            if trails[index]:
-                names[index] = f"{name} ({clean_name(_telling_part(trails[index], rivals))})"
-    taken: set[str] = set()
-    # Those with no trail come first, so that nobody can take a built-in's name from it.
-    for index in sorted(
-        range(len(names)), key=lambda index: (names[index] != wanted[index], trails[index])
-    ):
-        name, number = names[index], 1
-        while names[index] in taken:
-            number += 1
-            names[index] = f"{name} #{number}"
-        taken.add(names[index])
-    return names
-
-
-def _telling_part(trail: Sequence[str], rivals: Sequence[Sequence[str]]) -> str:
-    """The shortest end of a trail that no rival shares, less the end that all of them share."""
-    others = [tuple(rival) for rival in rivals if rival != trail]
-    trail = tuple(trail)
-    while others and len(trail) > 1 and all(other[-1:] == trail[-1:] for other in others):
-        trail, others = trail[:-1], [other[:-1] for other in others]
-    length = 1
-    while length < len(trail) and any(other[-length:] == trail[-length:] for other in others):
-        length += 1
-    return "/".join(trail[-length:])
+    def _take(self, found: Found) -> Snapshot:
+        if found.bot is not None:
+            return snapshot_object(found.source, found.bot, self._scratch, next(self._slots))
+        if not found.hand_in:
+            return replace(self.snapshot(found.source), family=found.family)
+        if not found.hand_in.source:
+            return Snapshot(found.source, problem=found.hand_in.refusal)
+        copy = self.snapshot(found.hand_in.source)
+        return replace(copy, source=found.source, detached=True, surroundings=None)

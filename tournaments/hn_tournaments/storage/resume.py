@@ -73,4 +73,7 @@ def same_run(
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise InputError(f"Can't resume, because this is not the run that was stored:{listed}")
-    return [replace(entrant, snapshot=now[entrant.snapshot]) for entrant in record.entrants]
+    return [
+        replace(entrant, snapshot=replace(now[entrant.snapshot], family=entrant.family))
+        for entrant in record.entrants
+    ]

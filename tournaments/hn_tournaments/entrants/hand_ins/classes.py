@@ -1,6 +1,7 @@
 """Dividing what a teacher gives, a download or a folder of bots, among the participants."""
 
 import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -64,6 +65,20 @@ def read_all(paths: Iterable[PathText] | PathText, scratch: Path) -> list[HandIn
         if len(latest) > MAX_SOURCES:
             raise InputError(f"There are more than {MAX_SOURCES:,} participants.")
         return [prepare(bundle, scratch) for bundle in latest.values()]
+
+
+def named_by_a_course(paths: Sequence[Path]) -> set[Path]:
+    """Those of one folder's paths that are part of a download."""
+    _, others = by_participant([Item.at(path) for path in paths])
+    return set(paths) - {item.place for item in others}
+
+
+def needs_unpacking(path: Path) -> bool:
+    """Whether it is a file that may hold a bot, but can't be loaded as it lies."""
+    name = proper_name(path.name)
+    disguised = name.endswith(".py") and path.suffix.lower() != ".py"
+    packed = ARCHIVE.search(name) or name.endswith(".ipynb") or disguised
+    return bool(packed) and os.path.isfile(path)  # noqa: PTH113 - is_file raises on a long name
 
 
 def _without_namesakes(hand_ins: Sequence[HandIn]) -> list[HandIn]:
