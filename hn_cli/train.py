@@ -27,7 +27,7 @@ def train(
         Path | None, _option("The run's folder. Default: runs/agent.", "DIR", _RUN, "--out")
     ] = None,
     steps: Annotated[
-        int | None, _option("The learner's decisions. Default: 12000000.", "N", _RUN)
+        int | None, _option("The learner's decisions. Default: 12000000 for PPO.", "N", _RUN)
     ] = None,
     resume: Annotated[
         bool, _option("Go on with the run in the folder.", None, _RUN, "--resume")
@@ -39,9 +39,28 @@ def train(
         Path | None, _option("A TOML file of settings. Flags override it.", "FILE", _RUN)
     ] = None,
     algo: Annotated[
-        str | None, _option("ppo (the default), maskable-ppo, a2c or dqn.", "NAME")
+        str | None,
+        _option("ppo (the default), lookahead (the strongest), maskable-ppo, a2c or dqn.", "NAME"),
     ] = None,
-    objective: Annotated[str | None, _option("margin (the default) or wins.", "NAME")] = None,
+    objective: Annotated[
+        str | None, _option("margin, wins or both. Default: margin, or both for lookahead.", "NAME")
+    ] = None,
+    history: Annotated[
+        bool | None,
+        _option(
+            "Show it notes on its rivals' past bids. Default: only for lookahead.",
+            None,
+            _LEARNING,
+            "--history/--no-history",
+        ),
+    ] = None,
+    crowd: Annotated[
+        float | None,
+        _option(
+            "The share of opponents with a random formula. Default: 0, or 0.3 for lookahead.",
+            "SHARE",
+        ),
+    ] = None,
     opponents: Annotated[
         list[str] | None, _option("Repeatable. Default: every heuristic.", "ENTRANT")
     ] = None,
@@ -50,7 +69,7 @@ def train(
         _option("Also play itself and its past snapshots.", None, _LEARNING, "--self-play"),
     ] = False,
     start_from: Annotated[
-        str | None, _option("Begin with the weights of a policy, or of champion.", "ENTRANT")
+        str | None, _option("Begin with the weights of a policy, champion or master.", "ENTRANT")
     ] = None,
     device: Annotated[str | None, _option("For torch. Default: cpu.", "NAME")] = None,
     players: Annotated[
@@ -73,6 +92,8 @@ def train(
         "steps": steps,
         "algo": algo,
         "objective": objective,
+        "history": history,
+        "crowd": crowd,
         "seed": seed,
         "opponents": opponents or None,
         "self_play": self_play or None,
@@ -110,7 +131,7 @@ def _gather_settings(
     from hn_env.support.files import read_toml
     from hn_train.settings import SETTINGS_FORMAT, Settings
 
-    values = read_toml(config, SETTINGS_FORMAT) if config else {}
+    values = read_toml(config.expanduser(), SETTINGS_FORMAT) if config else {}
     values |= {name: value for name, value in flags.items() if value is not None}
     if resume:
         values = hn_train.saved_settings(values.get("out", Settings.out)).to_dict() | values

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +15,7 @@ from hn_agents.trained.champion import champion_policy
 from hn_agents.trained.policy import PolicyBot
 from hn_env import Bot, BotError, InputError, Pool, Rules, Tables
 from hn_train import Settings, evaluate, saved_settings, train
-from hn_train.learners.sb3 import Learner
+from hn_train.learners import learner_class
 from hn_train.runs import folder
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.history import Judge
@@ -21,7 +23,7 @@ from hn_train.tables import Arena
 from hn_train.warm_start import fitted_to
 
 GOLDEN = Path(__file__).parents[1] / "golden" / "run"
-ALGOS = ["ppo", "maskable-ppo", "a2c", "dqn"]
+ALGOS = ["ppo", "maskable-ppo", "a2c", "dqn", "lookahead"]
 # Three intervals, of matches that have three lots.
 TINY = {
     "seed": 3,
@@ -103,15 +105,20 @@ def test_training_for_wins_raises_the_win_share(tiny):
 
 @pytest.mark.parametrize(
     ("changes", "per_token", "per_win"),
-    [({}, 1, [0, 0]), ({"win_bonus": 7}, 1, [0, 7]), ({"objective": "wins"}, 0, [30, 30])],
+    [
+        ({}, 1, [0, 0]),
+        ({"win_bonus": 7}, 1, [0, 7]),
+        ({"objective": "wins"}, 0, [30, 30]),
+        ({"objective": "both"}, 1, [12, 12]),
+        ({"objective": "both", "win_bonus": 7}, 1, [7, 7]),
+    ],
 )
 def test_a_match_s_rewards_add_up_to_the_objective(tiny, changes, per_token, per_win):
     arena = Arena(tiny(self_play=True, **changes), Pool([Pacer]))
-    arena.seed(0)
-    arena.reset()
-    matches = [(part.episodes.tables, part.episodes.learners) for part in arena.parts]
+    arena.reset(0)
+    matches = [(part.episodes.tables, part.episodes.learners) for part in arena.sections]
     rng = np.random.default_rng(0)
-    total = sum(arena.step(rng.integers(0, 24, arena.num_envs))[1] for _ in range(3))
+    total = sum(arena.step(rng.integers(0, 24, arena.learners))[0] for _ in range(3))
     expected = []
     for (tables, learners), bonus in zip(matches, per_win, strict=True):
         wins = tables.expected_wins() - 1 / 3 if bonus else 0
@@ -121,7 +128,14 @@ def test_a_match_s_rewards_add_up_to_the_objective(tiny, changes, per_token, per
 
 @pytest.mark.parametrize(
     "changes",
-    [*({"algo": algo} for algo in ALGOS), {"self_play": True, "players": [3, 5], "steps": 3_000}],
+    [
+        *({"algo": algo} for algo in ALGOS),
+        *(
+            {"algo": algo, "self_play": True, "players": [3, 5], "steps": 3_000}
+            for algo in ("ppo", "lookahead")
+        ),
+        {"history": True, "objective": "both", "crowd": 0.5},
+    ],
     ids=str,
 )
 def test_a_resumed_run_equals_an_unbroken_one(tiny, changes):
@@ -148,21 +162,24 @@ def test_a_fresh_seed_is_saved_and_its_settings_repeat_the_run(tiny):
 def test_numpy_plays_the_network_that_torch_trained(tiny, algo, activation):
     settings = tiny(algo=algo, activation=activation, hidden=[8, 5])
     arena = Arena(settings, Pool([Pacer]))
-    learner = Learner(settings, arena, 0)
-    network, seen = learner.model.policy, arena.reset()
+    learner = learner_class(algo)(settings, arena, 0)
+    arena.reset(0)
+    seen = arena.observations()
     ours = torch.tensor(learner.policy().preferences(seen).T)
-    if algo == "dqn":
-        theirs = network.q_net(torch.tensor(seen))
+    if algo == "lookahead":
+        theirs = learner.actor(torch.tensor(seen))
+    elif algo == "dqn":
+        theirs = learner.model.policy.q_net(torch.tensor(seen))
     else:
         ours = ours.log_softmax(dim=1)
-        theirs = network.get_distribution(torch.tensor(seen)).distribution.logits
+        theirs = learner.model.policy.get_distribution(torch.tensor(seen)).distribution.logits
     assert torch.allclose(ours, theirs, atol=1e-5)
 
 
 def test_self_play_seats_itself_its_snapshots_and_the_bots_at_each_size(tiny):
     settings = tiny(self_play=True, players=[3, 6, 6], learners=900, self_share=0.6, snapshots=2)
     past = PolicyBot(champion_policy())
-    parts = [part.episodes for part in Arena(settings, Pool([Pacer]), [past]).parts]
+    parts = [part.episodes for part in Arena(settings, Pool([Pacer]), [past]).sections]
     assert [(part.rules.players, part.size, part.learners) for part in parts] == [
         *((3, 60, 3), (3, 120, 1), (6, 60, 6), (6, 240, 1))
     ]
@@ -242,9 +259,9 @@ def test_dying_while_saving_leaves_the_last_checkpoint(tiny, monkeypatch):
     before = checkpoint(settings)
 
     def disk_full(descriptor):
-        raise OSError("No space left")
+        raise OSError(errno.ENOSPC, "No space left")
 
-    monkeypatch.setattr(folder.os, "fsync", disk_full)
+    monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(OSError, match="No space left"):
         train(replace(settings, steps=2_000), resume=True)
     assert checkpoint(settings) == before

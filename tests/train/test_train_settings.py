@@ -23,7 +23,7 @@ def test_a_file_is_read_as_any_editor_saves_it(tmp_path, data):
     ("text", "message"),
     [
         ("stesp = 5", "Did you mean 'steps'"),
-        ("version = 2", "reads version = 1"),
+        ("version = 2", "comes from a newer release"),
         pytest.param("#" * 2**20, "over 1 MB", id="huge"),
         ("purse = 5", r"goes under \[rules\]"),
         ("[rules]\nsteps = 5", "no rule called 'steps'"),
@@ -68,7 +68,7 @@ def test_saved_opponents_mean_the_same_from_any_folder(monkeypatch):
     assert saved == [
         "all-in",
         str(ROOT / "examples" / "my_bot.py"),
-        "hn_agents.heuristics.simple:Pacer",
+        "pacer",
     ]
 
 

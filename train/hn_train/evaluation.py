@@ -62,7 +62,11 @@ def evaluate(
     matches: int = 12_000,
     seed: int | None = None,
 ) -> Score:
-    """How `hero` does alone among `opponents`, over at least `matches` matches."""
+    """How `hero` does alone among `opponents`, over at least `matches` matches.
+
+    A list with exactly one bot for each other seat, such as five at six players, sits in that
+    order at every table. Any other list is drawn from for each match, and so is `Pool(bots)`.
+    """
     rules, seed = rules_or_default(rules), settle_seed(seed)
     field = Field(opponents, rules.players - 1)
     bots = [*field.bots, resolve_one(hero)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from hn_agents import BUILT_INS, HEURISTICS
-from hn_agents.loading.sources import find_sources
+from hn_agents.loading.sources import BUILT_IN_PREFIX, find_sources, named_built_in
 from hn_agents.trained.policy import Activation
 from hn_env import Coding, InputError, Rules
 from hn_env.bot import bot_class, state_digest
@@ -21,16 +21,30 @@ SETTINGS_FORMAT = Format[dict[str, Any]]("settings")
 # How a saved opponent begins if it was a Python object, which no name can bring back.
 _INSTANCE = "<an instance of "
 
-Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn"]
-Objective = Literal["margin", "wins"]
+Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn", "lookahead"]
+Objective = Literal["margin", "wins", "both"]
+
+# By scoring, what brings a match's margin near to 1, the size of what a new network predicts.
+TOKEN_SCALES = {"winnings": 1, "stakes": 5, "profit": 10}
+# By scoring, the margin that a win is worth under the objective "both".
+WIN_BONUSES = {"winnings": 12, "stakes": 2, "profit": 1}
 
 _BY_ALGO: Any = None
-_ALGO_FIELDS = ("actions", "rollout", "batch", "epochs", "learning_rate")
-_ALGO_DEFAULTS = {
-    "ppo": ("ladder", 24, 2048, 1, 3e-3),
-    "maskable-ppo": ("exact", 24, 2048, 1, 3e-3),
-    "a2c": ("ladder", 4, 4096, 1, 2e-3),
-    "dqn": ("ladder", 4, 1024, 2, 2e-3),
+_PPO = {"actions": "ladder", "rollout": 24, "batch": 2048, "epochs": 1, "learning_rate": 3e-3}
+_PPO |= {"steps": 12_000_000, "objective": "margin", "history": False, "crowd": 0.0}
+_ALGO_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
+    "ppo": _PPO,
+    "maskable-ppo": _PPO | {"actions": "exact"},
+    "a2c": _PPO | {"rollout": 4, "batch": 4096, "learning_rate": 2e-3},
+    "dqn": _PPO | {"rollout": 4, "batch": 1024, "epochs": 2, "learning_rate": 2e-3},
+    "lookahead": _PPO
+    | {
+        "steps": 7_000_000,
+        "objective": "both",
+        "history": True,
+        "crowd": 0.3,
+        "learning_rate": 0.02,
+    },
 }
 _WHOLE_RANGES = {
     "steps": (1, 10**12),
@@ -44,29 +58,42 @@ _WHOLE_RANGES = {
     "eval_matches": (1, 10**7),
     "threads": (1, 256),
 }
-_FRACTIONS = ("alike", "self_share", "snapshot_share", "learning_rate", "entropy", "gae_lambda")
+_FRACTIONS = (
+    *("alike", "crowd", "self_share", "snapshot_share"),
+    *("learning_rate", "entropy", "gae_lambda"),
+)
 # A step of a rollout takes about 250 bytes, and four more for each action where there are masks.
 MAX_ROLLOUT_STEPS = 2**22
 MAX_MASK_CELLS = 2**27
 MAX_LAYERS, MAX_WIDTH = 8, 1_024
 
 
+# PPO's defaults, as objects that can be told from the same values given on purpose.
+_STEPS_BY_ALGO: Any = type("Default", (int,), {})(_PPO["steps"])
+_OBJECTIVE_BY_ALGO: Any = type("Default", (str,), {})(_PPO["objective"])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A training run. Every field is also a key of the TOML file.
 
-    `actions`, `rollout`, `batch`, `epochs` and `learning_rate` have a default for each `algo`.
+    `steps`, `objective`, `history`, `crowd`, `actions`, `rollout`, `batch`, `epochs` and
+    `learning_rate` have a default for each `algo`.
     """
 
     out: str | os.PathLike[str] = "runs/agent"
     """The run's folder, which is also its entrant."""
-    steps: int = 12_000_000
+    steps: int = _STEPS_BY_ALGO
     """The learner's decisions, rounded up to whole rollouts."""
     algo: Algo = "ppo"
-    objective: Objective = "margin"
-    """What to raise: the margin, or the share of wins. The luck is taken out of both."""
+    objective: Objective = _OBJECTIVE_BY_ALGO
+    """What to raise: the margin, the share of wins, or both. The luck is taken out of each."""
     win_bonus: int = 0
-    """With the margin objective, the tokens that a win adds at a table of opponents."""
+    """The tokens of margin that a win is worth.
+
+    With "both" it counts at every table, and 0 stands for 12, or less under another scoring.
+    With "margin" it counts only at a table of opponents, and not in self-play.
+    """
     seed: int | None = None
     """By default a fresh one, which is saved with the run."""
 
@@ -80,6 +107,8 @@ class Settings:
     """Entrants or bot classes, drawn anew for each match."""
     alike: float = 0.15
     """The share of matches in which all the opponents are copies of one."""
+    crowd: float = _BY_ALGO
+    """The share of opponents that are bots with a formula drawn afresh for each match."""
     self_play: bool = False
     self_share: float = 0.7
     """In self-play, the share of steps at tables where the policy has every seat."""
@@ -88,6 +117,8 @@ class Settings:
     snapshots: int = 6
     """In self-play, how many snapshots are kept. One is taken at each interval."""
 
+    history: bool = _BY_ALGO
+    """Whether the policy also sees notes on its rivals' past bids."""
     hidden: Sequence[int] = (64, 64)
     """The widths of the hidden layers."""
     activation: Activation = "relu"
@@ -95,7 +126,7 @@ class Settings:
     refine: int = 1
     """Splits each gap of the ladder into this many."""
     start_from: str | os.PathLike[str] | None = None
-    """A policy, or `champion`, whose layers the network starts with."""
+    """A policy, or a trained built-in, whose layers the network starts with."""
 
     learners: int = 1_024
     """About how many seats the learner plays at once."""
@@ -118,12 +149,14 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("algo", self.algo, get_args(Algo))
-        for name, default in zip(_ALGO_FIELDS, _ALGO_DEFAULTS[self.algo], strict=True):
-            if getattr(self, name) is _BY_ALGO:
+        for name, default in _ALGO_DEFAULTS[self.algo].items():
+            if (value := getattr(self, name)) is None or value is getattr(Settings, name):
                 self._set(name, default)
         self._check_each()
         self._check_game()
         self._check_sizes()
+        if self.objective == "both" and not self.win_bonus:
+            self._set("win_bonus", WIN_BONUSES[self.games[0].scoring])
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -143,6 +176,7 @@ class Settings:
             self._set(name, float(value))
         for name, kind, what in (
             ("self_play", bool, "true or false"),
+            ("history", bool, "true or false"),
             ("device", str, "a name such as 'cpu' or 'cuda'"),
             ("out", str | os.PathLike, "a folder's path"),
             ("start_from", str | os.PathLike | None, "a policy's path"),
@@ -166,8 +200,8 @@ class Settings:
         self._set("hidden", tuple(whole_number("hidden", n, 1, MAX_WIDTH) for n in self.hidden))
 
     def _check_game(self) -> None:
-        if self.win_bonus and self.objective != "margin":
-            raise InputError('win_bonus adds to objective = "margin", and not to "wins".')
+        if self.win_bonus and self.objective == "wins":
+            raise InputError('win_bonus adds to objective = "margin" or "both", and not to "wins".')
         if "players" in self.rules:
             raise InputError("players is a setting of its own, and does not go under rules.")
         for rules in self.games:
@@ -196,13 +230,13 @@ class Settings:
 
     @property
     def coding(self) -> Coding:
-        return Coding(self.actions, self.refine)
+        return Coding(self.actions, self.refine, self.history)
 
     def to_dict(self) -> dict[str, Any]:
         """As plain data that means the same from any working folder. `out` is left out."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values["opponents"] = [name for bot in self.opponents for name in _full_names(bot)]
-        if self.start_from is not None and self.start_from not in BUILT_INS:
+        if self.start_from is not None and not named_built_in(self.start_from):
             values["start_from"] = str(Path(self.start_from).expanduser().absolute())
         values["players"] = [rules.players for rules in self.games]
         values["rules"] = {name: getattr(self.games[0], name) for name in self.rules}
@@ -222,15 +256,32 @@ class Settings:
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **changes: Any) -> Self:
         """The settings in a TOML file, with any fields changed."""
-        return cls.from_dict(read_toml(Path(path), SETTINGS_FORMAT) | changes)
+        return cls.from_dict(read_toml(Path(path).expanduser(), SETTINGS_FORMAT) | changes)
+
+
+def as_of_today(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """Saved settings as `to_dict` would give them now. One that is absent has its default."""
+    values = {**Settings(algo=saved["algo"]).to_dict(), **saved}
+    return values | {"opponents": [_own_name(name) for name in values["opponents"]]}
+
+
+def _own_name(name: str) -> str:
+    """A built-in's name, for any spelling of its class, since that may move to another module."""
+    module, _, member = name.removeprefix(BUILT_IN_PREFIX).partition(":")
+    ours = module.partition(".")[0] == "hn_agents"
+    for own, cls in BUILT_INS.items():
+        if (module, member) == (own, "") or (ours and member == cls.__name__):
+            # A folder of that name would hide it.
+            return own if named_built_in(own) else BUILT_IN_PREFIX + own
+    return name
 
 
 def _full_names(opponent: Opponent) -> list[str]:
     if isinstance(opponent, str | os.PathLike):
         return [
-            source.location + (f":{source.member}" if source.member else "")
+            _own_name(source.location + (f":{source.member}" if source.member else ""))
             for source in find_sources(opponent)
         ]
     cls = bot_class(opponent)
     name = f"{cls.__module__}:{cls.__qualname__}"
-    return [name if opponent is cls else f"{_INSTANCE}{name}, {state_digest(opponent)}>"]
+    return [_own_name(name) if opponent is cls else f"{_INSTANCE}{name}, {state_digest(opponent)}>"]

@@ -1,100 +1,129 @@
-"""The tables that a learner trains at, joined into one SB3 environment."""
+"""The tables that a learner trains at: who sits there, and what a step is rewarded with."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from hn_env import Pool
+from hn_env import Pool, Rules
 from hn_env.bot import BotSource
 from hn_env.engine.observation import Observations
-from hn_env.sb3 import EpisodesVecEnv, EverySeatVecEnv, LearnerVecEnv
+from hn_env.envs.episodes import Episodes, Reward
 from hn_env.seeds import stream
-from hn_train.settings import Settings
+from hn_train.crowd import Crowd
+from hn_train.settings import TOKEN_SCALES, Settings
+
+Rewards = NDArray[np.float32]
+
+# Brings the returns of a run for wins near to 1, the size of what a new network predicts.
+WIN_SCALE = 30.0
 
 
-class Arena(EpisodesVecEnv):
-    """For each table size, a batch among opponents and, in self-play, a batch with none.
+@dataclass(frozen=True)
+class Section:
+    """Tables of one size in lockstep, and what a token of margin and a win are worth at them."""
 
-    Each batch moves in its own lockstep, so matches of different lengths run side by side.
+    episodes: Episodes
+    per_token: float
+    per_win: float
+
+    @property
+    def learners(self) -> int:
+        return self.episodes.size * self.episodes.learners
+
+    def step(self, actions: NDArray[Any]) -> Rewards:
+        """The learners' rewards. Over a match, they add up to the objective."""
+        episodes, tables = self.episodes, self.episodes.tables
+        if not self.per_win:
+            return self.per_token * episodes.step(actions).astype(np.float32)
+        in_first_deal, before = tables.deal == 0, tables.margins()
+        wins = episodes.step(actions).astype(np.float32)
+        if in_first_deal and tables.deal == 1:
+            # The first reward holds an even share of the win, which would dwarf what bids add.
+            wins -= np.float32(1 / tables.rules.players)
+        margins = (tables.margins() - before)[:, : episodes.learners].ravel().astype(np.float32)
+        return self.per_token * margins + self.per_win * wins
+
+
+class Arena:
+    """For each table size, a section among opponents and, in self-play, a section with none.
+
+    Arrays have a row for each learner, section by section. A section begins new matches as soon
+    as its last ones end, so matches of different lengths run side by side.
     """
 
     def __init__(self, settings: Settings, bots: Pool, snapshots: Sequence[BotSource] = ()) -> None:
-        self.parts: list[EpisodesVecEnv] = []
+        self.sections: list[Section] = []
         self_share = settings.self_share if settings.self_play else 0
-        pool = _with_snapshots(bots, snapshots, settings.snapshot_share)
-        alone = "margin" if settings.objective == "margin" else "expected_win"
-        among = "expected_win" if settings.win_bonus else alone
+        pool = _joined(bots, [Crowd(settings.crowd, settings.alike)], settings.crowd)
+        pool = _joined(pool, snapshots, settings.snapshot_share)
         for rules, times in Counter(settings.games).items():
             learners = settings.learners * times / len(settings.games)
-            options = {
-                "rules": rules,
-                "actions": settings.actions,
-                "refine": settings.refine,
-            }
             if self_share > 0:
                 tables = max(1, round(learners * self_share / rules.players))
-                self.parts.append(EverySeatVecEnv(tables, reward=alone, **options))
+                self.sections.append(_section(settings, rules, tables, None))
             if self_share < 1:
                 tables = max(1, round(learners * (1 - self_share)))
-                self.parts.append(LearnerVecEnv(tables, opponents=pool, reward=among, **options))
-        super().__init__(self.parts[0].episodes)
-        ends = np.cumsum([part.num_envs for part in self.parts])
-        self.num_envs, self._splits = int(ends[-1]), ends[:-1]
-        # These bring returns near to 1, the size of what a new network predicts.
-        if settings.objective == "wins":
-            self._per_token, self._per_win = 0.0, 30.0
-        else:
-            self._per_token = {"winnings": 1, "stakes": 5, "profit": 10}[self.rules.scoring]
-            self._per_win = self._per_token * settings.win_bonus
+                self.sections.append(_section(settings, rules, tables, pool))
+        ends = np.cumsum([section.learners for section in self.sections])
+        self.learners, self._splits = int(ends[-1]), ends[:-1]
 
-    def seed(self, seed: int | None = None) -> list[int | None]:
-        return [
-            each
-            for number, part in enumerate(self.parts)
-            for each in part.seed(None if seed is None else stream(seed, "part", number) >> 1)
-        ]
+    def reset(self, seed: int) -> None:
+        for number, section in enumerate(self.sections):
+            section.episodes.reset(stream(seed, "part", number) >> 1)
 
-    def reset(self) -> Observations:
-        return np.concatenate([part.reset() for part in self.parts])
+    def observations(self) -> Observations:
+        return np.concatenate([section.episodes.observations() for section in self.sections])
 
-    def step_wait(self) -> VecEnvStepReturn:
-        shares = zip(self.parts, np.split(self._actions, self._splits), strict=True)
-        results = [self._step(part, actions) for part, actions in shares]
-        observations, rewards, dones, infos = zip(*results, strict=True)
-        return (
-            np.concatenate(observations),
-            np.concatenate(rewards),
-            np.concatenate(dones),
-            [info for part in infos for info in part],
-        )
+    def masks(self) -> NDArray[np.bool_]:
+        return np.concatenate([section.episodes.masks() for section in self.sections])
 
-    def _step(self, part: EpisodesVecEnv, actions: NDArray[Any]) -> tuple[Any, ...]:
-        tables, learners = part.episodes.tables, part.episodes.learners
-        if part.episodes.reward == "margin":
-            observations, margins, dones, infos = part.step(actions)
-            return observations, self._per_token * margins, dones, infos
-        in_first_deal, before = tables.deal == 0, tables.margins()
-        observations, wins, dones, infos = part.step(actions)
-        if in_first_deal and tables.deal == 1:
-            # The first reward holds an even share of the win, which would dwarf what bids add.
-            wins = wins - np.float32(1 / part.rules.players)
-        margins = (tables.margins() - before)[:, :learners].ravel().astype(np.float32)
-        return observations, self._per_token * margins + self._per_win * wins, dones, infos
+    def share_out(self, actions: NDArray[Any]) -> list[tuple[Section, NDArray[Any]]]:
+        """Each section, with its learners' actions."""
+        return list(zip(self.sections, np.split(actions, self._splits), strict=True))
 
-    def action_masks(self) -> NDArray[np.bool_]:
-        return np.concatenate([part.action_masks() for part in self.parts])
+    def step(self, actions: NDArray[Any]) -> tuple[Rewards, NDArray[np.bool_]]:
+        """Each learner's reward, and whether its match has ended."""
+        rewards, ended = [], []
+        for section, own in self.share_out(actions):
+            rewards.append(section.step(own))
+            ended.append(np.full(section.learners, over := section.episodes.tables.over))
+            if over:
+                section.episodes.reset()
+        return np.concatenate(rewards), np.concatenate(ended)
 
 
-def _with_snapshots(bots: Pool, snapshots: Sequence[BotSource], share: float) -> Pool:
-    if not snapshots:
+def _section(settings: Settings, rules: Rules, tables: int, opponents: Pool | None) -> Section:
+    per_token: float = TOKEN_SCALES[rules.scoring]
+    per_win = per_token * settings.win_bonus
+    if settings.objective == "wins":
+        per_token, per_win = 0.0, WIN_SCALE
+    elif settings.objective == "margin" and opponents is None:
+        per_win = 0.0
+    reward: Reward = "expected_win" if per_win else "margin"
+    episodes = Episodes(
+        tables,
+        opponents is None,
+        rules=rules,
+        actions=settings.actions,
+        refine=settings.refine,
+        history=settings.history,
+        reward=reward,
+        opponents=opponents,
+    )
+    return Section(episodes, per_token, per_win)
+
+
+def _joined(bots: Pool, newcomers: Sequence[BotSource], share: float) -> Pool:
+    """`bots`, with `share` of the seats given to `newcomers`."""
+    if not newcomers or not share:
         return bots
     weights = np.array(bots.weights or [1] * len(bots.bots))
     return Pool(
-        [*bots.bots, *snapshots],
-        [*(weights / weights.sum() * (1 - share)), *[share / len(snapshots)] * len(snapshots)],
+        [*bots.bots, *newcomers],
+        [*(weights / weights.sum() * (1 - share)), *[share / len(newcomers)] * len(newcomers)],
         bots.alike,
     )

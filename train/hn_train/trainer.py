@@ -1,24 +1,28 @@
 """A training run from start to end: learn for an interval, evaluate, save, and again."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from torch.utils.tensorboard import SummaryWriter
 
 from hn_agents import load_bot
+from hn_agents.loading.fingerprints import fingerprint, object_fingerprint
+from hn_agents.loading.sources import Source, find_sources
 from hn_agents.trained.policy import Policy, PolicyBot, load_policy
 from hn_env import InputError, Pool
 from hn_env.play.opponents import resolve
 from hn_env.seeds import settle_seed
-from hn_train.learners.sb3 import Learner
+from hn_train.learners import learner_class
+from hn_train.learners.protocol import Log, Plan
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.folder import LOG_FOLDER, RunFolder
 from hn_train.runs.history import Evaluation, Judge
-from hn_train.settings import Settings
+from hn_train.settings import Settings, as_of_today
 from hn_train.tables import Arena
 from hn_train.warm_start import fitted_to, policy_of, shaped_like
 
@@ -67,6 +71,7 @@ def train(
     if resume and overwrite:
         raise InputError("A run can be resumed or overwritten, but not both.")
     folder = RunFolder(settings.out)
+    folder.require_single()
     if not resume and not overwrite:
         folder.require_unused()
     with _torch_set_up(settings.threads):
@@ -80,20 +85,30 @@ def train(
             return trainer.run(on_progress)
 
 
+def rehearse(settings: Settings) -> None:
+    """Raise whatever would keep a new run from starting, and write nothing."""
+    with _torch_set_up(settings.threads):
+        _Trainer(settings, RunFolder(settings.out), None)
+
+
 class _Trainer:
     def __init__(self, settings: Settings, folder: RunFolder, saved: Checkpoint | None) -> None:
         self.folder = folder
+        self.fingerprints = _fingerprints(settings)
         self.bots = _load_opponents(settings)
         start = None
         if saved:
-            settings = _resumed(settings, saved.settings)
+            settings = _resumed(settings, as_of_today(saved.settings))
+            _require_same_opponents(saved, self.fingerprints, settings)
         elif settings.start_from is not None:
             start = _starting_policy(settings)
             settings = shaped_like(settings, start)
         seed = settle_seed(settings.seed)
         self.settings = settings = replace(settings, seed=seed)
         self.record = settings.to_dict()
-        self.learner = Learner(settings, Arena(settings, self.bots), seed)
+        arena = Arena(settings, self.bots)
+        self.plan = Plan.of(settings, arena)
+        self.learner = learner_class(settings.algo)(settings, arena, seed)
         self.judge = Judge(settings, self.bots, seed)
         self.snapshots: list[Policy] = []
         if saved:
@@ -109,19 +124,18 @@ class _Trainer:
         learner, settings = self.learner, self.settings
         self._save()
         on_progress(self._standing())
-        board = TensorBoardOutputFormat(str(self.folder.path / LOG_FOLDER))
-        with closing(Logger(None, [board])) as log:
-            while learner.steps < learner.total_steps:
+        with _tensorboard(self.folder.path / LOG_FOLDER) as log:
+            while steps_left := max(0, self.plan.total - learner.steps):
                 arena = Arena(settings, self.bots, [PolicyBot(past) for past in self.snapshots])
-                learner.learn_interval(arena, log, lambda: on_progress(self._standing()))
+                steps = min(self.plan.interval, steps_left)
+                learner.learn(arena, steps, log, lambda: on_progress(self._standing()))
                 policy = learner.policy()
                 evaluation = self.judge.consider(policy, learner.steps)
                 if settings.self_play:
                     self.snapshots = [*self.snapshots, policy][-settings.snapshots :]
                 for name in ("margin", "win_share", "lead"):
                     if estimate := getattr(evaluation, name):
-                        log.record(f"eval/{name}", estimate.mean)
-                log.dump(learner.steps)
+                        log({f"eval/{name}": estimate.mean}, learner.steps)
                 self._save()
                 on_progress(self._standing())
         return self._standing()
@@ -131,11 +145,13 @@ class _Trainer:
         assert judge.best is not None
         state = self.learner.state()
         self.folder.save(
-            Checkpoint(self.record, state, judge.best, self.snapshots, judge.evaluations)
+            Checkpoint(
+                self.record, state, judge.best, self.snapshots, judge.evaluations, self.fingerprints
+            )
         )
 
     def _standing(self) -> Run:
-        steps, total = self.learner.steps, self.learner.total_steps
+        steps, total = self.learner.steps, self.plan.total
         return Run(self.settings, steps, max(steps, total), tuple(self.judge.evaluations))
 
 
@@ -149,6 +165,34 @@ def _load_opponents(settings: Settings) -> Pool:
     return Pool(bots, alike=settings.alike)
 
 
+def _fingerprints(settings: Settings) -> list[str]:
+    """One for each of the opponents' saved names."""
+    found = []
+    for opponent in settings.opponents:
+        if isinstance(opponent, str | os.PathLike):
+            found += [_source_fingerprint(source) for source in find_sources(opponent)]
+        else:
+            found.append(object_fingerprint(opponent))
+    return found
+
+
+def _source_fingerprint(source: Source) -> str:
+    # A class that was given as an object comes back from saved settings as "module:Class".
+    if source.kind == "module" and source.member:
+        return object_fingerprint(load_bot(f"{source.location}:{source.member}"))
+    return fingerprint(source)
+
+
+def _require_same_opponents(saved: Checkpoint, now: Sequence[str], settings: Settings) -> None:
+    for name, old, new in zip(saved.settings["opponents"], saved.fingerprints, now, strict=False):
+        if old != new:
+            raise InputError(
+                f"The opponent {name} has changed since the run in {settings.out} began, or code "
+                "or data that it uses has. Put it back as it was, or begin a new run from this "
+                "one's policy with --start-from."
+            )
+
+
 def _starting_policy(settings: Settings) -> Policy:
     assert settings.start_from is not None
     if policy := policy_of(load_bot(settings.start_from)):
@@ -160,7 +204,8 @@ def _resumed(settings: Settings, saved: Mapping[str, Any]) -> Settings:
     if settings.seed is None:
         settings = replace(settings, seed=saved["seed"])
     if settings.start_from is not None:
-        settings = replace(settings, hidden=saved["hidden"], activation=saved["activation"])
+        shape = {name: saved[name] for name in ("hidden", "activation")}
+        settings = replace(settings, **shape, history=settings.history or saved["history"])
     asked = settings.to_dict()
     for name, value in {"start_from": None, **saved}.items():
         if name not in _FREE_TO_CHANGE and asked.get(name) != value:
@@ -169,6 +214,16 @@ def _resumed(settings: Settings, saved: Mapping[str, Any]) -> Settings:
                 f"On resuming, only these can change: {', '.join(_FREE_TO_CHANGE)}."
             )
     return settings
+
+
+@contextmanager
+def _tensorboard(folder: Path) -> Iterator[Log]:
+    def log(figures: Mapping[str, float], step: int) -> None:
+        for name, value in figures.items():
+            board.add_scalar(name, value, step)
+
+    with SummaryWriter(str(folder)) as board:
+        yield log
 
 
 @contextmanager

@@ -6,37 +6,34 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.distributions import CategoricalDistribution
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import KVWriter, Logger, filter_excluded_keys
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch.distributions import Categorical
 
 from hn_agents.trained.policy import Policy, Tensors
-from hn_env import InputError
+from hn_env.engine.observation import Observations
+from hn_env.sb3 import EpisodesVecEnv
 from hn_env.seeds import stream
+from hn_train.learners import networks
+from hn_train.learners.protocol import CRITIC_WARM_UP, Log, Plan
 from hn_train.settings import Settings
 from hn_train.tables import Arena
 
-# With a policy to start from, this share of the steps trains only the critic, which is new.
-CRITIC_WARM_UP = 0.05
 # DQN's share of random actions falls between these over the first third of the steps.
 EXPLORATION = (1.0, 0.03)
 REPLAY_STEPS = 100_000
 TARGET_UPDATE_STEPS = 16_384
 
 
-class Learner:
-    """A network, its optimiser and its schedules, which follow from `steps` alone."""
-
+class Sb3Learner:
     def __init__(self, settings: Settings, arena: Arena, seed: int) -> None:
         self.settings = settings
-        self.rollout_steps = arena.num_envs * settings.rollout
-        self.total_steps = self._whole_rollouts(settings.steps)
-        longest = max(rules.deals * (rules.lots + 1) for rules in settings.games)
-        # An interval starts new matches, so it must be long enough to finish them.
-        self.interval_steps = self._whole_rollouts(max(settings.interval, longest * arena.num_envs))
+        self._plan = Plan.of(settings, arena)
         self._seed = seed
         self._remaining = 1.0
         with warnings.catch_warnings():
@@ -47,18 +44,15 @@ class Learner:
         if settings.algo in ("ppo", "a2c"):
             self.model.policy.action_dist = _QuickCategorical(self.model.action_space.n)
 
-    def _whole_rollouts(self, steps: int) -> int:
-        return -(-steps // self.rollout_steps) * self.rollout_steps
-
     def _build(self, arena: Arena) -> Any:
-        settings = self.settings
+        settings, rollout_steps = self.settings, self._plan.rollout
         options: dict[str, Any] = {
             "policy": "MlpPolicy",
-            "env": arena,
+            "env": _ArenaVecEnv(arena),
             "gamma": 1.0,
             "learning_rate": lambda _: settings.learning_rate * self._remaining,
             "seed": stream(self._seed, "weights") % 2**32,
-            "device": _device(settings.device),
+            "device": networks.usable_device(settings.device),
             "policy_kwargs": {
                 "net_arch": list(settings.hidden),
                 "activation_fn": torch.nn.Tanh if settings.activation == "tanh" else torch.nn.ReLU,
@@ -68,19 +62,19 @@ class Learner:
             options["policy_kwargs"]["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
         if settings.algo == "dqn":
             return DQN(
-                buffer_size=max(REPLAY_STEPS, 2 * self.rollout_steps),
+                buffer_size=max(REPLAY_STEPS, 2 * rollout_steps),
                 learning_starts=0,
                 train_freq=settings.rollout,
                 batch_size=settings.batch,
-                gradient_steps=max(1, settings.epochs * self.rollout_steps // settings.batch),
-                target_update_interval=max(TARGET_UPDATE_STEPS, arena.num_envs),
+                gradient_steps=max(1, settings.epochs * rollout_steps // settings.batch),
+                target_update_interval=max(TARGET_UPDATE_STEPS, arena.learners),
                 **options,
             )
         options |= {"n_steps": settings.rollout, "gae_lambda": settings.gae_lambda}
         if settings.algo == "a2c":
             return A2C(normalize_advantage=True, **options)
         # Equal minibatches, since a small last one would take as long a stride on less evidence.
-        batch = -(-self.rollout_steps // max(1, round(self.rollout_steps / settings.batch)))
+        batch = -(-rollout_steps // max(1, round(rollout_steps / settings.batch)))
         algorithm = PPO if settings.algo == "ppo" else MaskablePPO
         return algorithm(batch_size=batch, n_epochs=settings.epochs, **options)
 
@@ -88,33 +82,28 @@ class Learner:
     def steps(self) -> int:
         return int(self.model.num_timesteps)
 
-    def learn_interval(self, arena: Arena, log: Logger, on_rollout: Callable[[], None]) -> None:
-        """Train up to the next checkpoint.
-
-        Matches, generators and DQN's replay memory all start afresh from the seed and the step,
-        so a resumed run is the very run that it would have been.
-        """
+    def learn(self, arena: Arena, steps: int, log: Log, on_rollout: Callable[[], None]) -> None:
         model = self.model
-        model.set_logger(log)
-        model.set_env(arena)
+        model.set_logger(Logger(None, [_Forwarder(log)]))
+        model.set_env(_ArenaVecEnv(arena))
         model.set_random_seed(stream(self._seed, "interval", self.steps) % 2**32)
         if self.settings.algo == "dqn":
             model.replay_buffer.reset()
-            model._n_calls = self.steps // arena.num_envs
-        steps = min(self.interval_steps, self.total_steps - self.steps)
+            model._n_calls = self.steps // arena.learners
         self._follow_schedules()
         callback = _EachRollout(self._follow_schedules, on_rollout)
         # DQN counts its log's interval in matches, and the others in rollouts.
-        every = 4 * arena.num_envs if self.settings.algo == "dqn" else 1
+        every = 4 * arena.learners if self.settings.algo == "dqn" else 1
         try:
             model.learn(steps, callback, log_interval=every, reset_num_timesteps=False)
         except (ValueError, RuntimeError):
-            self._refuse_divergence()
+            networks.refuse_divergence(model.policy)
             raise
-        self._refuse_divergence()
+        networks.refuse_divergence(model.policy)
+        model.logger.dump(self.steps)
 
     def _follow_schedules(self) -> None:
-        done = self.steps / self.total_steps
+        done = self.steps / self._plan.total
         self._remaining = 1 - done
         if self.settings.algo == "dqn":
             rate = float(np.interp(done, (0, 1 / 3), EXPLORATION))
@@ -126,59 +115,59 @@ class Learner:
             for layer in self._layers():
                 layer.requires_grad_(done >= CRITIC_WARM_UP)
 
-    def _refuse_divergence(self) -> None:
-        if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
-            raise InputError("The weights have overflowed. Train with a lower learning_rate.")
-
     def _layers(self) -> list[torch.nn.Linear]:
         """The layers that choose the actions."""
         network = self.model.policy
         if self.settings.algo == "dqn":
-            modules = list(network.q_net.q_net)
-        else:
-            modules = [*network.mlp_extractor.policy_net, network.action_net]
-        return [module for module in modules if isinstance(module, torch.nn.Linear)]
+            return networks.linear_layers(network.q_net.q_net)
+        return networks.linear_layers([*network.mlp_extractor.policy_net, network.action_net])
 
     def policy(self) -> Policy:
-        """The network as it is now, to play without torch."""
-        settings = self.settings
-        layers = tuple((_array(layer.weight), _array(layer.bias)) for layer in self._layers())
-        games = tuple(dict.fromkeys(settings.games))
-        return Policy(layers, settings.activation, settings.coding, games, settings.algo == "dqn")
+        return networks.to_policy(self._layers(), self.settings)
 
     def adopt(self, policy: Policy) -> None:
-        """Take over a policy of the same shape. The critic gets its hidden layers too."""
-        takers = [self._layers()]
-        if self.settings.algo != "dqn":
-            critic = self.model.policy.mlp_extractor.value_net
-            takers.append([module for module in critic if isinstance(module, torch.nn.Linear)])
-        for layers in takers:
-            for layer, (weight, bias) in zip(layers, policy.layers, strict=False):
-                layer.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+        networks.copy_into(self._layers(), policy)
         if self.settings.algo == "dqn":
             self.model.q_net_target.load_state_dict(self.model.q_net.state_dict())
+        else:
+            critic = self.model.policy.mlp_extractor.value_net
+            networks.copy_into(networks.linear_layers(critic), policy)
 
     def state(self) -> Tensors:
-        """Every weight, and the optimiser's memory of each, for `restore`."""
-        network = self.model.policy
-        tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-        for index, memory in network.optimizer.state_dict()["state"].items():
-            tensors |= {f"optimiser/{index}/{name}": value for name, value in memory.items()}
-        return {name: _array(value) for name, value in tensors.items()}
+        return networks.state_of(self.model.policy, self.model.policy.optimizer)
 
     def restore(self, state: Tensors, steps: int) -> None:
-        network = self.model.policy
-        weights = {}
-        memories: dict[int, dict[str, torch.Tensor]] = {}
-        for key, array in state.items():
-            match key.split("/"):
-                case ["network", name]:
-                    weights[name] = torch.tensor(array)
-                case ["optimiser", index, name]:
-                    memories.setdefault(int(index), {})[name] = torch.tensor(array)
-        network.load_state_dict(weights)
-        network.optimizer.load_state_dict(network.optimizer.state_dict() | {"state": memories})
+        networks.load_state(self.model.policy, self.model.policy.optimizer, state)
         self.model.num_timesteps = steps
+
+
+class _ArenaVecEnv(EpisodesVecEnv):
+    """One SB3 environment for each learner of an arena."""
+
+    def __init__(self, arena: Arena) -> None:
+        super().__init__(arena.sections[0].episodes)
+        self.arena, self.num_envs = arena, arena.learners
+
+    def reset(self) -> Observations:
+        assert self._next_seed is not None
+        self.arena.reset(self._next_seed)
+        return self.arena.observations()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        rewards, ended = self.arena.step(self._actions)
+        # A match ends and is never cut short, so no algorithm needs its last observation.
+        return self.arena.observations(), rewards, ended, [{} for _ in range(self.num_envs)]
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self.arena.masks()
+
+
+class _Forwarder(KVWriter):
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        self._log(filter_excluded_keys(key_values, key_excluded, "tensorboard"), step)
 
 
 class _QuickCategorical(CategoricalDistribution):
@@ -207,18 +196,3 @@ class _EachRollout(BaseCallback):
 
     def _on_rollout_end(self) -> None:
         self._after()
-
-
-def _array(tensor: torch.Tensor) -> Any:
-    return tensor.detach().cpu().numpy().copy()
-
-
-def _device(name: str) -> str:
-    """`name`, provided that torch can use it. SB3 would fall back to the CPU without a word."""
-    try:
-        if name != "auto":
-            torch.zeros(1, device=name).item()
-    except Exception as error:
-        reason = str(error).partition("\n")[0].partition(". ")[0]
-        raise InputError(f"torch can't use the device {name!r}: {reason}") from None
-    return name

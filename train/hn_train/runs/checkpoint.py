@@ -19,6 +19,8 @@ class Checkpoint:
     best: Policy
     snapshots: Sequence[Policy]
     evaluations: Sequence[Evaluation]
+    fingerprints: Sequence[str] = ()
+    """Of each opponent in `settings`. The first release kept none."""
 
     @property
     def steps(self) -> int:
@@ -35,6 +37,7 @@ class Checkpoint:
             "settings": self.settings,
             "policies": policies,
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
+            "fingerprints": list(self.fingerprints),
         }
         return seal("checkpoint", CHECKPOINT_VERSION, header, tensors)
 
@@ -48,4 +51,5 @@ class Checkpoint:
             )
             learner = {key: array for key, array in tensors.items() if not key.startswith("policy")}
             evaluations = [Evaluation.from_dict(values) for values in header["evaluations"]]
-            return cls(header["settings"], learner, best, snapshots, evaluations)
+            fingerprints = header.get("fingerprints", ())
+            return cls(header["settings"], learner, best, snapshots, evaluations, fingerprints)

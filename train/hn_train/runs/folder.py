@@ -8,7 +8,7 @@ from pathlib import Path
 import tomli_w
 from filelock import FileLock, Timeout
 
-from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import FAMILY_FILE, FOLDER_ENTRY, POLICY_FILE
 from hn_env import InputError
 from hn_env.support.files import remove_drafts, write_whole
 from hn_train.runs.checkpoint import Checkpoint
@@ -35,6 +35,13 @@ class RunFolder:
 
     def holds_run(self) -> bool:
         return any((self.path / name).exists() for name in _FILES)
+
+    def require_single(self) -> None:
+        if (self.path / FAMILY_FILE).exists():
+            raise InputError(
+                f"{self.path} holds the runs of several seeds. Go on with them or replace them by "
+                "--seeds (train_seeds), or choose another folder with --out."
+            )
 
     def require_unused(self) -> None:
         if self.holds_run():

@@ -48,8 +48,8 @@ class Judge:
             kept = True
         elif self.settings.self_play:
             # The most won from bots is no guide here: it belongs to early, exploitable policies.
-            ours = self._aim(*self._measure(policy, PolicyBot(self.best), "ours"))
-            theirs = self._aim(*self._measure(self.best, PolicyBot(policy), "theirs"))
+            ours = self._among_equals(*self._measure(policy, PolicyBot(self.best), "ours"))
+            theirs = self._among_equals(*self._measure(self.best, PolicyBot(policy), "theirs"))
             lead = Estimate.average([ours, Estimate(-theirs.mean, theirs.error)])
             kept = lead.high >= 0
         else:
@@ -61,7 +61,15 @@ class Judge:
         return self.evaluations[-1]
 
     def _aim(self, margin: Estimate, win_share: Estimate) -> Estimate:
-        return margin if self.settings.objective == "margin" else win_share
+        return win_share if self.settings.objective == "wins" else margin
+
+    def _among_equals(self, margin: Estimate, win_share: Estimate) -> Estimate:
+        """The objective at a table of policies."""
+        if self.settings.objective != "both":
+            return self._aim(margin, win_share)
+        # Errors add up like this at worst, however the two measures go together.
+        error = margin.error + self.settings.win_bonus * win_share.error
+        return Estimate(self._worth(margin, win_share), error)
 
     def _worth(self, margin: Estimate, win_share: Estimate) -> float:
         return self._aim(margin, win_share).mean + self.settings.win_bonus * win_share.mean
