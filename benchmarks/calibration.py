@@ -3,6 +3,7 @@
 It takes about ten minutes on one core. The tests run smaller versions of the same functions.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,16 @@ from hn_env.seeds import stream
 from hn_tournaments.duels import SequentialTest
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.execution.final import BUDGET_FACTOR
 from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.isolation.pool import Venue
 from hn_tournaments.schedule.blocks import MARGIN, WIN_SHARE, Blocks
-from hn_tournaments.schedule.designs import Paired, duel_schedule, round_robin
+from hn_tournaments.schedule.designs import Doubling, Paired, duel_schedule, round_robin
+from hn_tournaments.schedule.mending import mend
+from hn_tournaments.schedule.units import GivenUnit
 from hn_tournaments.settings import Settings
+from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
+from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
 
@@ -28,12 +34,14 @@ MIXED = ["pacer", "half", "random", "hoarder", "all-in", "fair", "adaptive", "pa
 RUNNER = Runner(Venue(Path(), Settings().limits))
 
 
+def built_ins(names):
+    return {i: Entrant(name, Snapshot(Source("built-in", name))) for i, name in enumerate(names)}
+
+
 def tallies(names, settings, seed, schedule=None):
     """The tally after each unit of a run among built-ins, which may repeat. Nothing is stored."""
     everyone = np.arange(len(names))
-    entrants = {
-        i: Entrant(name, Snapshot(Source("built-in", name))) for i, name in enumerate(names)
-    }
+    entrants = built_ins(names)
     schedule = schedule or round_robin(everyone, settings, seed)
     tally = Tally(len(names), settings.rules, schedule.duels)
     nothing = Blocks.none(settings.rules.players)
@@ -75,6 +83,97 @@ def verdicts(a, b, settings, tolerance, runs):
         test = SequentialTest(list(schedule.sizes()), MARGIN, tolerance)
         next(filter(test.has_ended, tallies([a, b, *MIXED], settings, seed, schedule)), None)
         yield test
+
+
+def true_means(names, settings, matches):
+    """By entrant and measure, from one long run of the ordinary schedule. Copies are averaged."""
+    *_, tally = tallies(names, replace(settings, matches=matches), 10**6)
+    copies = np.array(names)[:, None] == np.array(names)
+    return copies @ tally.seats.mean / copies.sum(axis=1, keepdims=True)
+
+
+def fields(count, changes):
+    """A league's life, as the names in it after each change, and each name's last bot.
+
+    A third each are new versions, withdrawals and arrivals, and up to three come at once.
+    """
+    rng = np.random.default_rng(count)
+    bots, field = [MIXED[number % len(MIXED)] for number in range(count)], list(range(count))
+    history = [field]
+    for kind in rng.permutation(np.arange(changes) % 3):
+        some = rng.integers(1, 2 + min(2, count // 10))
+        chosen = rng.choice(field, some, replace=False).tolist()
+        if kind == 0:
+            for number in chosen:
+                bots[number] = str(rng.choice(MIXED))
+        elif kind == 1:
+            field = [number for number in field if number not in chosen]
+        else:
+            field = [*field, *range(len(bots), len(bots) + some)]
+            bots += rng.choice(MIXED, some).tolist()
+        history.append(field)
+    return history, bots
+
+
+def mended_tally(history, bots, settings, seed):
+    """The plan never looks at a result, so only the blocks that are left at the end are played."""
+    rules, keys = settings.rules, list(map(str, range(len(bots))))
+    blocks, shape = Blocks.none(rules.players), None
+    for turn, field in enumerate(history):
+        plan = mend(blocks, shape, np.array(field), keys, settings, stream(seed, turn))
+        blocks, shape = plan.blocks, plan.shape
+    tally = Tally(len(bots), rules, plan.duels)
+    for number, rows in enumerate(plan.units):
+        unit, nothing = GivenUnit("", blocks.lineups[rows]), Blocks.none(rules.players)
+        job = Job(unit, built_ins(bots), rules, stream(seed, "unit", number), plan.duels, nothing)
+        played = RUNNER.play(job).played
+        played.blocks = replace(blocks.take(rows), outcomes=played.blocks.outcomes)
+        tally.add(played)
+    return tally
+
+
+def mended_coverage(count, settings, changes, runs):
+    """After many changes: the coverage, and the margins' mean errors in units of their own noise.
+
+    Without bias, the root mean square of the latter is about 1.
+    """
+    history, bots = fields(count, changes)
+    field = history[-1]
+    long = 4 * runs * max(settings.matches, 400)
+    truth = true_means([bots[number] for number in field], settings, long)
+    errors, halves = [], []
+    for seed in range(runs):
+        tally = mended_tally(history, bots, settings, seed)
+        errors.append(tally.seats.mean[field] - truth)
+        halves.append(half_width(tally.errors(), tally.seats.freedom)[field])
+    held = (np.abs(errors) <= halves).mean(axis=(0, 1)).tolist()
+    margins = np.array(errors)[..., MARGIN]
+    bias = margins.mean(axis=0) / (margins.std(axis=0, ddof=1) / np.sqrt(runs))
+    return dict(zip(MEASURES, held, strict=False)), float(np.sqrt(np.mean(bias**2)))
+
+
+def final_errors(names, settings, runs, places=1):
+    """How often a final is wrong where it stops, and how often it stops before its budget."""
+    everyone, labels = np.arange(len(names)), list(map(str, range(len(names))))
+    budget = BUDGET_FACTOR * max(settings.matches, 180)
+    alike = len(set(names)) == 1
+    truth = np.zeros(len(names)) if alike else true_means(names, settings, 100 * budget)[:, MARGIN]
+    wrong = []
+    for seed in range(runs):
+        schedule = Doubling(everyone, settings, budget, seed)
+        looks = schedule.looks(everyone)
+        alpha = ALPHA / len(looks)
+        for tally in tallies(names, settings, seed, schedule):
+            if tally.units in looks:
+                ranking = Ranking(tally, MARGIN, alpha)
+                if not ranking.ties(labels, labels, places):
+                    break
+        halves = half_width(tally.errors(), tally.seats.freedom, alpha)[:, MARGIN]
+        false_order = (ranking.leads & (truth[:, None] <= truth + TIE)).any()
+        missed = np.mean(abs(ranking.means - truth) > halves)
+        wrong.append((false_order, missed, tally.units < looks[-1]))
+    kinds = ("a false order", "margin missed", "stopped early")
+    return dict(zip(kinds, np.mean(wrong, axis=0).tolist(), strict=True))
 
 
 def savings(hero, field, matches):

@@ -212,8 +212,8 @@ def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
         load_result(tmp_path)
     shutil.copyfile(GOLDEN / store.FILE_NAME, path)
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match="later release"):
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="newer release"):
         load_result(tmp_path)
 
 

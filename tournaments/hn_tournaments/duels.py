@@ -7,8 +7,8 @@ from typing import Any, Literal
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants.intake import EntrantLike, Entry
-from hn_tournaments.execution.launch import Progress, new_store
-from hn_tournaments.execution.main_loop import Contest, enrol
+from hn_tournaments.execution.launch import Progress, prepare
+from hn_tournaments.execution.main_loop import Contest
 from hn_tournaments.execution.screening import Screened, only_bot, screen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
@@ -80,9 +80,7 @@ def _prepare(
         for role, group in zip(leads, given, strict=True)
     ]
     screened += [each for group in groups for each in group]
-    store = new_store(run, None, settings, seed)
-    enrol(store, screened)
-    return Contest(Record(store), executor, lambda alive: schedule), screened
+    return prepare(run, screened, settings, seed, executor, lambda alive: schedule), screened
 
 
 def _until_anyone_is_out(contest: Contest, progress: Progress | None) -> Iterator[None]:

@@ -8,6 +8,7 @@ from hn_tournaments.faults import Fault
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Replay
+    from hn_tournaments.stats.flags import Flag
 
 Interval = tuple[float, float]
 
@@ -173,6 +174,8 @@ class Result:
     kept_share: float | None = None
     """In standings that are built up in parts, the share of blocks kept from earlier ones."""
     final: Final | None = None
+    flags: list["Flag"] = field(default_factory=list, repr=False)
+    """What the organiser should look at."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that an earlier release pickled has the defaults of later fields."""
@@ -196,6 +199,7 @@ class Result:
             "beats": self.beats,
             "matches_to_settle": self.matches_to_settle,
             "families": [asdict(family) for family in self.families],
+            "flags": [flag.to_dict() for flag in self.flags],
             "in_parts": self.in_parts,
         }
         if self.in_parts:

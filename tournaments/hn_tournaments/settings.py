@@ -85,8 +85,9 @@ class Settings:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
-        nested = {"rules": Rules(**values["rules"]), "limits": Limits(**values["limits"])}
-        return cls(**{**values, **nested})
+        """An absent field has its default."""
+        rules, limits = Rules(**values.get("rules", {})), Limits(**values.get("limits", {}))
+        return cls(**{**values, "rules": rules, "limits": limits})
 
 
 @dataclass(frozen=True)

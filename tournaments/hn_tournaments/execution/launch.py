@@ -1,31 +1,36 @@
 """Starting a round robin among entries, and playing it out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from hn_env import InputError
 from hn_env.seeds import settle_seed
+from hn_env.support.files import remove_drafts
+from hn_env.support.formats import NewerFormatError
+from hn_env.view import Ints
 from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
-from hn_tournaments.execution.screening import screen
+from hn_tournaments.execution.screening import Screened, screen
 from hn_tournaments.execution.session import Run
+from hn_tournaments.report import remove_files, write_files
 from hn_tournaments.results import Result
-from hn_tournaments.schedule.designs import round_robin
+from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
 from hn_tournaments.settings import Settings
-from hn_tournaments.storage.sqlite import FILE_NAME, Store
+from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
 from hn_tournaments.storage.stored_run import Record
 
 # Called as the run goes on, with a function that gives the standings so far.
 Progress = Callable[[Callable[[], Result]], None]
 
 
-def _refuse_to_overwrite(folder: Path) -> None:
+def refuse_to_overwrite(folder: Path) -> None:
     if (folder / FILE_NAME).exists():
         raise InputError(
             f"{folder} holds a tournament already. Go on with it by --resume, replace it by "
@@ -45,11 +50,42 @@ def claim(run: Run, folder: Path) -> None:
         raise InputError(f"Another run is writing to {folder}.") from None
 
 
-def new_store(run: Run, folder: Path | None, settings: Settings, seed: int, **facts: Any) -> Store:
-    """In `folder`, or else in the run's scratch folder."""
-    facts |= {"settings": asdict(settings), "seed": seed, "sandbox": run.execution.sandbox}
+def opening_facts(run: Run, entries: Sequence[Entry], settings: Settings) -> Facts:
+    return {
+        "settings": asdict(settings),
+        "design": DESIGN,
+        "sandbox": run.execution.sandbox,
+        "in_process": run.execution.in_process,
+        "entries": [
+            {"source": asdict(entry.snapshot.source), "name": entry.name} for entry in entries
+        ],
+    }
+
+
+def new_store(run: Run, folder: Path | None, facts: Facts) -> Store:
+    """In `folder`, which the run has claimed, or else in its scratch folder."""
+    if folder:
+        # First, so that an earlier run's files never lie beside this one's store.
+        remove_files(folder)
+        remove_drafts(folder)
     store = Store.create((folder or run.scratch) / FILE_NAME, facts, durable=folder is not None)
     return run.enter_context(closing(store))
+
+
+def prepare(
+    run: Run,
+    screened: Sequence[Screened],
+    settings: Settings,
+    seed: int,
+    executor: Executor,
+    make_schedule: Callable[[Ints], Schedule],
+    folder: Path | None = None,
+) -> Contest:
+    """A contest on a schedule of the caller's own. The entrants are numbered in this order."""
+    facts = opening_facts(run, (), settings) | {"seed": seed, "design": None}
+    store = new_store(run, folder, facts)
+    enrol(store, screened)
+    return Contest(Record(store), executor, make_schedule)
 
 
 def start(
@@ -67,11 +103,30 @@ def start(
     if folder:
         claim(run, folder)
         if not overwrite:
-            _refuse_to_overwrite(folder)
+            refuse_to_overwrite(folder)
     executor = run.executor(entries, settings.limits)
-    listed = [{"source": asdict(entry.snapshot.source), "name": entry.name} for entry in entries]
-    store = new_store(run, folder, settings, seed, arguments=arguments, entries=listed)
-    return play_out(Record(store), entries, executor, folder, progress)
+    facts = opening_facts(run, entries, settings) | {"seed": seed, "arguments": arguments}
+    return play_out(Record(new_store(run, folder, facts)), entries, executor, folder, progress)
+
+
+def _schedule(record: Record, alive: Ints) -> Schedule:
+    """Under the design that the run began with."""
+    settings, seed, design = record.settings, record.seed, record.facts["design"]
+    if design is None:
+        raise InputError(f"{record.store.path} holds no round robin, so it can't be resumed.")
+    if design > DESIGN:
+        raise NewerFormatError(
+            f"{record.store.path} was begun by a newer release, on a schedule that this one "
+            "doesn't know. Upgrade high-hopes."
+        )
+    if final := record.facts["final"]:
+        return Doubling(alive, settings, final["budget"], seed, design)
+    return round_robin(alive, settings, seed, design)
+
+
+def by_name(groups: Iterable[Iterable[Screened]]) -> list[Screened]:
+    """So that the order in which the entrants were given changes nothing."""
+    return sorted(chain.from_iterable(groups), key=lambda each: each.entrant.name)
 
 
 def play_out(
@@ -81,19 +136,13 @@ def play_out(
     folder: Path | None,
     progress: Progress | None,
 ) -> Result:
-    from hn_tournaments.report import write_files
-
-    settings, seed = record.settings, record.seed
     if not record.entrants:
         if progress:
             progress(record.standings)
-        screened = [
-            each for group in screen(entries, settings.rules, seed, executor) for each in group
-        ]
-        # By name, so that the order in which they were given changes nothing.
-        enrol(record.store, sorted(screened, key=lambda each: each.entrant.name))
+        groups = screen(entries, record.settings.rules, record.seed, executor, probing=True)
+        enrol(record.store, by_name(groups))
         record = Record(record.store)
-    for _ in Contest(record, executor, lambda alive: round_robin(alive, settings, seed)).steps():
+    for _ in Contest(record, executor, partial(_schedule, record)).steps():
         if progress:
             progress(record.standings)
     result = record.result()

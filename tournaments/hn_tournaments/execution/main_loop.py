@@ -17,10 +17,12 @@ from hn_env.view import Ints
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.execution.screening import Screened
-from hn_tournaments.faults import Fault
+from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.schedule.blocks import Blocks, Played
-from hn_tournaments.schedule.designs import Schedule
+from hn_tournaments.schedule.designs import Doubling, Schedule
 from hn_tournaments.schedule.units import Unit
+from hn_tournaments.settings import Limits
+from hn_tournaments.stats import same_play
 from hn_tournaments.storage.sqlite import Store
 from hn_tournaments.storage.stored_run import Record
 
@@ -30,7 +32,9 @@ def enrol(store: Store, screened: Sequence[Screened]) -> None:
     with store.transaction():
         entrants = [each.entrant.to_dict() for each in screened]
         screened_out = sum(each.verdict is not None for each in screened)
-        store.set_facts({"entrants": entrants, "screened_out": screened_out})
+        built_in = [each.entrant.snapshot.source.kind == "built-in" for each in screened]
+        alike = same_play.groups([each.probe for each in screened], built_in)
+        store.set_facts({"entrants": entrants, "screened_out": screened_out, "same_play": alike})
         store.add_logs({number: each.log for number, each in enumerate(screened)})
         for number, each in enumerate(screened):
             if each.verdict:
@@ -52,6 +56,8 @@ class Contest:
 
     def _schedule_so_far(self) -> Schedule | None:
         """The first schedule, unless a disqualification has forced a new one."""
+        if self.record.facts["finished"]:
+            return None
         schedule = None
         for epoch in range(self.record.facts["screened_out"], self.record.epoch + 1):
             schedule = self._carry_on(schedule, self._alive(epoch))
@@ -69,7 +75,7 @@ class Contest:
     def steps(self) -> Iterator[None]:
         """Play to the end, pausing after each unit and each disqualification."""
         record = self.record
-        while self._schedule and not record.facts.get("finished"):
+        while self._schedule:
             out = yield from self._play_epoch(self._schedule)
             if not (out := out or self._too_faulty(at_end=True)):
                 break
@@ -84,16 +90,20 @@ class Contest:
         total = sum(1 for _ in schedule.units(alive))
         with record.store.transaction():
             self._set_facts(schedule=schedule.kind, duels=schedule.duels, units=total)
+            if isinstance(schedule, Doubling):
+                self._set_facts(looks=schedule.looks(alive))
         if not record.tally.units:
             record.tally = record.empty_tally()
         elif out := self._too_faulty(at_end=False):
             return out
-        _compile(record.settings.rules)
+        elif record.may_stop():
+            return None
+        compile_engine(record.settings.rules)
         sent: deque[tuple[Unit, Played | None]] = deque()
 
         def jobs(done: int) -> Iterator[tuple[Job]]:
             for position, unit in islice(enumerate(schedule.units(alive)), done, None):
-                with record.store.transaction():
+                with record.store.reading():
                     earlier = record.store.unit(unit.key)
                 sent.append((unit, earlier))
                 yield (self._job(unit, schedule, earlier, sample=position in (0, total - 1)),)
@@ -114,6 +124,8 @@ class Contest:
             if out := self._too_faulty(at_end=False):
                 return out
             yield
+            if record.may_stop():
+                break
         return None
 
     def _job(self, unit: Unit, schedule: Schedule, earlier: Played | None, sample: bool) -> Job:
@@ -129,12 +141,7 @@ class Contest:
         return Job(unit, entrants, record.settings.rules, seed, schedule.duels, kept, sample)
 
     def _too_faulty(self, at_end: bool) -> tuple[int, Fault] | None:
-        limits = self.record.settings.limits
-        for number, count in enumerate(self.record.tally.counts):
-            over = at_end and limits.too_faulty(count.faults, count.decisions)
-            if over or limits.clearly_too_faulty(count.faults, count.decisions):
-                return number, count.as_reason()
-        return None
+        return too_faulty(self.record.tally.counts, self.record.settings.limits, at_end)
 
     def _disqualify(self, entrant: int, fault: Fault) -> None:
         record = self.record
@@ -148,6 +155,17 @@ class Contest:
         record.tally = record.empty_tally()
 
 
+def too_faulty(
+    counts: Sequence[FaultCount], limits: Limits, at_end: bool
+) -> tuple[int, Fault] | None:
+    """The first entrant that is out for its share of faults, and the reason."""
+    for number, count in enumerate(counts):
+        over = at_end and limits.too_faulty(count.faults, count.decisions)
+        if over or limits.clearly_too_faulty(count.faults, count.decisions):
+            return number, count.as_reason()
+    return None
+
+
 def _carry_over(earlier: Played, played: Played) -> None:
     """Habits and faults are sums over all that was played, the discarded blocks too."""
     rows = earlier.members.searchsorted(played.members)
@@ -157,7 +175,7 @@ def _carry_over(earlier: Played, played: Played) -> None:
         played.counts[index] = earlier.counts[row]
 
 
-def _compile(rules: Rules) -> None:
+def compile_engine(rules: Rules) -> None:
     """Compile here, where the user is told of it, and not once in every worker."""
     tables = Tables(Rules(rules.players, deals=1, hold_back=1), 0, track_wins=True)
     tables.views()

@@ -98,3 +98,33 @@ def _improve(part_of: Ints, cost: Floats, strain: Floats) -> None:
                         strain[here, member] += change
                         strain[there, member] -= change
                     improved = True
+
+
+@compiled
+def tables_to_drop(tables: Ints, count: int, members: int) -> Ints:
+    """`count` rows whose loss falls evenly on the members, and most on pairs that meet often."""
+    players = tables.shape[1]
+    met = np.zeros((members, members), np.int64)
+    for table in tables:
+        for one in table:
+            for other in table:
+                met[one, other] += 1
+    lost = np.zeros(members, np.int64)
+    dropped = np.zeros(len(tables), np.bool_)
+    for _ in range(count):
+        best, least = 0, np.inf
+        for row in range(len(tables)):
+            if not dropped[row]:
+                cost = 0
+                for seat in range(players):
+                    cost += players * lost[tables[row, seat]]
+                    for earlier in range(seat):
+                        cost -= met[tables[row, seat], tables[row, earlier]]
+                if cost < least:
+                    best, least = row, cost
+        dropped[best] = True
+        for one in tables[best]:
+            lost[one] += 1
+            for other in tables[best]:
+                met[one, other] -= 1
+    return np.flatnonzero(dropped)

@@ -25,9 +25,9 @@ class Blocks:
     def take(self, rows: Ints) -> "Blocks":
         return Blocks(*(getattr(self, each.name)[rows] for each in fields(self)))
 
-    def join(self, other: Self) -> "Blocks":
-        names = [each.name for each in fields(self)]
-        return Blocks(*(np.concatenate([getattr(self, n), getattr(other, n)]) for n in names))
+    def join(self, *others: "Blocks") -> "Blocks":
+        columns = zip(*(vars(blocks).values() for blocks in (self, *others)), strict=True)
+        return Blocks(*map(np.concatenate, columns))
 
     @classmethod
     def none(cls, players: int) -> Self:

@@ -1,7 +1,8 @@
 """Which tables are played, and how often, cut into units."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from dataclasses import replace
+from itertools import accumulate, combinations, product
 from math import ceil, comb
 from typing import Protocol
 
@@ -13,6 +14,10 @@ from hn_env.view import Ints
 from hn_tournaments.schedule.balance import balanced_groups
 from hn_tournaments.schedule.units import ListedUnit, PairedUnit, SampledUnit, Unit
 from hn_tournaments.settings import Settings
+
+# Rises when the same entrants, settings and seed would give other units. A stored run goes on under
+# the design that it began with, so each earlier one stays.
+DESIGN = 2
 
 # Enough that a message to a bot holds hundreds of views, and few enough to take about a second.
 UNIT_BLOCKS = 720
@@ -43,7 +48,7 @@ class Schedule(Protocol):
         """Whether it can still be balanced among these."""
 
 
-def _blocks_needed(settings: Settings) -> int:
+def blocks_needed(settings: Settings) -> int:
     return max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
 
 
@@ -53,10 +58,13 @@ class Listed:
     def __init__(self, kind: str, chunks: Sequence[Ints], settings: Settings, duels: bool) -> None:
         self.kind, self.duels = kind, duels
         self._chunks = chunks
-        self._needed = _blocks_needed(settings)
+        self._needed = blocks_needed(settings)
         repeats = ceil(self._needed / self._fewest_tables(chunks))
         most = max(2, UNIT_BLOCKS // max(map(len, chunks)))
         self._repeats = max(2, ceil(repeats / ceil(repeats / most)))
+        each_pass = self._fewest_tables(chunks) * self._repeats
+        self.matches = ceil(self._needed / each_pass) * each_pass * settings.rules.players
+        """What each entrant plays, at the least."""
 
     def _fewest_tables(self, chunks: Sequence[Ints]) -> int:
         """How many of the tables an entrant is scored at, at the least."""
@@ -87,23 +95,20 @@ class Sampled:
     kind = "a balanced sample of tables"
     duels = False
 
-    def __init__(self, entrants: Ints, settings: Settings, seed: int) -> None:
+    def __init__(self, entrants: Ints, settings: Settings, seed: int, design: int) -> None:
         self._entrants = entrants
         self._players = players = settings.rules.players
         count = len(entrants)
         if count <= ONE_GROUP:
-            visits = 1
-            self._groups, self._shared = [np.arange(count)], np.ones((count, count))
+            visits, size = 1, count
         else:
             # As many groups for each entrant as mix the pairs well, or as its matches allow.
             enough = max(MIN_VISITS, SHARED_GROUPS * ceil(count / GROUP))
-            visits = min(enough, max(MIN_ROUNDS // 2, _blocks_needed(settings) // (2 * players)))
-            rng = np.random.default_rng(stream(seed, "groups"))
-            self._groups, self._shared = balanced_groups(count, GROUP, visits, rng)
+            visits = min(enough, max(MIN_ROUNDS // 2, blocks_needed(settings) // (2 * players)))
+            size = ceil(count / ceil(count / GROUP))
         # A round's quota is a whole number of steps, each of `size` blocks. Long rounds balance the
         # pairs best, and many rounds give the best estimate of the variance.
-        size = max(map(len, self._groups))
-        steps = ceil(_blocks_needed(settings) / (visits * players))
+        steps = ceil(blocks_needed(settings) / (visits * players))
         steps = max(steps, 2, ceil(MIN_ROUNDS / visits))
         rounds_wanted = 4 * MIN_ROUNDS if visits == 1 else 2
         longest = max(1, min(steps // rounds_wanted, UNIT_BLOCKS // (2 * size)))
@@ -112,6 +117,17 @@ class Sampled:
         self._laps = ceil(laps) if visits == 1 else max(1, int(laps))
         self._rounds = max(2, ceil(steps / (self._laps * longest)))
         self._quota = players * ceil(steps / (self._laps * self._rounds))
+        each_visit = self._laps * self._rounds * self._quota
+        if design >= 2 and visits > MIN_VISITS:
+            # The quota was rounded up, so fewer visits may do.
+            visits = max(MIN_VISITS, ceil(blocks_needed(settings) / each_visit))
+        self.matches = visits * each_visit * players
+        """What each entrant plays."""
+        if count <= ONE_GROUP:
+            self._groups, self._shared = [np.arange(count)], np.ones((count, count))
+        else:
+            rng = np.random.default_rng(stream(seed, "groups"))
+            self._groups, self._shared = balanced_groups(count, GROUP, visits, rng)
 
     def _among(self, alive: Ints) -> list[Ints]:
         return [group[np.isin(self._entrants[group], alive)] for group in self._groups]
@@ -134,7 +150,7 @@ class Paired:
     FIRST_PAIRS = 90
 
     def __init__(self, settings: Settings) -> None:
-        self._needed = _blocks_needed(settings)
+        self._needed = blocks_needed(settings)
 
     def survives(self, alive: Ints) -> bool:
         return True
@@ -151,6 +167,36 @@ class Paired:
             yield PairedUnit(str(number), (0, 1), alive[2:], pairs)
 
 
+class Doubling:
+    """A final: round robins one after another, each about as long as all those before it."""
+
+    def __init__(
+        self, entrants: Ints, settings: Settings, budget: int, seed: int, design: int = DESIGN
+    ) -> None:
+        self._stages: list[Listed | Sampled] = []
+        played = 0
+        while played < budget:
+            wanted = replace(settings, matches=min(played or settings.matches, budget - played))
+            stage = round_robin(entrants, wanted, stream(seed, "stage", played), design)
+            if played and stage.matches > 2 * wanted.matches:
+                # Too little is left for a balanced stage.
+                break
+            self._stages.append(stage)
+            played += stage.matches
+        self.kind, self.duels = self._stages[-1].kind, self._stages[-1].duels
+
+    def survives(self, alive: Ints) -> bool:
+        return all(stage.survives(alive) for stage in self._stages)
+
+    def looks(self, alive: Ints) -> list[int]:
+        """The numbers of units after which the field is balanced, and the run may stop."""
+        return list(accumulate(sum(1 for _ in stage.units(alive)) for stage in self._stages))
+
+    def units(self, alive: Ints) -> Iterator[Unit]:
+        for number, stage in enumerate(self._stages):
+            yield from (replace(unit, key=f"{number}/{unit.key}") for unit in stage.units(alive))
+
+
 def duel_schedule(settings: Settings) -> Listed:
     """Entrant 0 alone among copies of entrant 1."""
     return Listed("a duel", [_duels([0], [1], settings.rules)], settings, duels=True)
@@ -161,7 +207,9 @@ def _duels(heroes: Sequence[int], fields: Sequence[int], rules: Rules) -> Ints:
     return np.array(pairs, np.int64).reshape(-1, 2).repeat([1, rules.players - 1], axis=1)
 
 
-def round_robin(entrants: Ints, settings: Settings, seed: int) -> Schedule:
+def round_robin(
+    entrants: Ints, settings: Settings, seed: int, design: int = DESIGN
+) -> Listed | Sampled:
     rules, count = settings.rules, len(entrants)
     players = rules.players
     numbers = entrants.tolist()
@@ -177,7 +225,7 @@ def round_robin(entrants: Ints, settings: Settings, seed: int) -> Schedule:
     each_twice = 2 * players * comb(count - 1, players - 1)
     few = count == players or (each_twice <= affordable and count <= ONE_GROUP)
     if not few or comb(count, players) > MAX_COMBINATIONS:
-        return Sampled(entrants, settings, seed)
+        return Sampled(entrants, settings, seed, design)
     every = np.array(list(combinations(numbers, players)))
     # Shuffled, so that each unit holds every entrant and the live standings are fair.
     np.random.default_rng(stream(seed, "order")).shuffle(every)

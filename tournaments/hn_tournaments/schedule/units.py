@@ -32,6 +32,21 @@ class Unit:
 
 
 @dataclass(frozen=True)
+class GivenUnit(Unit):
+    """Each of `lineups` once, as it is. Whoever gave them knows their strata."""
+
+    lineups: Ints
+
+    @property
+    def members(self) -> Ints:
+        return np.unique(self.lineups)
+
+    def plan(self, kept: Blocks, rng: np.random.Generator) -> tuple[Blocks, Blocks]:
+        rows = np.arange(len(self.lineups))
+        return kept, Blocks(self.lineups, np.zeros_like(rows), rows)
+
+
+@dataclass(frozen=True)
 class ListedUnit(Unit):
     """Each of `tables`, `repeats` times, with the neighbours shuffled unless it is a duel."""
 

@@ -11,15 +11,16 @@ from hn_tournaments.faults import Fault
 from hn_tournaments.results import Habit, Interval, Luck, Meeting, RankedRow
 from hn_tournaments.schedule.blocks import MARGIN, MEASURES, RAW_MARGIN, RAW_WIN_SHARE, WIN_SHARE
 from hn_tournaments.stats import habits
-from hn_tournaments.stats.intervals import half_width, rank_ranges, ranks
+from hn_tournaments.stats.intervals import ALPHA, half_width, ranges_of, ranks
+from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.tally import Sums, Tally
 
 RANKED_BY = {"margin": MARGIN, "wins": WIN_SHARE}
 
 
-def _estimates(sums: Sums, error: Floats) -> Floats:
+def _estimates(sums: Sums, error: Floats, alpha: float) -> Floats:
     """By cell and measure: the mean, and the two ends of its interval."""
-    mean, half = sums.mean, half_width(error, sums.freedom)
+    mean, half = sums.mean, half_width(error, sums.freedom, alpha)
     # Rounded far below any interval, so that a sum that cancels shows as 0.
     table: Floats = np.stack([mean, mean - half, mean + half], axis=-1).round(12) + 0.0
     table[..., WIN_SHARE, :] = table[..., WIN_SHARE, :].clip(0, 1)
@@ -32,19 +33,21 @@ def _split(estimate: Floats) -> tuple[float, Interval]:
 
 
 def leaderboard(
-    tally: Tally, names: Sequence[str], out: Mapping[int, tuple[Fault, int]], rank_by: str
+    tally: Tally,
+    names: Sequence[str],
+    out: Mapping[int, tuple[Fault, int]],
+    rank_by: str,
+    alpha: float = ALPHA,
 ) -> list[RankedRow]:
     """Best first. `out` holds each disqualified entrant's reason and number of faults."""
     measure = RANKED_BY[rank_by]
-    ranked = np.flatnonzero(tally.seats.count)
-    means = tally.seats.mean[ranked, measure]
-    errors = tally.difference_errors(measure)[np.ix_(ranked, ranked)]
-    ranges = rank_ranges(means, errors, tally.seats.freedom[ranked, measure]).tolist()
-    estimates = _estimates(tally.seats, tally.errors())
-    duels = _estimates(tally.pairs, tally.pairs.error()) if tally.duels else None
+    ranking = Ranking(tally, measure, alpha)
+    ranges = ranges_of(ranking.leads).tolist()
+    estimates = _estimates(tally.seats, tally.errors(), alpha)
+    duels = _estimates(tally.pairs, tally.pairs.error(), alpha) if tally.duels else None
     rows = []
     for number, rank, (best, worst) in zip(
-        ranked.tolist(), ranks(means).tolist(), ranges, strict=True
+        ranking.entrants.tolist(), ranks(ranking.means).tolist(), ranges, strict=True
     ):
         values: dict[str, Any] = {}
         for shown in (MARGIN, RAW_MARGIN, WIN_SHARE):
@@ -76,10 +79,10 @@ def _duel(tally: Tally, names: Sequence[str], estimates: Floats, one: int, other
     )
 
 
-def head_to_head(tally: Tally, names: Sequence[str]) -> list[Meeting]:
+def head_to_head(tally: Tally, names: Sequence[str], alpha: float = ALPHA) -> list[Meeting]:
     met = [(one, other) for one, other in np.argwhere(tally.pairs.count).tolist() if one != other]
     if tally.duels:
-        estimates = _estimates(tally.pairs, tally.pairs.error())
+        estimates = _estimates(tally.pairs, tally.pairs.error(), alpha)
         return [_duel(tally, names, estimates, *pair) for pair in met]
     leads = tally.pairs.mean.round(12) + 0.0
     margins, wins = leads[..., MARGIN].tolist(), leads[..., WIN_SHARE].tolist()

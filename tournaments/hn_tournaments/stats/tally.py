@@ -77,13 +77,22 @@ class Tally:
         in_order = np.sort(who, axis=1)
         np.add.at(self.matches, in_order[np.diff(in_order, prepend=-1) != 0], self.rules.players)
         self._add_spread(blocks, who, outcomes)
-        if self.duels:
-            cells, leads = (who[:, 0], blocks.lineups[:, 1]), outcomes[:, 0]
-        else:
-            cells = (who[:, :, None], who[:, None, :])
-            leads = outcomes[:, :, None] - outcomes[:, None, :]
-        np.add.at(self.pairs.count, cells, 1)
-        np.add.at(self.pairs.total, cells, leads)
+        rivals = blocks.lineups[:, 1:2] if self.duels else who
+        self._add_pairs(who, rivals, outcomes)
+
+    def _add_pairs(self, who: Ints, rivals: Ints, outcomes: Floats) -> None:
+        members = np.union1d(who, rivals)
+        size = len(members)
+        rows, columns = members.searchsorted(who), members.searchsorted(rivals)
+        cells = (rows[:, :, None] * size + columns[:, None, :]).ravel()
+        beside = [
+            np.bincount(cells, values.repeat(rivals.shape[1]), size**2)
+            for values in outcomes.reshape(-1, len(MEASURES)).T
+        ]
+        totals = np.stack(beside, axis=-1).reshape(size, size, -1)
+        among = np.ix_(members, members)
+        self.pairs.count[among] += np.bincount(cells, minlength=size**2).reshape(size, size)
+        self.pairs.total[among] += totals if self.duels else totals - totals.swapaxes(0, 1)
 
     def _add_spread(self, blocks: Blocks, who: Ints, outcomes: Floats) -> None:
         members = np.unique(who)

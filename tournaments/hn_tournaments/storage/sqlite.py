@@ -4,27 +4,38 @@ import io
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError
+from hn_env.support.files import replacing
+from hn_env.support.formats import Format, NewerFormatError
+from hn_env.support.text import printable
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.settings import MAX_LOG
 
+Facts = dict[str, Any]
+
+
+def _name_the_design(facts: Facts) -> Facts:
+    return {"design": 1, **facts}
+
+
 FILE_NAME = RESULTS_FILE
-FORMAT_VERSION = 1
+# The facts are migrated as they are read, so that reading never changes a file.
+FORMAT = Format[Facts]("results", [_name_the_design])
 _APPLICATION_ID = int.from_bytes(b"HiHo")
 
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = {FORMAT.version};
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE disqualified (
     turn INTEGER PRIMARY KEY, entrant INTEGER NOT NULL, faults INTEGER NOT NULL, json TEXT NOT NULL
@@ -35,36 +46,51 @@ CREATE TABLE units (
 );
 CREATE INDEX units_in_order ON units (epoch, position);
 CREATE TABLE logs (entrant INTEGER PRIMARY KEY, output BLOB NOT NULL);
+CREATE TABLE probes (entrant INTEGER PRIMARY KEY, limits BLOB NOT NULL);
 """
+# What SQLite says of a file that may be sound, but that can't be reached now.
+_OUT_OF_REACH = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_READONLY,
+)
+
+
+class StoreError(InputError):
+    """The results can't be read or written."""
+
+
+class DamagedStoreError(StoreError):
+    """The file is not whole, so its tournament has to be played again."""
 
 
 class Store:
     """Every read and write belongs inside `transaction()`."""
 
-    def __init__(self, path: Path, durable: bool = True) -> None:
+    def __init__(self, path: Path, durable: bool = True, draft: Path | None = None) -> None:
         self.path = path
         with self._explaining():
-            self._db = sqlite3.connect(path, timeout=120, isolation_level=None)
-            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+            self._db = sqlite3.connect(draft or path, timeout=120, isolation_level=None)
+        self._durable = durable
+
+    @classmethod
+    @contextmanager
+    def drafting(cls, path: Path) -> Iterator["Store"]:
+        """A new store to fill. It appears whole or not at all, and replaces what was there."""
+        with replacing(path) as draft, closing(cls(path, durable=False, draft=draft)) as store:
+            with store._explaining():
+                store._db.executescript(f"PRAGMA journal_mode = MEMORY; {_SCHEMA}")
+            with store.transaction():
+                yield store
+            # A journal left by a killed run would be rolled back into the new file.
+            Path(f"{path}-journal").unlink(missing_ok=True)
 
     @classmethod
     def create(cls, path: Path, facts: Mapping[str, Any], durable: bool) -> "Store":
-        """The file appears whole or not at all, and only then replaces what was there."""
-        draft = path.with_name(f".{path.name}.new")
-        draft.unlink(missing_ok=True)
-        store = cls(draft, durable=False)
-        try:
-            with store._explaining():
-                store._db.executescript(_SCHEMA)
-            with store.transaction():
-                store.set_facts(facts)
-            store.close()
-            # A journal left by a killed run would be rolled back into the new file.
-            Path(f"{path}-journal").unlink(missing_ok=True)
-            draft.replace(path)
-        finally:
-            store.close()
-            draft.unlink(missing_ok=True)
+        with cls.drafting(path) as store:
+            store.set_facts(facts)
         return cls(path, durable)
 
     @classmethod
@@ -73,39 +99,76 @@ class Store:
         if not path.is_file():
             raise InputError(f"{folder} holds no tournament: it has no {FILE_NAME}.")
         store = cls(path)
-        with store.transaction():
-            ours = store._db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
-            version = store._db.execute("PRAGMA user_version").fetchone()[0]
-        if not ours or version > FORMAT_VERSION:
+        try:
+            with store.reading():
+                store._check()
+        except BaseException:
             store.close()
-            why = f"has format {version}, from a later release. Upgrade to read it"
-            raise InputError(f"{path} {why if ours else 'does not hold a tournament'}.")
+            raise
         return store
+
+    def _pragma(self, name: str) -> Any:
+        return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+    def _check(self) -> None:
+        if self._pragma("application_id") != _APPLICATION_ID:
+            raise DamagedStoreError(f"{self.path} does not hold a tournament.")
+        # SQLite reads the missing end of a page as zeros.
+        if self.path.stat().st_size < self._pragma("page_count") * self._pragma("page_size"):
+            raise ValueError("it is cut short")
+        if self._pragma("integrity_check(1)") != "ok":
+            raise ValueError("its pages don't fit together")
 
     def close(self) -> None:
         self._db.close()
+
+    def _damaged(self, error: Exception) -> DamagedStoreError:
+        cause = f"{error} is missing" if isinstance(error, LookupError) else str(error)
+        return DamagedStoreError(
+            f"{self.path} is damaged: {printable(cause[:200]).rstrip('.')}. "
+            "Restore a copy of it, or play the tournament again."
+        )
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, BadZipFile) as error:
+        except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise InputError(
+                raise StoreError(
                     f"Can't write {self.path}: the disk is full or failing ({error}). What was "
                     "stored is safe. Make room, and a run with --out can go on with --resume."
                 ) from None
-            raise InputError(f"Can't use {self.path}: {error}.") from None
+            if code in _OUT_OF_REACH:
+                raise StoreError(f"Can't use {self.path}: {error}.") from None
+            raise self._damaged(error) from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One inside another is part of it."""
+        if self._db.in_transaction:
+            yield
+            return
         with self._explaining(), self._db:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'OFF'}")
             self._db.execute("BEGIN")
             yield
 
-    def facts(self) -> dict[str, Any]:
-        return {name: json.loads(text) for name, text in self._db.execute("SELECT * FROM facts")}
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction in which whatever can't be made sense of counts as damage."""
+        try:
+            with self.transaction():
+                yield
+        except (StoreError, NewerFormatError, MemoryError):
+            raise
+        except Exception as error:
+            raise self._damaged(error) from error
+
+    def facts(self) -> Facts:
+        facts = {name: json.loads(text) for name, text in self._db.execute("SELECT * FROM facts")}
+        return FORMAT.upgrade(facts, self._pragma("user_version"), self.path)
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
         rows = [(name, json.dumps(value)) for name, value in facts.items()]
@@ -121,10 +184,9 @@ class Store:
         self._db.execute("INSERT INTO disqualified VALUES (NULL, ?, ?, ?)", row)
 
     def put_unit(self, key: str, epoch: int, position: int, played: Played) -> None:
-        arrays = io.BytesIO()
-        np.savez(arrays, members=played.members, habits=played.habits, **vars(played.blocks))
+        arrays = _packed(members=played.members, habits=played.habits, **vars(played.blocks))
         faults = json.dumps([asdict(count) for count in played.counts])
-        row = (key, epoch, position, faults, arrays.getvalue())
+        row = (key, epoch, position, faults, arrays)
         self._db.execute("REPLACE INTO units VALUES (?, ?, ?, ?, ?)", row)
 
     def unit(self, key: str) -> Played | None:
@@ -149,14 +211,33 @@ class Store:
                 self._db.execute("REPLACE INTO logs VALUES (?, ?)", (entrant, kept))
 
     def logs(self) -> dict[int, bytes]:
-        return dict(self._db.execute("SELECT * FROM logs"))
+        return {entrant: bytes(log) for entrant, log in self._db.execute("SELECT * FROM logs")}
+
+    def put_probe(self, entrant: int, limits: NDArray[Any]) -> None:
+        row = (entrant, _packed(limits=limits))
+        self._db.execute("REPLACE INTO probes VALUES (?, ?)", row)
+
+    def probes(self) -> dict[int, NDArray[Any]]:
+        """Only standings in parts keep these, for the entrants that they don't screen again."""
+        rows = self._db.execute("SELECT * FROM probes")
+        return {entrant: _unpacked(blob)["limits"] for entrant, blob in rows}
+
+
+def _packed(**arrays: Any) -> bytes:
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    return archive.getvalue()
+
+
+def _unpacked(blob: bytes) -> dict[str, Any]:
+    with np.load(io.BytesIO(blob), allow_pickle=False) as archive:
+        return dict(archive)
 
 
 def _played(faults: str, blob: bytes) -> Played:
-    with np.load(io.BytesIO(blob), allow_pickle=False) as archive:
-        arrays = dict(archive)
+    arrays = _unpacked(blob)
     counts = [
-        FaultCount(each["decisions"], each["faults"], each["first"] and Fault(**each["first"]))
+        FaultCount(**{**each, "first": each.get("first") and Fault(**each["first"])})
         for each in json.loads(faults)
     ]
     members, habits = arrays.pop("members"), arrays.pop("habits")

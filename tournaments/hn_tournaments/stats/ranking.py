@@ -1,0 +1,67 @@
+"""Who is surely above whom, and what follows from that."""
+
+from collections.abc import Collection, Sequence
+from math import ceil
+
+import numpy as np
+
+from hn_tournaments.results import Tie
+from hn_tournaments.settings import MAX_MATCHES
+from hn_tournaments.stats.intervals import TIE, half_width, ranges_of, sure_leads
+from hn_tournaments.stats.tally import Tally
+
+
+class Ranking:
+    """The entrants that have played, on one measure. Its arrays follow `entrants`."""
+
+    def __init__(self, tally: Tally, measure: int, alpha: float) -> None:
+        self.entrants = entrants = np.flatnonzero(tally.seats.count)
+        self.means = tally.seats.mean[entrants, measure]
+        self.errors = tally.difference_errors(measure)[np.ix_(entrants, entrants)]
+        self._freedom = tally.seats.freedom[entrants, measure]
+        self._matches = tally.matches[entrants]
+        self._alpha = alpha
+        self.leads = sure_leads(self.means, self.errors, self._freedom, alpha)
+
+    def beaten(self, names: Sequence[str], rivals: Collection[int]) -> dict[str, list[str]]:
+        """By name, those of `rivals` that are surely below it, best first."""
+        best_first = np.argsort(-self.means, kind="stable")
+        columns = best_first[np.isin(self.entrants[best_first], list(rivals))]
+        return {
+            names[number]: [names[rival] for rival in self.entrants[columns[leads[columns]]]]
+            for number, leads in zip(self.entrants, self.leads, strict=True)
+        }
+
+    def ties(self, names: Sequence[str], contenders: Collection[str], places: int) -> list[Tie]:
+        """Of the first `places` among `contenders`, those that more than one could hold."""
+        best_first = np.argsort(-self.means, kind="stable").tolist()
+        rows = [row for row in best_first if names[self.entrants[row]] in contenders]
+        best, worst = ranges_of(self.leads[np.ix_(rows, rows)]).T
+        stretches: list[list[int]] = []
+        for place in range(1, min(places, len(rows)) + 1):
+            could = (best <= place) & (place <= worst)
+            if could.sum() > 1:
+                if stretches and stretches[-1][1] == place - 1 and (best[could] < place).any():
+                    stretches[-1][1] = place
+                else:
+                    stretches.append([place, place])
+        ranked = np.array([names[number] for number in self.entrants[rows]], object)
+        return [Tie((a, b), ranked[(best <= b) & (worst >= a)].tolist()) for a, b in stretches]
+
+    def matches_to_settle(self) -> int | None:
+        """How many more each would make the leader sure, if its lead stayed as it is now."""
+        if not len(self.means):
+            return None
+        leader = self.means.argmax()
+        close = ~self.leads[leader] & (np.arange(len(self.means)) != leader)
+        if not close.any():
+            return 0
+        gaps = self.means[leader] - self.means[close]
+        if gaps.min() <= TIE:
+            return None
+        # Holm's bar depends on the pairs that are still open.
+        still_open = np.triu(~(self.leads | self.leads.T), 1).sum()
+        freedom = np.minimum(self._freedom[leader], self._freedom[close])
+        needed = half_width(self.errors[leader, close], freedom, self._alpha / still_open)
+        more = self._matches[leader] * (((needed / gaps) ** 2).max() - 1)
+        return max(1, ceil(more)) if more <= MAX_MATCHES else None
