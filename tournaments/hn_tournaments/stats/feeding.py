@@ -2,7 +2,7 @@
 
 Each entrant gets one strength, and is expected to score that less the mean of its table's. Where
 two sit together, what they score beyond that is the pair's doing. docs/review.md has the reasons
-for the bars, and benchmarks/flags.py measures them.
+for the bars, and benchmarks/calibration_flags.py measures them.
 """
 
 from collections.abc import Iterator

@@ -1,0 +1,49 @@
+"""Another bot, with its limits changed."""
+
+import copy
+import os
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+from hn_agents.loading.importing import load_bot
+from hn_env import Bot, View, Views
+from hn_env.bot import BotSource, bot_class, is_bot
+from hn_env.play.crew import NoBidError, _chips, answers_in_batches
+
+
+def amended(
+    original: str | os.PathLike[str] | BotSource, change: Callable[[View, int], SupportsFloat]
+) -> type[Bot]:
+    """A class that plays as `original` does, but bids `change(view, limit)` in place of `limit`.
+
+    `limit` is in whole chips, and at most the purse. The original still hears every event, and
+    still answers in batches if it did.
+    """
+    source = original if is_bot(original) else load_bot(original)
+    base: Any = bot_class(source)
+
+    def amend(view: View, answer: Any) -> Any:
+        try:
+            limit = _chips(answer, base.bid)
+        except NoBidError:
+            # It stays the fault that it was.
+            return answer
+        return change(view, min(limit, view.purse))
+
+    def bid(self: Bot, view: View) -> Any:
+        return amend(view, base.bid(self, view))
+
+    def bid_batch(self: Bot, views: Views) -> Any:
+        answers = np.asarray(base.bid_batch(self, views)).tolist()
+        return [amend(view, answer) for view, answer in zip(views, answers, strict=True)]
+
+    def copy_state(self: Bot) -> None:
+        state = vars(copy.deepcopy(source))
+        vars(self).update({key: state[key] for key in state.keys() - {"name", "rng", "_rng_seed"}})
+
+    methods: dict[str, Any] = {"bid_batch": bid_batch} if answers_in_batches(base) else {"bid": bid}
+    if source is not base:
+        methods["__init__"] = copy_state
+    return type(base)(f"Amended{base.__name__}", (base,), methods)

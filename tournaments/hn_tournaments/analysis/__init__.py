@@ -1,0 +1,1 @@
+"""Questions beyond a leaderboard: what to change, what survives, and the data behind it."""

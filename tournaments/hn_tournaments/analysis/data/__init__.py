@@ -1,0 +1,1 @@
+"""Matches, decisions and stored blocks, as columns."""

@@ -1,0 +1,1 @@
+"""`hn evolve`: which strategy survives in a population."""

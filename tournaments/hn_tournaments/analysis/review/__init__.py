@@ -1,0 +1,1 @@
+"""`hn review`: the few changes that would gain a bot the most."""

@@ -1,0 +1,223 @@
+"""Choosing tips one after another, and measuring them on fresh draws."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import product
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hn_env import InputError, Rules
+from hn_env.seeds import settle_seed
+from hn_env.view import Floats
+from hn_tournaments.analysis.company import Company
+from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
+from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, follow
+from hn_tournaments.analysis.review.trials import HERO, Trials
+from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.execution.screening import Screened, only_bot, screen
+from hn_tournaments.execution.session import Run
+from hn_tournaments.report import wording
+from hn_tournaments.results import Interval
+from hn_tournaments.schedule.designs import MIN_BLOCKS
+from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, Settings
+from hn_tournaments.stats.feeding import fair_share
+from hn_tournaments.stats.intervals import half_width
+
+MAX_TIPS = 5
+# The heats that choose one tip: how many changes run in each, and on what part of `matches`.
+HEATS = ((len(SITUATIONS) * len(CHANGES), 1 / 55), (30, 1 / 14), (8, 1 / 4), (2, 3 / 4))
+# The winner must gain surely in the last heat, and enough to be worth a line of code: this part of
+# what a fair share of the lots is worth, or of an even share of the wins.
+SURE_ALPHA = 0.01
+LEAST_GAIN = 0.01
+
+
+@dataclass(frozen=True)
+class Tip:
+    """One change, and what it gains on top of the tips before it, with a 95% interval."""
+
+    situation: str
+    change: str
+    gain: float
+    gain_ci: Interval
+
+
+@dataclass(frozen=True)
+class Review:
+    """The tips for one bot, in order. Their gains add up to `gain`, in margin or in win share."""
+
+    name: str
+    tips: list[Tip]
+    gain: float
+    gain_ci: Interval
+    before: float
+    """The bot's margin, or win share, as it is."""
+    before_ci: Interval
+    rank_by: str
+    field: list[str]
+    rules: Rules
+    matches: int
+    """How many fresh matches each figure comes from."""
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `hn review --json` prints."""
+        return asdict(self)
+
+    def _amount(self, gain: float, interval: Interval) -> str:
+        scale, unit = 1, f"{wording.unit(self.rules)} a match"
+        if self.rank_by == "wins":
+            scale, unit = 100, "points of win share"
+        half = scale * wording.half(interval)
+        digits = 2 if half >= 0.005 else 3
+        return f"{wording.signed(scale * gain, digits)} ± {half:.{digits}f} {unit}"
+
+    def sentences(self) -> list[str]:
+        """One for each tip, and then one that sums them up."""
+        if not self.tips:
+            measure = wording.MEASURE_NAMES[self.rank_by]
+            return [f"Nothing to gain: no change that was tried clearly raises the {measure}."]
+        lines = [
+            f"{tip.situation.capitalize()}, {tip.change}: {self._amount(tip.gain, tip.gain_ci)}."
+            for tip in self.tips
+        ]
+        return [*lines, f"In all: {self._amount(self.gain, self.gain_ci)}."]
+
+
+def review(
+    entrant: EntrantLike | Entry,
+    *,
+    field: Iterable[EntrantLike] | EntrantLike = (),
+    rank_by: RankBy = "margin",
+    out: str | os.PathLike[str] | None = None,
+    rules: Rules | None = None,
+    matches: int = DEFAULT_MATCHES,
+    seed: int | None = None,
+    limits: Limits | None = None,
+    workers: int | None = None,
+    sandbox: bool = False,
+    in_process: bool = False,
+    scheduler: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Review:
+    """Find what `entrant` should change, among `field` or else the built-ins, as `hn review` does.
+
+    The gains are measured on `matches` fresh matches, and the search grows with that number. `out`
+    gets the bot with the tips applied: a .py file that loads the original from where it is, or a
+    folder that holds a copy of it. `progress` is told the share of the work that is done.
+    """
+    settings = Settings(
+        rules or Rules(), matches=matches, rank_by=rank_by, limits=limits or Limits()
+    )
+    seed = settle_seed(seed)
+    with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
+        own = [entrant] if isinstance(entrant, Entry) else run.intake.one(entrant)
+        rest = run.intake.many(field, baselines=False) or run.intake.many((), baselines=True)
+        executor = run.executor([*own, *rest], settings.limits)
+        # Apart, so that a bot which is also in its field keeps its name.
+        hero, others = (
+            [each for group in screen(entries, settings.rules, seed, executor) for each in group]
+            for entries in (own, rest)
+        )
+        screened = [only_bot(hero, "The bot under review"), *_able(others)]
+        company = Company(screened, settings.rules, settings.limits, executor)
+        file = None if out is None else ReviewedBot(Path(out), company.entrants[HERO])
+        result = _Search(company, settings, seed, progress).review()
+        company.finish()
+        if file:
+            file.write([(tip.situation, tip.change) for tip in result.tips], result.sentences())
+        return result
+
+
+def _able(field: Sequence[Screened]) -> list[Screened]:
+    for each in field:
+        if each.verdict:
+            logging.getLogger(__name__).warning(
+                "%s is left out of the field: %s", each.entrant.name, each.verdict.summary
+            )
+    if not (able := [each for each in field if not each.verdict]):
+        raise InputError("No bot of the field can play.")
+    # By name, so that the order in which they were given changes nothing.
+    return sorted(able, key=lambda each: each.entrant.name)
+
+
+def _estimate(blocks: Floats, alpha: float = 0.05) -> tuple[float, Interval]:
+    mean, error = blocks.mean().item(), blocks.std(ddof=1) / np.sqrt(len(blocks))
+    half = float(half_width(error, np.array(len(blocks) - 1), alpha))
+    return mean, (mean - half, mean + half)
+
+
+class _Search:
+    def __init__(
+        self,
+        company: Company,
+        settings: Settings,
+        seed: int,
+        progress: Callable[[float], None] | None,
+    ) -> None:
+        self._company, self._settings, self._seed = company, settings, seed
+        self._trials = Trials(company, settings.rank_by, seed)
+        self._blocks = max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
+        self._heats = [(most, max(4, ceil(part * self._blocks))) for most, part in HEATS]
+        self._progress, self._played = progress, 0
+        for_a_tip = sum((most + 1) * blocks for most, blocks in self._heats)
+        self._at_most = MAX_TIPS * for_a_tip + (MAX_TIPS + 1) * self._blocks
+
+    def _tick(self, blocks: int) -> None:
+        self._played += blocks
+        if self._progress:
+            self._progress(self._played / self._at_most)
+
+    def review(self) -> Review:
+        advice: list[Advice] = []
+        while len(advice) < MAX_TIPS and (best := self._next(advice)):
+            advice.append(best)
+        # The best of many tries flatters itself, so nothing that is shown has chosen anything.
+        versions = [advice[:count] for count in range(len(advice) + 1)]
+        results = self._trials.results(versions, self._blocks, self._tick)
+        gains = np.diff(results, axis=0)
+        name, *field = (entrant.name for entrant in self._company.entrants)
+        rules = self._settings.rules
+        return Review(
+            name,
+            [Tip(*words, *_estimate(gain)) for words, gain in zip(advice, gains, strict=True)],
+            *_estimate(results[-1] - results[0]),
+            *_estimate(results[0]),
+            self._settings.rank_by,
+            field,
+            rules,
+            self._blocks * rules.players,
+            self._seed,
+        )
+
+    def _candidates(self, advice: Sequence[Advice]) -> list[Advice]:
+        """Those that would change some bid. Of several that do the same, the first listed."""
+        views, limits = self._trials.sample(advice)
+        by_effect: dict[bytes, Advice] = {}
+        for candidate in product(SITUATIONS, CHANGES):
+            by_effect.setdefault(follow([*advice, candidate], views, limits).tobytes(), candidate)
+        by_effect.pop(follow(advice, views, limits).tobytes(), None)
+        return [candidate for candidate in by_effect.values() if candidate not in advice]
+
+    def _next(self, advice: Sequence[Advice]) -> Advice | None:
+        """The change that adds the most to `advice`, if it surely adds enough."""
+        running = self._candidates(advice)
+        if not running:
+            return None
+        totals = np.zeros(len(running))
+        for most, blocks in self._heats:
+            best = (-totals).argsort(kind="stable")[:most]
+            running, totals = [running[index] for index in best], totals[best]
+            versions = [advice, *([*advice, candidate] for candidate in running)]
+            results = self._trials.results(versions, blocks, self._tick)
+            gains = results[1:] - results[0]
+            totals += gains.sum(axis=1)
+        rules = self._settings.rules
+        scale = fair_share(rules) if self._settings.rank_by == "margin" else 1 / rules.players
+        gain, (low, _) = _estimate(gains[totals.argmax()], SURE_ALPHA)
+        return running[totals.argmax()] if low > 0 and gain >= LEAST_GAIN * scale else None
