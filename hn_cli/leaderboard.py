@@ -22,10 +22,12 @@ from hn_tournaments.report.wording import signed
 if TYPE_CHECKING:
     from hn_tournaments import Fault, RankedRow, Result, Row
     from hn_tournaments.results import Family
+    from hn_tournaments.stats.flags import Flag
 
 _REFRESH_SECONDS = 0.5
 _PLAIN_REFRESH_SECONDS = 10
 _SHORTEST_NAME = 8
+_WITHOUT_GIVER = 5
 
 
 def margin_text(margin: float | None, interval: tuple[float, float] | None) -> Text:
@@ -148,12 +150,26 @@ def show(result: "Result", before: Mapping[str, int] | None = None) -> None:
             _say("Disqualified:", "red", f"{who}: {row.reason}")
         elif row.name in result.first_faults:
             _say("First fault:", "yellow", f"{who}: {result.first_faults[row.name].summary}")
+    for flag in result.flags:
+        show_flag(flag, result.rank_by)
+    if result.flags:
+        out.print()
     if result.kept_share is not None:
         out.print(wording.in_parts(result.kept_share), soft_wrap=True)
     elif result.finished:
         out.print(f"Seed {result.seed}")
     else:
         out.print(f"Unfinished: {result.progress:.0%} played")
+
+
+def show_flag(flag: "Flag", rank_by: str) -> None:
+    out.print()
+    _say("To look at:", "magenta", flag.headline)
+    for sentence in flag.evidence:
+        out.print(plain(f"  {sentence}"), soft_wrap=True)
+    if flag.without_giver:
+        out.print(plain(f"  The best, at the tables without {flag.entrants[0]}:\n"), soft_wrap=True)
+        out.print(table(flag.without_giver[:_WITHOUT_GIVER], rank_by=rank_by), crop=False)
 
 
 def show_fault(fault: "Fault") -> None:

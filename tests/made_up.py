@@ -5,6 +5,7 @@ from functools import cache
 
 from hn_env import Rules, record_match
 from hn_tournaments import Fault, Habit, Luck, Meeting, RankedRow, Result
+from hn_tournaments.stats.flags import Flag
 
 TRACEBACK = """Traceback (most recent call last):
   File "bot.py", line 7, in bid
@@ -30,6 +31,11 @@ def row(name, rank, margin, win_share=1 / 6, rank_range=None, half=0.02, **more)
         rank_range=rank_range or (rank, rank),
         **more,
     )
+
+
+def feeds(giver, taker):
+    headline, evidence = f"{giver} may be feeding {taker}.", ("It does 1.9 worse there.",)
+    return Flag("feeds", (giver, taker), headline, evidence, without_giver=[row(taker, 1, 0.55)])
 
 
 @cache

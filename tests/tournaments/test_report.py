@@ -232,13 +232,17 @@ def full_result():
     family = Family("ppo", FIVE[:2], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
     alone = Family("solo", FIVE[2:3], 0.0, None, 0.16, None, [])
     final = Final(3, 320_000, 5, False, [Tie((1, 2), FIVE[:2])])
-    return made_up.result(FIVE, "duels", families=[family, alone], final=final)
+    flags = [made_up.feeds(FIVE[3], FIVE[0])]
+    return made_up.result(FIVE, "duels", families=[family, alone], final=final, flags=flags)
 
 
-def test_a_final_and_families_and_standings_in_parts(visit):
+def test_a_final_families_flags_and_standings_in_parts(visit):
     page = visit(full_result())
     assert f"Places 1 to 2 are tied between {FIVE[0]} and {FIVE[1]}." in page.inner_text("main")
     assert "+1.000 ± 0.500" in page.inner_text("#families")
+    page.click("#flags summary")
+    for shown in ("Student 4 may be feeding Student 1.", "It does 1.9 worse there.", "+0.550"):
+        assert shown in page.inner_text("#flags")
     page = visit(replace(made_up.result(FIVE), seed=None, command=None, kept_share=0.9))
     assert "built up in parts, with 90%" in page.inner_text("#reproduce")
 
