@@ -132,10 +132,12 @@ def remarks(result: Result) -> list[str]:
 
 
 def in_parts(kept_share: float) -> str:
-    return (
-        f"These standings were built up in parts, with {kept_share:.0%} of the matches kept from "
-        "earlier ones. They have no single seed, and no command repeats them."
+    how = (
+        f"were built up in parts, with {kept_share:.0%} of the matches kept from earlier ones"
+        if kept_share
+        else "were all played just now, on draws that stay secret so that later ones can keep them"
     )
+    return f"These standings {how}. They have no single seed, and no command repeats them."
 
 
 def worst(duel: Meeting, rank_by: str) -> str:
