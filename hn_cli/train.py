@@ -1,9 +1,6 @@
 """`hn train`."""
 
 import shlex
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +8,10 @@ from typer import Exit, Option
 
 from hn_cli.options import Json, Preset, Rule, Seed, rule_changes
 from hn_cli.terminal import err, out, plain, print_json
+from hn_cli.training_progress import progress_bar, scores, scores_as_json
 
 if TYPE_CHECKING:
-    from hn_train import Evaluation, Run, Settings
+    from hn_train import Evaluation, Family, Run, Settings
 
 _RUN, _LEARNING = "The run", "Learning"
 
@@ -28,6 +26,9 @@ def train(
     ] = None,
     steps: Annotated[
         int | None, _option("The learner's decisions. Default: 12000000 for PPO.", "N", _RUN)
+    ] = None,
+    seeds: Annotated[
+        int | None, _option("Train this many seeds side by side, and report their mean.", "N", _RUN)
     ] = None,
     resume: Annotated[
         bool, _option("Go on with the run in the folder.", None, _RUN, "--resume")
@@ -83,6 +84,7 @@ def train(
 ) -> None:
     """Train an agent. The folder that it writes is an entrant."""
     import hn_train
+    from hn_train.family.folder import FamilyFolder
 
     changes = rule_changes(None, rule)
     if "players" in changes:
@@ -103,24 +105,62 @@ def train(
         "preset": preset,
     }
     settings = _gather_settings(flags, changes, config, resume)
+    several = seeds is not None or (resume and FamilyFolder(settings.out).file.exists())
     place = shlex.quote(str(settings.out))
     try:
         with progress_bar("Training") as show:
-            run = hn_train.train(settings, resume=resume, overwrite=overwrite, on_progress=show)
+            trained: Family | Run
+            if several:
+                trained = hn_train.train_seeds(
+                    settings,
+                    seeds,
+                    resume=resume,
+                    overwrite=overwrite,
+                    on_progress=lambda runs, count: show(
+                        {f"{run.folder.name}: ": run for run in runs.values()}, count
+                    ),
+                )
+            else:
+                trained = hn_train.train(
+                    settings,
+                    resume=resume,
+                    overwrite=overwrite,
+                    on_progress=lambda run: show({"": run}, 1),
+                )
     except KeyboardInterrupt:
         err.print(plain(f"Stopped. To go on: hn train --out {place} --resume"), soft_wrap=True)
         raise Exit(130) from None
+    if isinstance(trained, hn_train.Family):
+        summary, document = _family_summary(trained), _family_document(trained)
+    else:
+        summary, document = _summary(trained), _document(trained)
     if json:
-        print_json(_document(run))
+        print_json(document)
         return
-    out.print(
-        plain(
-            f"Trained for {run.steps:,} steps, with seed {run.settings.seed}.\n"
-            f"Kept the policy from step {run.best.steps:,}: {_scores(run.best)}.\n"
-            f"Its learning curve is {run.folder / 'curve.png'}. To rank it: hn tournament {place}"
-        ),
-        soft_wrap=True,
+    curve = trained.folder / "curve.png"
+    then = f"Its learning curve is {curve}. To rank it: hn tournament {place}"
+    out.print(plain(f"{summary}\n{then}"), soft_wrap=True)
+
+
+def _summary(run: "Run") -> str:
+    return (
+        f"Trained for {run.steps:,} steps, with seed {run.settings.seed}.\n"
+        f"Kept the policy from step {run.best.steps:,}: {scores(run.best)}."
     )
+
+
+def _family_summary(family: "Family") -> str:
+    runs = family.runs
+    lines = [
+        f"{run.folder.name}, with seed {run.settings.seed}: {scores(run.best)}" for run in runs
+    ]
+    mean = f"The mean of {len(runs)} seeds: {scores(family)}. That ± counts the seeds' own spread."
+    return "\n".join([*lines, mean])
+
+
+def _family_document(family: "Family") -> dict[str, Any]:
+    runs = [_document(run) for run in family.runs]
+    return {"out": str(family.folder), **scores_as_json(family), "runs": runs}
 
 
 def _gather_settings(
@@ -129,58 +169,23 @@ def _gather_settings(
     """Flags come before the file, and the file before what a resumed run has saved."""
     import hn_train
     from hn_env.support.files import read_toml
+    from hn_train.family.folder import FamilyFolder
     from hn_train.settings import SETTINGS_FORMAT, Settings
 
     values = read_toml(config.expanduser(), SETTINGS_FORMAT) if config else {}
     values |= {name: value for name, value in flags.items() if value is not None}
     if resume:
-        values = hn_train.saved_settings(values.get("out", Settings.out)).to_dict() | values
+        family = FamilyFolder(values.get("out", Settings.out))
+        saved = family.settings() if family.file.exists() else hn_train.saved_settings(family.path)
+        values = saved.to_dict() | values
     if isinstance(rules := values.get("rules", {}), dict):
         values["rules"] = rules | rule_flags
     return Settings.from_dict(values)
 
 
-@contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[["Run"], None]]:
-    """A bar on standard error, with a line above it for each evaluation."""
-    from rich.progress import Progress
-
-    shown: set[int] = set()
-    progress = Progress(console=err, transient=True, disable=not err.is_terminal)
-    # An opponent's print() must not end up among the results.
-    with redirect_stdout(sys.stderr), progress:
-        bar = progress.add_task(doing, total=None)
-
-        def show(run: "Run") -> None:
-            progress.update(bar, completed=run.steps, total=run.total_steps)
-            latest = run.evaluations[-1]
-            if latest.steps not in shown:
-                shown.add(latest.steps)
-                steps = f"{latest.steps:,}".rjust(len(f"{run.total_steps:,}"))
-                mark = "  *" if latest.kept else ""
-                err.print(f"{steps} steps: {_scores(latest)}{mark}", style="dim", soft_wrap=True)
-
-        yield show
-
-
-def _scores(evaluation: "Evaluation") -> str:
-    margin, share = evaluation.margin, evaluation.win_share
-    return (
-        f"margin {margin.mean:+.2f} ± {margin.error:.2f}, "
-        f"win share {share.mean:.1%} ± {100 * share.error:.1f}"
-    )
-
-
 def _document(run: "Run") -> dict[str, Any]:
     def row(evaluation: "Evaluation") -> dict[str, Any]:
-        margin, share = evaluation.margin, evaluation.win_share
-        return {
-            "steps": evaluation.steps,
-            "margin": margin.mean,
-            "margin_ci": [margin.low, margin.high],
-            "win_share": share.mean,
-            "win_share_ci": [share.low, share.high],
-        }
+        return {"steps": evaluation.steps, **scores_as_json(evaluation)}
 
     return {
         "out": str(run.folder),

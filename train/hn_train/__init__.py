@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from hn_train.evaluation import Estimate, Score, evaluate
     from hn_train.exploit.exact import Solution, solve_best_response
     from hn_train.exploit.trained import Attack, train_best_response
+    from hn_train.family.summary import Family
+    from hn_train.family.training import train_seeds
     from hn_train.runs.folder import saved_settings
     from hn_train.runs.history import Evaluation
     from hn_train.trainer import Run, train
@@ -17,6 +19,7 @@ __all__ = [
     "Attack",
     "Estimate",
     "Evaluation",
+    "Family",
     "Run",
     "Score",
     "Settings",
@@ -26,6 +29,7 @@ __all__ = [
     "solve_best_response",
     "train",
     "train_best_response",
+    "train_seeds",
 ]
 
 # On demand, so that bad settings are refused, and exact answers found, without loading torch.
@@ -35,6 +39,8 @@ __getattr__ = on_demand(
         "evaluation": ["Estimate", "Score", "evaluate"],
         "exploit.exact": ["Solution", "solve_best_response"],
         "exploit.trained": ["Attack", "train_best_response"],
+        "family.summary": ["Family"],
+        "family.training": ["train_seeds"],
         "runs.folder": ["saved_settings"],
         "runs.history": ["Evaluation"],
         "trainer": ["Run", "train"],

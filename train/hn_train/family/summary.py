@@ -1,0 +1,32 @@
+"""What the runs of several seeds say together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hn_train.evaluation import Estimate
+from hn_train.trainer import Run
+
+
+@dataclass(frozen=True)
+class Family:
+    """Runs that differ only in their seeds. Its `folder` is an entrant that stands for them all.
+
+    Each seed is judged on draws of its own, so the spread of their figures holds both the luck of
+    training and that of the evaluation. The intervals come from that spread, by Student's t.
+    """
+
+    folder: Path
+    runs: Sequence[Run]
+
+    @property
+    def margin(self) -> Estimate:
+        """The mean over the seeds of the policies that were kept."""
+        return Estimate.of(np.array([run.best.margin.mean for run in self.runs]))
+
+    @property
+    def win_share(self) -> Estimate:
+        """The mean over the seeds of the policies that were kept."""
+        return Estimate.of(np.array([run.best.win_share.mean for run in self.runs]))
