@@ -1,6 +1,6 @@
 # Each target makes the virtual environment and installs what it needs.
-PYTHON ?= python3
-BIN := .venv/bin
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: demo test lint bench
@@ -22,14 +22,14 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python benchmarks/speed.py
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("High Hopes needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.core: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) -e '.[$*]'
 	@touch $@ .venv/.core

@@ -1,5 +1,6 @@
 """The built-in bots, trained policies as bots, and finding a bot from its name or file."""
 
+from hn_agents.amending import amended
 from hn_agents.built_in import BUILT_INS, HEURISTICS
 from hn_agents.heuristics.adaptive import Adaptive
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
@@ -22,6 +23,7 @@ __all__ = [
     "Pass",
     "Random",
     "Tactician",
+    "amended",
     "load_bot",
     "load_bots",
 ]

@@ -17,7 +17,7 @@ from hn_train import Settings
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FEW = ("--matches", 200)
 BUDGETS = {
-    **dict.fromkeys(("tournament", "duel", "compare", "submit"), FEW),
+    **dict.fromkeys(("tournament", "duel", "compare", "submit", "review", "evolve"), FEW),
     "train": ("--steps", 1),
     "exploit": ("--steps", 1, *FEW),
 }

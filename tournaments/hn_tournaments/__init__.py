@@ -5,34 +5,65 @@ from typing import TYPE_CHECKING
 from hn_env.support.imports import keep_old_paths, on_demand
 
 if TYPE_CHECKING:
+    from hn_tournaments.analysis.data.columns import Columns
+    from hn_tournaments.analysis.data.lineups import collect, play_lineup
+    from hn_tournaments.analysis.data.stored_blocks import load_blocks
+    from hn_tournaments.analysis.evolution.outcome import Evolution, Invasion
+    from hn_tournaments.analysis.evolution.run import evolve
+    from hn_tournaments.analysis.review.search import Review, Tip, review
     from hn_tournaments.checking import CheckReport, Finding, check
     from hn_tournaments.duels import Comparison, DuelResult, compare, duel
     from hn_tournaments.faults import Fault
     from hn_tournaments.league.submit import Submitted, submit
     from hn_tournaments.report import write_report
-    from hn_tournaments.results import Habit, Luck, Meeting, RankedRow, Result, Row
+    from hn_tournaments.results import (
+        Family,
+        Final,
+        Habit,
+        Luck,
+        Meeting,
+        RankedRow,
+        Result,
+        Row,
+        Tie,
+    )
     from hn_tournaments.round_robin import run_tournament
     from hn_tournaments.settings import Limits
+    from hn_tournaments.stats.flags import Flag
     from hn_tournaments.storage.stored_run import load_result
 
 __all__ = [
     "CheckReport",
+    "Columns",
     "Comparison",
     "DuelResult",
+    "Evolution",
+    "Family",
     "Fault",
+    "Final",
     "Finding",
+    "Flag",
     "Habit",
+    "Invasion",
     "Limits",
     "Luck",
     "Meeting",
     "RankedRow",
     "Result",
+    "Review",
     "Row",
     "Submitted",
+    "Tie",
+    "Tip",
     "check",
+    "collect",
     "compare",
     "duel",
+    "evolve",
+    "load_blocks",
     "load_result",
+    "play_lineup",
+    "review",
     "run_tournament",
     "submit",
     "write_report",
@@ -42,14 +73,31 @@ __all__ = [
 __getattr__ = on_demand(
     __name__,
     {
+        "analysis.data.columns": ["Columns"],
+        "analysis.data.lineups": ["collect", "play_lineup"],
+        "analysis.data.stored_blocks": ["load_blocks"],
+        "analysis.evolution.outcome": ["Evolution", "Invasion"],
+        "analysis.evolution.run": ["evolve"],
+        "analysis.review.search": ["Review", "Tip", "review"],
         "checking": ["CheckReport", "Finding", "check"],
         "duels": ["Comparison", "DuelResult", "compare", "duel"],
         "faults": ["Fault"],
         "league.submit": ["Submitted", "submit"],
         "report": ["write_report"],
-        "results": ["Habit", "Luck", "Meeting", "RankedRow", "Result", "Row"],
+        "results": [
+            "Family",
+            "Final",
+            "Habit",
+            "Luck",
+            "Meeting",
+            "RankedRow",
+            "Result",
+            "Row",
+            "Tie",
+        ],
         "round_robin": ["run_tournament"],
         "settings": ["Limits"],
+        "stats.flags": ["Flag"],
         "storage.stored_run": ["load_result"],
     },
 )
