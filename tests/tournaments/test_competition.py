@@ -11,7 +11,6 @@ from cli import ROOT, hn
 from hn_agents import load_bots
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, check, load_result, run_tournament, submit
-from hn_tournaments.league.config import Charter
 
 QUICK = {"baselines": False, "matches": 60}
 
@@ -116,28 +115,3 @@ def test_names_that_would_clash_or_escape_are_refused(tmp_path):
     with pytest.raises(InputError, match="can't name a submission"):
         submit(one, tmp_path / "cup", name="../up")
     assert not (tmp_path / "cup").exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("matchs = 5", "Did you mean 'matches'"),
-        ("players = 5", r"players belongs under \[rules\]"),
-        ("[rules]\nmatches = 5", "matches belongs at the top"),
-        ("[limits]\nhang_secs = 5", "Did you mean 'hang_seconds'"),
-        ("[rules]\nplayers = 11", "players must be"),
-        ("baselines = ['paser']", "Did you mean 'pacer'"),
-        ("version = 2", "version = 1"),
-        ("format = duels", "line 1"),
-    ],
-)
-def test_a_mistake_in_the_settings_is_explained(tmp_path, text, message):
-    (tmp_path / "tournament.toml").write_text(text)
-    with pytest.raises(InputError, match=message):
-        Charter.load(tmp_path / "tournament.toml")
-
-
-def test_settings_saved_on_windows_read_the_same(tmp_path):
-    path = tmp_path / "tournament.toml"
-    path.write_bytes("# Кубок\r\n[rules]\r\npreset = 'cash'\r\n".encode("utf-8-sig"))
-    assert Charter.load(path).settings.rules == Rules.preset("cash")

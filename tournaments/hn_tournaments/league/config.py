@@ -1,42 +1,104 @@
-"""`tournament.toml`: a competition's rules, limits and baselines."""
+"""`tournament.toml`: a league's rules, limits, baselines, deadline and points."""
 
-from dataclasses import asdict, dataclass, fields
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import tomli_w
 
 from hn_agents import BUILT_INS
 from hn_agents.file_names import COMPETITION_FILE
 from hn_env import InputError, Rules
-from hn_env.errors import suggestion
+from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.seeds import settle_seed
 from hn_env.support.files import read_toml, write_whole
-from hn_env.support.formats import Format
-from hn_tournaments.settings import Limits, Settings
+from hn_tournaments.entrants.submissions import SETTINGS_FORMAT
+from hn_tournaments.league.deadline import Deadline
+from hn_tournaments.settings import Execution, Limits, Settings, given
 
 FILE_NAME = COMPETITION_FILE
-FORMAT = Format[dict[str, Any]]("settings")
+FORMAT = SETTINGS_FORMAT
 
-_KEYS = (
-    "version",
-    "matches",
-    "format",
-    "rank_by",
-    "baselines",
-    "sandbox",
-    "seed",
-    "rules",
-    "limits",
-)
+Late = Literal["mark", "refuse"]
+
+
+@dataclass(frozen=True)
+class UploadLimits:
+    """What each participant may send to a server."""
+
+    max_mb: int = 50
+    """The size of one upload."""
+    per_hour: int = 30
+    disk_mb: int = 500
+    """All of their versions and waiting uploads together."""
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            whole_number(name, value, 1, 1_000_000)
+
+    @property
+    def max_bytes(self) -> int:
+        return self.max_mb << 20
+
+
+@dataclass(frozen=True)
+class Points:
+    """The `[grades]` section. An entry earns the most of all the thresholds that it meets."""
+
+    entered: float | None = None
+    """For any entry that is ranked."""
+    beats: Mapping[str, float] = field(default_factory=dict)
+    """By baseline, for surely beating it."""
+    rank: Mapping[str, float] = field(default_factory=dict)
+    """By place among the participants, for that place or a better one."""
+    late_penalty: float = 0
+
+    def __post_init__(self) -> None:
+        for name, example in (("beats", "pacer = 80"), ("rank", "3 = 100")):
+            if not isinstance(getattr(self, name), dict):
+                raise InputError(f"{name} must be a table, as in {name} = {{ {example} }}.")
+        _baselines(list(self.beats))
+        for place in self.rank:
+            if not (place.isdecimal() and int(place)):
+                raise InputError(f"The places in rank are whole numbers from 1, not {place!r}.")
+        others = given(entered=self.entered, late_penalty=self.late_penalty)
+        for name, value in {**self.beats, **self.rank, **others}.items():
+            if type(value) not in (int, float) or not (math.isfinite(value) and value >= 0):
+                raise InputError(f"The points for {name} must be 0 or more, not {value!r}.")
+
+    @property
+    def given(self) -> bool:
+        return self.entered is not None or bool(self.beats or self.rank)
+
+
+def _names(cls: Any) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(cls))
+
+
 _SECTIONS = {
-    "rules": ("preset", *(each.name for each in fields(Rules))),
-    "limits": tuple(each.name for each in fields(Limits)),
+    "rules": ("preset", *_names(Rules)),
+    "limits": _names(Limits),
+    "uploads": _names(UploadLimits),
+    "grades": _names(Points),
 }
+_KEYS = (
+    *("version", "title", "matches", "format", "rank_by", "baselines", "sandbox", "seed"),
+    *("incremental", "deadline", "late", "workers", "scheduler", *_SECTIONS),
+)
 _HEADER = """\
 # This competition's settings. After a change, `hn submit --to FOLDER` plays it again.
 # baselines is true, false, or a list of built-ins. Add a seed to repeat the same draws each time.
 
+"""
+_FOOTER = """
+# For `hn league grades`. An entry earns the most of all the thresholds that it meets.
+# [grades]
+# entered = 50
+# beats = { half = 70, pacer = 85 }
+# rank = { 3 = 100 }
+# late_penalty = 10
 """
 
 
@@ -46,42 +108,109 @@ class Charter:
     baselines: tuple[str, ...]
     sandbox: bool = False
     seed: int | None = None
+    incremental: bool = False
+    deadline: Deadline | None = None
+    late: Late = "mark"
+    title: str | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    uploads: UploadLimits = field(default_factory=UploadLimits)
+    points: Points = field(default_factory=Points)
+
+    def __post_init__(self) -> None:
+        for name in ("sandbox", "incremental"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {value!r}.")
+        for name in ("title", "scheduler"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} must be text in quotes, not {value!r}.")
+        check_choice("late", self.late, get_args(Late))
+        self.execution()
+
+    @classmethod
+    def of(cls, settings: Settings, **others: Any) -> Self:
+        return cls(settings, _baselines(settings.baselines), **others)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        values = read_toml(path, FORMAT)
+        return cls.from_dict(read_toml(path, FORMAT), path)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], path: Path) -> Self:
         try:
-            return cls._from_dict(values)
+            return cls._from_dict(dict(values))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod
     def _from_dict(cls, values: dict[str, Any]) -> Self:
         _check_keys(values, None)
-        rules, limits = values.pop("rules", {}), values.pop("limits", {})
-        for section, table in (("rules", rules), ("limits", limits)):
+        tables = {section: values.pop(section, {}) for section in _SECTIONS}
+        for section, table in tables.items():
             if not isinstance(table, dict):
                 raise InputError(f"{section} must be a section, under the heading [{section}].")
             _check_keys(table, section)
-        sandbox, seed = values.pop("sandbox", False), values.pop("seed", None)
-        if not isinstance(sandbox, bool):
-            raise InputError(f"sandbox must be true or false, not {sandbox!r}.")
-        baselines = _baselines(values.pop("baselines", True))
+        baselines, rules = _baselines(values.pop("baselines", True)), dict(tables["rules"])
         settings = Settings(
             Rules.preset(rules.pop("preset", "classic"), **rules),
             baselines=set(baselines) == set(BUILT_INS),
-            limits=Limits(**limits),
-            **values,
+            limits=Limits(**tables["limits"]),
+            **{key: values.pop(key) for key in ("matches", "format", "rank_by") if key in values},
         )
-        return cls(settings, baselines, sandbox, None if seed is None else settle_seed(seed))
+        if "seed" in values:
+            values["seed"] = settle_seed(values["seed"])
+        if "deadline" in values:
+            values["deadline"] = Deadline.parse(values["deadline"])
+        uploads, points = UploadLimits(**tables["uploads"]), Points(**tables["grades"])
+        return cls(settings, baselines, **values, uploads=uploads, points=points)
 
     def save(self, path: Path) -> None:
+        """For a new league. An existing file is the organiser's, and is only ever edited."""
         values = asdict(self.settings)
         if values["rules"]["deals"] == values["rules"]["players"]:
             # Left out, so that it follows the number of players if that is edited.
             del values["rules"]["deals"]
-        document = {"version": FORMAT.version, **values, "sandbox": self.sandbox}
-        write_whole(path, _HEADER + tomli_w.dumps(document))
+        chosen = given(
+            title=self.title,
+            seed=self.seed,
+            incremental=self.incremental or None,
+            deadline=self.deadline and str(self.deadline),
+            late=self.late if self.deadline or self.late != "mark" else None,
+            workers=self.workers,
+            scheduler=self.scheduler,
+        )
+        document = {"version": FORMAT.version, **values, "sandbox": self.sandbox, **chosen}
+        write_whole(path, _HEADER + tomli_w.dumps(document) + _FOOTER)
+
+    def execution(
+        self, workers: int | None = None, sandbox: bool = False, scheduler: str | None = None
+    ) -> Execution:
+        """A command may choose where the league plays, but can't take its sandbox away."""
+        workers = self.workers if workers is None else workers
+        return Execution(workers, sandbox or self.sandbox, scheduler=scheduler or self.scheduler)
+
+    def terms(self) -> dict[str, Any]:
+        """By key, the settings that decide how the standings are played."""
+        values = asdict(self.settings)
+        return {
+            **values.pop("rules"),
+            **values.pop("limits"),
+            **values,
+            "baselines": ", ".join(self.baselines) or False,
+            "sandbox": self.sandbox,
+            "seed": self.seed,
+        }
+
+    def all_terms(self) -> dict[str, Any]:
+        """Also those on handing in and grading. One that is switched off is None."""
+        return {
+            **self.terms(),
+            "incremental": self.incremental or None,
+            "deadline": self.deadline and str(self.deadline),
+            "late": self.late,
+            **asdict(self.uploads),
+            **{key: value or None for key, value in asdict(self.points).items()},
+        }
 
 
 def _check_keys(table: dict[str, Any], section: str | None) -> None:

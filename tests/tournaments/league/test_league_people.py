@@ -1,0 +1,142 @@
+"""Rosters, namesakes, tokens and names."""
+
+import pytest
+from openpyxl import Workbook
+
+from cli import hn_json
+from hn_env import InputError
+from hn_tournaments import league
+from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
+from hn_tournaments.league.people.matching import Person
+from hn_tournaments.league.people.participants import enrol, everyone, sign_in
+from hn_tournaments.league.people.roster import read_roster
+from hn_tournaments.league.state.folder import League
+
+TWO = [("Student North", "007", "n@example.org"), ("Студент Юг", "12", "s@example.org")]
+
+
+@pytest.fixture
+def cup(tmp_path):
+    return League(league.init(tmp_path / "cup").parent)
+
+
+def roster(tmp_path, text):
+    (tmp_path / "roster.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+    return tmp_path / "roster.csv"
+
+
+def moodle(name, number):
+    return Person(name, course="moodle", course_id=str(number))
+
+
+def names(cup, *people):
+    return [each.name for each in enrol(cup, people)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,id,email\nStudent North,007,n@example.org\nСтудент Юг,12,s@example.org",
+        "\ufeffE-mail;Student ID;Full Name\r\nn@example.org;007;Student North\r\n\r\n;;\r\n"
+        "s@example.org;12.0;Студент\u00a0 Юг\r\n",
+        "Students\nAutumn, group 2\n\n\tFirst name\tSurname\tID number\tEmail address\n"
+        "\tStudent\tNorth\t007\tn@example.org\n\tСтудент\tЮг\t12\ts@example.org\n"
+        "\tСтудент\tЮг\t12\ts@example.org\n",
+        "Student,ID,SIS Login ID,Section,Email,Quiz 1 (55)\n    Points Possible,,,,,10\n"
+        '"North, Student",007,n,A,n@example.org,9\n"Юг, Студент",12,s,A,s@example.org,\n'
+        '"Student, Test",99,x,A,,\n',
+    ],
+    ids=["plain", "spreadsheet", "titled", "canvas"],
+)
+def test_a_roster_reads_the_same_however_it_is_saved(tmp_path, text):
+    people = read_roster(roster(tmp_path, text))
+    assert [(each.full_name, each.id, each.email) for each in people] == TWO
+
+
+def test_a_workbook_and_a_bare_list_are_rosters_too(tmp_path):
+    book = Workbook()
+    for row in (["Class list"], [], ["Name", "ID", "Email"], TWO[0], [TWO[1][0], 12, TWO[1][2]]):
+        book.active.append(row)
+    book.save(tmp_path / "class.xlsx")
+    assert [(e.full_name, e.id, e.email) for e in read_roster(tmp_path / "class.xlsx")] == TWO
+    listed = read_roster(roster(tmp_path, "Student 1\n\nStudent 2\n"))
+    assert listed == [Person("Student 1"), Person("Student 2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("North,1\nSouth,2", "No column is headed Name"),
+        ("name\nNorth\nnorth", "Rows 2 and 3 are both"),
+        ("name,id\nNorth,1\nSouth,1", "two different names"),
+        ("name,id\nNorth,1\n,2", "Row 3 has no name"),
+        ("name,id\nNorth, Student,1", "Row 2 has more cells"),
+        ("name,id\nNorth,1.23E+11", "rounded the id"),
+        ("name,id\n", "lists nobody"),
+        ("name\nSüd".encode("cp1252"), "CSV UTF-8"),
+        ("name\nNorth".encode("utf-16-le"), "CSV UTF-8"),
+    ],
+)
+def test_an_ambiguous_roster_is_explained(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_roster(roster(tmp_path, text))
+
+
+def test_namesakes_stay_apart_and_keep_their_names(cup):
+    assert names(cup, moodle("North", 1), moodle("North", 2)) == ["North (1)", "North (2)"]
+    assert names(cup, moodle("South", 3)) == ["South"]
+    assert names(cup, moodle("south", 4)) == ["south (4)"]
+    assert names(cup, moodle("North", 2), moodle("Renamed", 3)) == ["North (2)", "South"]
+    with pytest.raises(InputError, match=r"'North \(1\)' or 'North \(2\)'"):
+        league.withdraw(cup.folder, "North")
+
+
+def test_a_download_finds_the_people_of_a_roster(cup):
+    names(cup, Person("Student Süd", "s1"), Person("Twin", "s2"), Person("Twin", "s3"))
+    canvas = Person("sudstudent", course="canvas", course_id="201")
+    assert names(cup, canvas, moodle("Twin", 7)) == ["Student Süd", "Twin"]
+    found = everyone(cup)["Student Süd"]
+    assert (found.id, found.person.full_name) == ("s1", "Student Süd")
+
+
+def test_where_the_numbers_are_the_rosters_a_namesake_is_not_taken_for_the_one_listed(cup):
+    names(cup, Person("North", "1"), Person("South", "2"), Person("East", "3"))
+    arrivals = (moodle("North", 1), moodle("South", 9), moodle("Participant 3", 3))
+    assert names(cup, *arrivals) == ["North", "South (9)", "East"]
+
+
+def test_another_moodle_assignment_numbers_the_same_class_anew(cup):
+    people = ["North", "South", "East"]
+    for first in (1, 51):
+        assert names(cup, *(moodle(name, i) for i, name in enumerate(people, first))) == people
+
+
+def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path):
+    (first,) = hn_json("league", "invite", cup.folder, "North")
+    assert sign_in(cup, first["token"]).name == first["name"] == "North"
+    stored = b"".join(file.read_bytes() for file in cup.folder.rglob("*") if file.is_file())
+    assert first["token"].encode() not in stored
+
+    listed = roster(tmp_path, "name,id\nNorth,1\nSouth,2")
+    (south,) = league.invite(cup.folder, roster=listed)
+    assert sign_in(cup, first["token"]).id == "1"
+    (second,) = league.invite(cup.folder, "north")
+    assert sign_in(cup, first["token"]) is None
+    assert league.revoke(cup.folder, "1") == [second.name] == ["North"]
+    assert sign_in(cup, second.token) is sign_in(cup, "") is None
+    assert sign_in(cup, south.token).name == "South"
+
+
+@pytest.mark.parametrize(
+    "name", ["CON", "nul", "Aux.txt", "com1", "LPT9 .x", "dot.", ".dot", "a/b", "..", "x" * 61]
+)
+def test_a_name_that_windows_cannot_keep_is_refused_unless_it_is_a_persons(name):
+    with pytest.raises(InputError, match="can't name a submission"):
+        valid_name(name)
+    for tag in ("", "12"):
+        assert valid_name(near := nearest_valid_name(name, tag)) == near
+
+
+def test_names_that_only_look_reserved_are_kept():
+    for name in ("Conductor", "null", "com10", "a.con", "Con tact"):
+        assert valid_name(name) == nearest_valid_name(name) == name

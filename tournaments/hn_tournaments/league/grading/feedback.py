@@ -1,0 +1,103 @@
+"""A page for each participant, with their own results and nothing of any other's."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hn_env import InputError
+from hn_env.support.files import write_whole
+from hn_tournaments.entrants import submissions
+from hn_tournaments.faults import StoppedError
+from hn_tournaments.league.config import Charter
+from hn_tournaments.league.grading.sheets import Grade
+from hn_tournaments.league.overview import Standing
+from hn_tournaments.league.people.participants import Participant
+from hn_tournaments.league.state.folder import League
+from hn_tournaments.league.state.history import versions
+from hn_tournaments.report import figures
+from hn_tournaments.report.rendering import Pages
+from hn_tournaments.results import Result
+from hn_tournaments.settings import Execution
+
+_log = logging.getLogger(__name__)
+
+
+def reviews(
+    league: League, charter: Charter, execution: Execution, listed: Sequence[Standing]
+) -> dict[str, list[str]]:
+    """By participant, the sentences of a review among the baselines."""
+    from hn_tournaments.analysis.review.search import review
+
+    settings, sentences = charter.settings, {}
+    ranked = [each for each in listed if each.status == "ranked"]
+    for number, each in enumerate(ranked, 1):
+        _log.info("Reviewing %s, %s of %s.", each.name, number, len(ranked))
+        source = submissions.read(league.folder, each.name, each.version or 0).source
+        try:
+            sentences[each.name] = review(
+                source.location + (f":{source.member}" if source.member else ""),
+                field=charter.baselines,
+                rank_by=settings.rank_by,
+                rules=settings.rules,
+                matches=settings.matches,
+                limits=settings.limits,
+                workers=execution.workers,
+                sandbox=execution.sandbox,
+                scheduler=execution.scheduler,
+            ).sentences()
+        except StoppedError:
+            raise
+        except InputError as error:
+            _log.warning("%s has no review: %s", each.name, error)
+    return sentences
+
+
+def write_feedback(
+    league: League,
+    charter: Charter,
+    result: Result | None,
+    grades: Sequence[Grade],
+    people: Mapping[str, Participant],
+    tips: Mapping[str, list[str]],
+) -> None:
+    pages = Pages(__package__)
+    ranked = [row for row in result.leaderboard if row.rank] if result else []
+    baselines = [row for row in ranked if row.name in charter.baselines]
+    shared: dict[str, Any] = {
+        "title": league.title,
+        "rules": result.rules if result else charter.settings.rules,
+        "rank_by": result.rank_by if result else charter.settings.rank_by,
+        "of_final": bool(result and result.final),
+        "thresholds": charter.points,
+        "baselines": baselines,
+        "field": len(ranked),
+        "placed": sum(each.place is not None for each in grades),
+    }
+    # Worked out once, since the field's mean takes every entrant's habits.
+    bidding = figures.bidding(result, [row.name for row in ranked]) if result and ranked else {}
+    for grade in grades:
+        who, row = grade.standing, grade.standing.row
+        records = versions(league, who.name)
+        played = next((each for each in records if each.version == who.version), None)
+        shown = [row, *baselines] if row and row.rank else []
+        page = pages.render(
+            "feedback.html",
+            **shared,
+            grade=grade,
+            who=who,
+            rows=sorted(shown, key=lambda each: each.rank or 0),
+            bidding=_only(bidding, [each.name for each in shown[:2]]) if shown else None,
+            fault=result.first_faults.get(row.name) if result and row else None,
+            log=result.logs.get(row.name) if result and row else None,
+            refusal=people[who.name].refusal,
+            tips=tips.get(who.name),
+            versions=records,
+            sample=figures.sample(played.sample) if played and played.sample else None,
+        )
+        grade.feedback.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(grade.feedback, page)
+
+
+def _only(bidding: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    habits = [bidding["habits"][bidding["names"].index(name)] for name in names]
+    return {**bidding, "names": names, "habits": habits}

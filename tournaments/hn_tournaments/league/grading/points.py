@@ -1,0 +1,114 @@
+"""From the standings to each participant's points."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from hn_agents.file_names import RESULTS_FILE
+from hn_env import InputError
+from hn_env.support.files import write_whole
+from hn_tournaments.league import finals, standings
+from hn_tournaments.league.config import Points
+from hn_tournaments.league.grading.feedback import reviews, write_feedback
+from hn_tournaments.league.grading.sheets import Grade, canvas_sheet, grade_sheet
+from hn_tournaments.league.overview import Standing, standings_of
+from hn_tournaments.league.people.participants import everyone
+from hn_tournaments.league.state.folder import League, PathText
+from hn_tournaments.results import Result
+from hn_tournaments.storage.stored_run import load_result
+
+GRADES_FILE = "grades.csv"
+CANVAS_FILE = "canvas-import.csv"
+
+_log = logging.getLogger(__name__)
+
+
+def grades(
+    folder: PathText,
+    *,
+    out: PathText | None = None,
+    review: bool = False,
+    workers: int | None = None,
+    sandbox: bool = False,
+    scheduler: str | None = None,
+) -> list[Grade]:
+    """Write `grades.csv` and the feedback pages, as `hn league grades` does.
+
+    They are of the final, or of the standings if there has been none. `review` adds to each page
+    the changes that would gain most, at about a minute of CPU for each entry.
+    """
+    league = League.open(folder)
+    charter, people = league.charter(), everyone(league)
+    if not people:
+        raise InputError(f"{folder} has no participants to grade.")
+    result, versions = _basis(league)
+    listed = standings_of(league, people, result, versions)
+    _check_thresholds(league, charter.points, result)
+    places = _places(listed, result)
+    home = league.folder if out is None else Path(out).expanduser()
+    graded = []
+    for each in listed:
+        beats = result.beats.get(each.row.name, []) if result and each.row else []
+        place = places.get(each.name)
+        points = _points(charter.points, each, beats, place)
+        graded.append(Grade(each, points, place, beats, home / "feedback" / f"{each.name}.html"))
+    execution = charter.execution(workers, sandbox, scheduler)
+    tips = reviews(league, charter, execution, listed) if review else {}
+    write_feedback(league, charter, result, graded, people, tips)
+    write_whole(home / GRADES_FILE, grade_sheet(graded))
+    if sheet := canvas_sheet(league.title, graded, people):
+        write_whole(home / CANVAS_FILE, sheet)
+    return graded
+
+
+def _basis(league: League) -> tuple[Result | None, dict[str, int] | None]:
+    """The result to grade by, and the versions that played in it, if they are a final's."""
+    if plan := finals.frozen(league):
+        result = finals.final_result(league)
+        if not (result and result.finished):
+            raise InputError(f"The final is unfinished. Run: hn league final {league.folder}")
+        return result, plan.versions
+    if standings.needs_settling(league):
+        raise InputError(
+            "The standings are not of today's entries and settings. First run hn league final "
+            f"{league.folder}, or hn submit --to {league.folder}"
+        )
+    _log.warning("No final has been played, so these grades are of the standings as they are.")
+    return load_result(league.folder) if (league.folder / RESULTS_FILE).exists() else None, None
+
+
+def _check_thresholds(league: League, points: Points, result: Result | None) -> None:
+    if not points.given:
+        _log.warning("There are no points, since %s has no [grades].", league.settings_file)
+    played = {row.name for row in result.leaderboard} if result else set(points.beats)
+    if absent := [name for name in points.beats if name not in played]:
+        raise InputError(
+            f"[grades] gives points for beating {absent[0]}, which didn't play. In "
+            f"{league.settings_file}, remove that, or add it to the baselines and play again."
+        )
+
+
+def _places(listed: Sequence[Standing], result: Result | None) -> dict[str, int]:
+    """Among the participants. Those whom the final left tied share the better place."""
+    ranks = {each.row.name: each.row.rank for each in listed if each.row and each.row.rank}
+    shared = dict(ranks)
+    for tie in result.final.tied if result and result.final else ():
+        tied = ranks.keys() & tie.names
+        shared |= dict.fromkeys(tied, min((ranks[name] for name in tied), default=0))
+    order = sorted(ranks.values())
+    return {
+        each.name: 1 + order.index(shared[each.row.name])
+        for each in listed
+        if each.row and each.row.rank
+    }
+
+
+def _points(points: Points, who: Standing, beats: Sequence[str], place: int | None) -> float | None:
+    """None where it is for the organiser to decide."""
+    if not points.given or who.status in ("withdrawn", "damaged", "unplayed"):
+        return None
+    if not place:
+        return 0
+    earned = [points.entered or 0, *(points.beats.get(name, 0) for name in beats)]
+    earned += [value for top, value in points.rank.items() if place <= int(top)]
+    return max(round(max(earned) - points.late_penalty * who.late, 9), 0)

@@ -1,0 +1,1 @@
+"""Who takes part: participants, their tokens, and the rosters that list them."""

@@ -1,0 +1,105 @@
+"""Telling whether someone on a roster or in a course's download is already a participant."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+# With this many known names and no known number, a download is of another Moodle assignment,
+# which numbers the same people anew.
+_RENUMBERED = 3
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone as a roster or a course lists them."""
+
+    full_name: str
+    id: str | None = None
+    """A roster's number, which the gradebook knows."""
+    email: str | None = None
+    course: str | None = None
+    course_id: str | None = None
+    """The number in the names of a download's files. Moodle's is not the roster's."""
+    gradebook: Mapping[str, str] = field(default_factory=dict)
+    """The columns of a Canvas roster, which its import wants back."""
+
+    def updated(self, news: "Person") -> "Person":
+        known = {key: value for key, value in vars(news).items() if value}
+        if news.course and not (news.id or news.email) and (self.id or self.email):
+            # A roster spells a name better than a file's name does.
+            del known["full_name"]
+        return replace(self, **known)
+
+
+def match(people: Sequence[Person], known: Mapping[str, Person]) -> dict[int, str]:
+    """By place in `people`, the participant that each one is. Any doubt keeps two apart."""
+    found: dict[int, str] = {}
+
+    def pair(
+        keys: Callable[[Person], Iterable[Hashable]], fits: Callable[[Person, Person], bool]
+    ) -> None:
+        """Pair those who share a key and fit, where neither has another such partner."""
+        holders, taken = defaultdict(set), set(found.values())
+        for name in known.keys() - taken:
+            for key in keys(known[name]):
+                holders[key].add(name)
+        pairs = {
+            (place, name)
+            for place, person in enumerate(people)
+            if place not in found
+            for key in keys(person)
+            for name in holders[key]
+            if fits(person, known[name])
+        }
+        partners = Counter(each for both in pairs for each in both)
+        found.update(both for both in pairs if partners[both[0]] == partners[both[1]] == 1)
+
+    pair(_numbers, lambda one, other: bool(_spellings(one) & _spellings(other)))
+    pair(_own_keys, lambda one, other: not _differ(one.id, other.id))
+    # Where the roster's numbers prove to be the course's, another number is another person.
+    everyone = [*known.values(), *(known[name].updated(people[i]) for i, name in found.items())]
+    one_numbering = any(each.id and each.id == each.course_id for each in everyone)
+    if not found and _renumbered(people, known):
+        known = {name: replace(each, course_id=None) for name, each in known.items()}
+
+    def could_be(one: Person, other: Person) -> bool:
+        numbers = (one.id or one.course_id, other.id or other.course_id)
+        return not (
+            _differ(one.id, other.id)
+            or (not (one.id and other.id) and _differ(one.email, other.email))
+            or (one.course == other.course and _differ(one.course_id, other.course_id))
+            or (one_numbering and _differ(*numbers))
+        )
+
+    pair(lambda person: [person.full_name.casefold()], could_be)
+    pair(_spellings, lambda one, other: bool(one.course or other.course) and could_be(one, other))
+    pair(_numbers, could_be)
+    return found
+
+
+def _renumbered(people: Sequence[Person], known: Mapping[str, Person]) -> bool:
+    names = {each.full_name for each in known.values() if each.course == "moodle"}
+    return (
+        sum(each.course == "moodle" and each.full_name in names for each in people) >= _RENUMBERED
+    )
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one.casefold() != other.casefold())
+
+
+def _numbers(person: Person) -> set[str]:
+    return {number for number in (person.id, person.course_id) if number}
+
+
+def _own_keys(person: Person) -> list[tuple[str | None, str]]:
+    keys = (("id", person.id), ("email", person.email), (person.course, person.course_id))
+    return [(kind, key.casefold()) for kind, key in keys if key]
+
+
+def _spellings(person: Person) -> set[str]:
+    """Its letters alone, from each word on, since Canvas runs a last and a first name together."""
+    words = unicodedata.normalize("NFKD", person.full_name).casefold().split()
+    words = ["".join(filter(str.isalnum, word)) for word in words]
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))} - {""}

@@ -1,0 +1,157 @@
+"""Bringing the standings up to date with the entries, the queue and the settings."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from hn_agents import BUILT_INS
+from hn_agents.file_names import RESULTS_FILE
+from hn_env.support.files import remove_drafts
+from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.submissions import Submission
+from hn_tournaments.execution.incremental import update_standings
+from hn_tournaments.execution.launch import Progress, start
+from hn_tournaments.execution.session import Run
+from hn_tournaments.league.config import Charter
+from hn_tournaments.league.entering.turns import check_uploads, conclude_uploads
+from hn_tournaments.league.entering.uploads import queue
+from hn_tournaments.league.state import history
+from hn_tournaments.league.state.folder import League
+from hn_tournaments.league.state.public import stored_document
+from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.results import Result
+from hn_tournaments.settings import Execution, Settings, given
+
+
+def entries(
+    league: League, run: Run, played: Iterable[Submission], baselines: Sequence[str]
+) -> list[Entry]:
+    run.private.append(league.folder)
+    own = [
+        Entry(run.intake.snapshot(each.source), history.board_name(each.name)) for each in played
+    ]
+    return [*own, *run.intake.many((), baselines)]
+
+
+def _field(charter: Charter, played: Iterable[Submission]) -> str:
+    """Stands for all that the standings depend on."""
+    terms = {**charter.terms(), "sandbox": None}
+    versions = [(each.name, each.version) for each in played]
+    return hashlib.sha256(json.dumps([terms, versions]).encode()).hexdigest()
+
+
+def is_stale(league: League) -> bool:
+    """Whether the standings are of other entries or settings than today's, or are lost."""
+    played, last = submissions.survey(league.folder)[0], history.last_field(league)
+    if last is None:
+        return bool(played) and not _first_release_played(league, played)
+    lost = not (league.folder / RESULTS_FILE).exists() or not stored_document(league.folder)
+    return last != _field(league.charter(), played) or (lost and bool(played))
+
+
+def _first_release_played(league: League, played: Iterable[Submission]) -> bool:
+    """It kept no history, but its results name the versions and the rules."""
+    if not (facts := league.played_facts()) or not stored_document(league.folder):
+        return False
+    then = {PurePath(each["source"]["location"]).parts[-4:-2] for each in facts["entries"]} - {()}
+    same_rules = Settings.from_dict(facts["settings"]).rules == league.charter().settings.rules
+    return same_rules and then == {(each.name, f"v{each.version}") for each in played}
+
+
+def _announce_new_built_ins(league: League) -> None:
+    if league.written_settings().get("baselines", True) is not True:
+        return
+    sources = [each["source"] for each in league.played_facts().get("entries", ())]
+    before = {source["location"] for source in sources if source["kind"] == "built-in"}
+    if before and (new := [name for name in BUILT_INS if name not in before]):
+        logging.getLogger(__name__).warning(
+            "baselines = true means all the built-ins, so these now play too: %s. To keep the "
+            "field as it was, list the baselines in %s.",
+            ", ".join(new),
+            league.settings_file,
+        )
+
+
+def play(
+    league: League,
+    charter: Charter,
+    execution: Execution,
+    *,
+    in_full: bool = False,
+    matches: int | None = None,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Result | None:
+    """None if there is nobody to play. The caller holds the lock."""
+    remove_drafts(league.folder)
+    league.keep_settings(charter)
+    _announce_new_built_ins(league)
+    folder, played = league.folder, submissions.current(league.folder)
+    settings = replace(charter.settings, **given(matches=matches))
+    seed = charter.seed if seed is None else seed
+    if not played and not charter.baselines:
+        (folder / RESULTS_FILE).unlink(missing_ok=True)
+        remove_files(folder)
+        history.record_nobody(league, _field(charter, played))
+        conclude_uploads(league)
+        return None
+    with Run(execution) as run:
+        field = entries(league, run, played, charter.baselines)
+        if charter.incremental and seed is None:
+            earlier = None if in_full or not (folder / RESULTS_FILE).exists() else folder
+            result = update_standings(run, field, settings, earlier, folder, progress)
+        else:
+            # Played aside, so that the old standings stay until the new ones are whole.
+            aside = folder / ".playing"
+            arguments = [str(folder), *(() if settings.baselines else charter.baselines)]
+            result = start(run, field, settings, seed, aside, arguments, progress, True)
+            run.close()
+            # A journal left by a killed run would be rolled back into the new file.
+            (folder / f"{RESULTS_FILE}-journal").unlink(missing_ok=True)
+            (aside / RESULTS_FILE).replace(folder / RESULTS_FILE)
+            shutil.rmtree(aside)
+    write_files(result, folder)
+    history.record(league, result, played, _field(charter, played))
+    conclude_uploads(league)
+    return result
+
+
+def ranks(league: League) -> dict[str, int]:
+    """As they stand now."""
+    result = league.result()
+    return {row.name: row.rank for row in result.leaderboard if row.rank} if result else {}
+
+
+def needs_settling(league: League) -> bool:
+    return bool(queue(league)) or is_stale(league)
+
+
+def settle(
+    league: League,
+    *,
+    workers: int | None = None,
+    sandbox: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> bool:
+    """Check the waiting uploads, and play once for all of them. False if there was nothing to do.
+
+    An error is the machine's or the organiser's. Nothing is lost by it, and a later call goes on.
+    """
+    if not needs_settling(league):
+        return False
+    with league.lock():
+        charter = league.charter()
+        execution = charter.execution(workers, sandbox, scheduler)
+        check_uploads(league, charter, execution)
+        unrecorded = history.last_field(league) is None and submissions.survey(league.folder)[0]
+        if unrecorded or is_stale(league):
+            play(league, charter, execution, progress=progress)
+        else:
+            conclude_uploads(league)
+    return True

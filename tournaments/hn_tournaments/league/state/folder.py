@@ -1,0 +1,212 @@
+"""A league's folder: its settings, which are never dropped silently, and its lock."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from filelock import FileLock, Timeout
+
+from hn_agents.file_names import RESULTS_FILE
+from hn_env import InputError
+from hn_env.support.files import read_toml, write_whole
+from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.submissions import KEPT_SETTINGS
+from hn_tournaments.isolation.sandbox import require_sandbox
+from hn_tournaments.league import config
+from hn_tournaments.league.config import Charter
+from hn_tournaments.league.state import ledger
+from hn_tournaments.settings import Settings
+
+if TYPE_CHECKING:
+    from hn_tournaments.results import Result
+
+PathText = str | os.PathLike[str]
+
+# These may fall back to their defaults with a notice. The others take a refusal.
+_MINOR = ("matches", "baselines")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class League:
+    folder: Path
+
+    @classmethod
+    def at(cls, path: PathText) -> Self | None:
+        """The league at `path`, or None for any other file or folder."""
+        folder = Path(path).expanduser()
+        return cls(folder) if submissions.is_league(folder) else None
+
+    @classmethod
+    def open(cls, path: PathText) -> Self:
+        """Raises unless there is a league, with sound settings."""
+        league = cls(Path(path).expanduser())
+        if not league.exists:
+            raise InputError(f"{path} is not a league. Start one with: hn league init {path}")
+        league.charter()
+        return league
+
+    @property
+    def exists(self) -> bool:
+        marks = (self.settings_file, self.folder / KEPT_SETTINGS)
+        return submissions.is_league(self.folder) or any(map(os.path.isfile, marks))
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / config.FILE_NAME
+
+    @property
+    def final_file(self) -> Path:
+        return self.folder / "final" / "entries.json"
+
+    @property
+    def frozen(self) -> bool:
+        """Whether a final has begun, after which nothing more is handed in."""
+        return self.final_file.exists()
+
+    @property
+    def title(self) -> str:
+        return self.charter().title or self.folder.resolve().name
+
+    def require_room(self) -> None:
+        """Raise unless the folder is a league's, or could become one."""
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file, and a league is a folder.")
+        if not self.exists and (self.folder / RESULTS_FILE).exists():
+            raise InputError(f"{self.folder} holds a tournament's results. Choose another folder.")
+
+    def revision(self) -> tuple[int, ...]:
+        """Differs whenever the participants, the queue, the standings or the settings do."""
+        with ledger.reading(self.folder) as book:
+            (number,) = book.execute("SELECT number FROM revision").fetchone()
+        files = [self.settings_file, self.final_file, self.folder / "leaderboard.json"]
+        files.append(self.final_file.with_name("leaderboard.json"))
+        return number, *map(_changed_at, files)
+
+    def charter(self, unwritten: Charter | None = None) -> Charter:
+        """The settings. `unwritten` stands in for a file that is missing or says nothing."""
+        path, kept = self.settings_file, self.folder / KEPT_SETTINGS
+        values = self.written_settings()
+        charter = unwritten if unwritten and not values else Charter.from_dict(values, path)
+        if not values:
+            problem = "is empty" if path.exists() else "is missing"
+            dropped = _differences(self._last_terms(), charter.all_terms(), skip=_MINOR)
+        elif "sandbox" not in values and kept.exists() and Charter.load(kept).sandbox:
+            problem, dropped = "no longer says sandbox = true", ["the sandbox"]
+        else:
+            return charter
+        if dropped:
+            remedy = f"Copy {kept} over it" if kept.exists() else "Write those settings in it again"
+            raise InputError(
+                f"{path} {problem}, so this league would lose {', '.join(dropped)}. {remedy}, or "
+                "if you mean to play without them, write sandbox = false at its top."
+            )
+        return charter
+
+    def written_settings(self) -> dict[str, Any]:
+        return read_toml(self.settings_file, config.FORMAT) if self.settings_file.exists() else {}
+
+    def _last_terms(self) -> dict[str, Any]:
+        """From the kept copy, or else from the results of a league that has none yet."""
+        if (kept := self.folder / KEPT_SETTINGS).exists():
+            return Charter.load(kept).all_terms()
+        if not (facts := self.played_facts()):
+            return {}
+        played = Charter.of(Settings.from_dict(facts["settings"]), sandbox=facts["sandbox"])
+        return {key: value for key, value in played.terms().items() if key not in _MINOR}
+
+    def played_facts(self) -> dict[str, Any]:
+        """What the stored standings say of themselves, if they can be read."""
+        if not (self.folder / RESULTS_FILE).exists():
+            return {}
+        from hn_tournaments.storage.sqlite import DamagedStoreError, Store
+
+        try:
+            with closing(Store.open(self.folder)) as store, store.transaction():
+                return store.facts()
+        except DamagedStoreError:
+            return {}
+
+    def keep_settings(self, charter: Charter) -> None:
+        """Write the settings if there are none, say what has changed in them, and keep a copy."""
+        if changes := _differences(self._last_terms(), charter.all_terms()):
+            _log.warning("This league no longer has %s.", ", ".join(changes))
+        if not self.written_settings():
+            charter.save(self.settings_file)
+        (self.folder / submissions.FOLDER).mkdir(exist_ok=True)
+        text, kept = self.settings_file.read_bytes(), self.folder / KEPT_SETTINGS
+        if not kept.exists() or kept.read_bytes() != text:
+            write_whole(kept, text)
+
+    def require_sandbox(self) -> None:
+        """Turn the sandbox on for every command, and leave the rest of the file as it is."""
+        import tomlkit
+
+        charter = self.charter()
+        require_sandbox()
+        self.keep_settings(charter)
+        if not charter.sandbox:
+            document = tomlkit.parse(self.settings_file.read_text(encoding="utf-8-sig"))
+            document["sandbox"] = True
+            for path in (self.settings_file, self.folder / KEPT_SETTINGS):
+                write_whole(path, document.as_string())
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held to store versions and to play. Reading, inviting and uploading don't need it."""
+        lock = FileLock(self.folder / ".running")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            _log.info("Waiting for the matches in progress to finish.")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def result(self) -> "Result | None":
+        """The stored standings, or None if there are none or they are damaged."""
+        from hn_tournaments.storage.sqlite import DamagedStoreError
+        from hn_tournaments.storage.stored_run import load_result
+
+        try:
+            return load_result(self.folder) if (self.folder / RESULTS_FILE).exists() else None
+        except DamagedStoreError:
+            _log.warning("%s is damaged, so the standings are played again.", RESULTS_FILE)
+            return None
+
+    def arrivals(self) -> Path:
+        """A folder on the league's own disk, for uploads that are still coming in."""
+        folder = self.folder / ".arrivals"
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def clear_arrivals(self) -> None:
+        shutil.rmtree(self.arrivals(), ignore_errors=True)
+
+
+def _changed_at(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def _differences(
+    before: Mapping[str, Any], now: Mapping[str, Any], skip: Iterable[str] = ()
+) -> list[str]:
+    """The settings that were and are no more, as the file spells them."""
+    lost = {key: was for key, was in before.items() if was != now[key] and key not in skip}
+    if before.get("deals") == before.get("players") and now["deals"] == now["players"]:
+        lost.pop("deals", None)
+    if lost.get("sandbox") is False:
+        del lost["sandbox"]
+    spelt = {key: str(was).lower() if isinstance(was, bool) else was for key, was in lost.items()}
+    return [f"{key} = {was}" for key, was in spelt.items() if was is not None]
