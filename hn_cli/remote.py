@@ -1,0 +1,65 @@
+"""`hn submit PATH --to URL`."""
+
+import sys
+from typing import Any, NoReturn
+
+from hn_cli import leaderboard
+from hn_cli.check import show_report
+from hn_cli.terminal import err, out, plain, print_json
+from hn_tournaments.report.wording import counted
+
+_DOING = {"queued": "Waiting its turn", "checking": "Being checked", "playing": "Playing"}
+
+
+def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
+    from hn_server import Connection
+
+    said = None
+
+    def tell(upload: dict[str, Any]) -> None:
+        nonlocal said
+        behind = f", behind {counted(upload['ahead'], 'other')}" if upload.get("ahead") else ""
+        if said != (said := f"{_DOING.get(upload['status'], upload['status'])}{behind}..."):
+            err.print(plain(said, "dim"))
+
+    with Connection(url, token) as server:
+        upload = server.send(path)
+        err.print(plain(f"Sent to {server.league['league']}, as {upload['name']}."))
+        try:
+            upload = server.follow(upload, tell)
+        except KeyboardInterrupt:
+            err.print(plain(f"It stays in the queue. Follow it at {server.url}/me"), soft_wrap=True)
+            sys.exit(130)
+        if json:
+            print_json(upload)
+        else:
+            _show(upload)
+            if upload["status"] == "ranked":
+                _show_place(upload, server.leaderboard()["leaderboard"])
+            err.print(plain(f"Your page: {server.url}/me"), soft_wrap=True)
+    sys.exit(1 if upload["status"] == "refused" else 0)
+
+
+def _show(upload: dict[str, Any]) -> None:
+    from hn_tournaments import CheckReport, Finding
+
+    refused = upload["status"] == "refused"
+    if check := upload["check"]:
+        findings = [Finding(**finding) for finding in check["findings"]]
+        show_report(CheckReport(upload["filename"], findings, check["log"] if refused else ""))
+    for note in upload["notes"]:
+        out.print(plain(note, "yellow"), soft_wrap=True)
+    if refused:
+        out.print("Refused:", end=" ", style="bold red")
+    out.print(plain(upload["message"]), soft_wrap=True)
+
+
+def _show_place(upload: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+    """Its row, among its neighbours."""
+    from hn_tournaments import RankedRow
+
+    ranked = [RankedRow(**{**row, "worst_case": None}) for row in rows if row["rank"]]
+    for place, row in enumerate(ranked):
+        if row.name == upload["entrant"]:
+            out.print(f"\nRank {row.rank} of {len(ranked)}.\n", style="bold")
+            out.print(leaderboard.table(ranked[max(0, place - 2) : place + 3]), crop=False)

@@ -1,0 +1,152 @@
+"""A participant's side: sending a bot to a league's server, and following it to its verdict."""
+
+import logging
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import httpx
+
+from hn_env import InputError
+from hn_tournaments.entrants.hand_ins import Participant, read_hand_in
+from hn_tournaments.entrants.snapshots import copy_submission
+
+# How long a server that has answered once may stay away, as for a restart.
+PATIENCE_SECONDS = 30.0
+_POLL_SECONDS = 0.5
+_ENDS = ("ranked", "refused", "superseded")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_log = logging.getLogger(__name__)
+
+Document = dict[str, Any]
+
+
+class Connection:
+    """A league's server, as `hn submit --to URL` uses it. Its troubles are `InputError`s."""
+
+    def __init__(self, url: str, token: str | None = None) -> None:
+        self.url = url.rstrip("/")
+        self._token = (token or os.environ.get("HN_TOKEN", "")).strip()
+        try:
+            self._http = httpx.Client(
+                base_url=f"{self.url}/api/", timeout=httpx.Timeout(60, connect=10)
+            )
+            reply = self._http.get("league")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise InputError(
+                f"Can't reach {self.url}: {error}. Check the address, and that the server is up."
+            ) from None
+        self.league = self._introduction(reply)
+        """Its title, rules, deadline and limit of size."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def _introduction(self, reply: httpx.Response) -> Document:
+        """Asked for without the token, which a wrong address must not get."""
+        if "max_upload_bytes" in (document := _document(reply)):
+            return document
+        if reply.next_request:
+            moved = str(reply.next_request.url).removesuffix("/api/league")
+            raise InputError(
+                f"{self.url} leads on to {moved}. If that is the league, send it there."
+            )
+        if reply.is_server_error:
+            raise InputError(f"The server at {self.url} can't answer just now. Try again later.")
+        raise InputError(f"{self.url} is not the address of a league's front page.")
+
+    def send(self, path: str | os.PathLike[str]) -> Document:
+        """Upload a file, folder, notebook or trained policy. Sending it again changes nothing."""
+        if self._http.base_url.scheme == "http" and self._http.base_url.host not in _LOOPBACK:
+            _log.warning("The address is not https, so your token travels unencrypted.")
+        with tempfile.TemporaryDirectory() as scratch:
+            file = _as_one_file(Path(path).expanduser(), Path(scratch))
+            size, most = file.stat().st_size, self.league["max_upload_bytes"]
+            if size > most:
+                raise InputError(
+                    f"{path} is too large: it comes to {size / 2**20:,.1f} MB, and this league "
+                    f"takes {most / 2**20:g} MB."
+                )
+            with file.open("rb") as stream:
+                return self._ask("POST", "submissions", files={"file": (file.name, stream)})
+
+    def follow(
+        self, upload: Document, progress: Callable[[Document], None] | None = None
+    ) -> Document:
+        """Wait until an upload is ranked, refused or superseded."""
+        while upload["status"] not in _ENDS:
+            if progress:
+                progress(upload)
+            time.sleep(_POLL_SECONDS)
+            upload = self._ask("GET", f"submissions/{upload['id']}")
+        return upload
+
+    def leaderboard(self) -> Document:
+        return self._ask("GET", "leaderboard")
+
+    def _ask(self, method: str, route: str, **content: Any) -> Document:
+        """Every request is safe to repeat."""
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            problem = "That is no token." if self._token else "You need a token."
+            raise InputError(f"{problem} Put the one you were given in HN_TOKEN, or use --token.")
+        headers, give_up = {"Authorization": f"Bearer {self._token}"}, None
+        while give_up is None or time.monotonic() < give_up:
+            try:
+                reply = self._http.request(method, route, headers=headers, **content)
+            except httpx.TransportError:
+                pass
+            else:
+                if reply.is_success and (document := _document(reply)):
+                    return document
+                # These three are what a proxy says while the server is down.
+                if reply.status_code not in (502, 503, 504):
+                    said = f"The server answered {reply.status_code}, {reply.reason_phrase}."
+                    raise InputError(str(_document(reply).get("detail", said)))
+            if give_up is None:
+                _log.warning("The connection is lost. Trying again for %g s.", PATIENCE_SECONDS)
+                give_up = time.monotonic() + PATIENCE_SECONDS
+            time.sleep(2 * _POLL_SECONDS)
+        fate = "may not have arrived" if method == "POST" else "is safe on the server"
+        raise InputError(
+            f"The connection to {self.url} is lost. Your upload {fate}. Run the same command "
+            "again: that makes no second version."
+        )
+
+
+def _document(reply: httpx.Response) -> Document:
+    try:
+        document = reply.json()
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _as_one_file(path: Path, scratch: Path) -> Path:
+    """A file as it is. Of a folder, only what would be stored."""
+    if path.is_file():
+        return path
+    if not path.is_dir():
+        raise InputError(
+            f"There is no file or folder {path}. A server takes one whole, with one bot."
+        )
+    hand_in = read_hand_in([path], scratch / "read", Participant("me", "me"))
+    if hand_in.source is None:
+        raise InputError(f"{path}: {hand_in.refusal}")
+    found = Path(hand_in.source.location)
+    if found.is_file():
+        return found
+    name = path.resolve().name
+    files = copy_submission(found, scratch / "copy" / name)
+    with ZipFile(scratch / f"{name}.zip", "w") as archive:
+        for file in files:
+            # With no date, so that the same files make the same upload.
+            member = ZipInfo(file.relative_to(scratch / "copy").as_posix())
+            archive.writestr(member, file.read_bytes(), ZIP_DEFLATED)
+    return scratch / f"{name}.zip"

@@ -1,0 +1,97 @@
+"""Starting a league's server, and the process that plays its matches."""
+
+import logging
+import os
+import socket
+from importlib.util import find_spec
+from ipaddress import ip_address
+
+from filelock import FileLock, Timeout
+
+from hn_env import InputError
+from hn_env.errors import whole_number
+from hn_server.worker import working
+from hn_tournaments.league.serving import League
+from hn_tournaments.settings import Execution
+
+_EXTRA = ("fastapi", "uvicorn", "python_multipart")
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    folder: str | os.PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    trusted: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Serve a league until interrupted, as `hn serve` does. Port 0 takes any that is free.
+
+    It turns the league's sandbox on for good, unless the participants are `trusted`.
+    """
+    if not all(map(find_spec, _EXTRA)):
+        raise InputError(
+            "Serving a league needs the `server` extra. In the project's folder, run: "
+            'pip install ".[server]"'
+        )
+    import uvicorn
+
+    from hn_server.web.app import make_app
+
+    execution = Execution(workers, scheduler=scheduler)
+    league = League.open(folder)
+    try:
+        alone = FileLock(league.folder / ".serving").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another server is serving {folder}.") from None
+    with alone, _listen(host, port) as listener:
+        if not trusted:
+            _confine(league)
+        league.clear_arrivals()
+        # No log of requests, since someone may put a token in an address by mistake.
+        config = uvicorn.Config(
+            make_app(league),
+            log_level="error",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=15,
+            timeout_graceful_shutdown=5,
+        )
+        with working(league.folder, execution):
+            _announce(league, listener)
+            uvicorn.Server(config).run([listener])
+
+
+def _confine(league: League) -> None:
+    was_on = league.charter().sandbox
+    try:
+        league.require_sandbox()
+    except InputError as error:
+        raise InputError(
+            f"{error}\nA server runs whatever is sent to it, so it won't start without the "
+            "sandbox. If you trust every participant with this machine, add --trusted."
+        ) from None
+    if not was_on:
+        _log.info("The sandbox is now on in tournament.toml, for every command.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    address = host, whole_number("port", port, 0, 65_535)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(
+            f"Can't listen on {host}, port {port}: {error.strerror}. Try another --host or --port."
+        ) from None
+
+
+def _announce(league: League, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    shown = f"[{host}]" if ":" in host else host
+    _log.info("Serving %s at http://%s:%d (Ctrl-C stops it)", league.title, shown, port)
+    if not ip_address(host).is_loopback:
+        _log.warning("Tokens will cross the network unencrypted. Put a proxy with TLS in front.")

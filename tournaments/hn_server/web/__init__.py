@@ -1,0 +1,1 @@
+"""The web process: routes, sessions and pages."""

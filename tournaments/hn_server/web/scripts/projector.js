@@ -1,0 +1,18 @@
+// The projector shows ten rows at a time, and turns through the rest.
+const ROWS_SHOWN = 10;
+const TURN_MS = 10000;
+let sheet = 0;
+
+function showSheet(by = 0) {
+  const rows = document.querySelectorAll("#projector .entrant");
+  const sheets = Math.ceil(rows.length / ROWS_SHOWN) || 1;
+  sheet = (sheet + by + sheets) % sheets;
+  rows.forEach((row, place) => (row.hidden = Math.floor(place / ROWS_SHOWN) !== sheet));
+}
+
+if (byId("projector")) {
+  showSheet();
+  setInterval(() => byId("following").checked && showSheet(1), TURN_MS);
+  addEventListener("swapped", () => showSheet());
+  addEventListener("keydown", ({ key }) => showSheet({ ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[key]));
+}

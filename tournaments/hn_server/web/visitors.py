@@ -1,0 +1,64 @@
+"""Who is asking: a bearer of a token, or a browser that has signed in with one."""
+
+import hashlib
+import os
+
+from fastapi import HTTPException, Request, Response
+
+from hn_tournaments.league import serving
+from hn_tournaments.league.serving import League
+
+WRONG_TOKEN = "This league knows no such token. Check it, or ask the organiser for a new one."
+_STAY_SECONDS = 30 * 24 * 3600
+
+
+def owner(league: League, token: str | None) -> str | None:
+    participant = serving.sign_in(league, token.strip()) if token else None
+    return participant.name if participant else None
+
+
+def bearer(league: League, request: Request) -> str:
+    """The API takes no cookie, so no other site can make a browser use it."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    given = scheme.lower() == "bearer"
+    if given and (name := owner(league, token)):
+        return name
+    problem = WRONG_TOKEN if given else "Send your token, as `Authorization: Bearer TOKEN`."
+    raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
+
+
+def _cookie(league: League) -> str:
+    """Named for the league, since servers on one host share their cookies."""
+    return "hn_" + hashlib.sha256(os.fsencode(league.folder.absolute())).hexdigest()[:8]
+
+
+def signed_in(league: League, request: Request) -> str | None:
+    """The cookie holds the token itself, so it outlives a restart and ends with a revocation."""
+    return owner(league, request.cookies.get(_cookie(league)))
+
+
+def remember(league: League, request: Request, response: Response, token: str | None) -> None:
+    """Sign a browser in, or with no token, out."""
+    response.set_cookie(
+        _cookie(league),
+        (token or "").strip(),
+        max_age=_STAY_SECONDS if token else 0,
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
+    )
+
+
+async def from_our_page(request: Request) -> None:
+    """Refuse a form unless the browser says that one of our own pages sent it.
+
+    SameSite is not enough: it takes another port, or a neighbouring subdomain, for the same site.
+    """
+    headers = request.headers
+    if site := headers.get("Sec-Fetch-Site"):
+        ours = site == "same-origin"
+    else:
+        # Browsers send that header only over TLS and to loopback.
+        ours = headers.get("Origin", "").partition("://")[2] == headers.get("Host")
+    if not ours:
+        raise HTTPException(403, "That form did not come from this league's own page.")
