@@ -29,6 +29,7 @@ def compare(
 ) -> None:
     """Find out whether A is better than B, on the same draws against the same field."""
     import hn_tournaments
+    from hn_tournaments.report.wording import signed
 
     with leaderboard.live(with_table=False) as progress:
         result = hn_tournaments.compare(
@@ -54,7 +55,7 @@ def compare(
         verdict = f"{one} is {result.verdict} than {other}."
     out.print(plain(verdict, "bold"), soft_wrap=True)
     mean, low, high = (
-        leaderboard.signed(x, digits) for x in (result.difference, *result.difference_ci)
+        signed(x, digits) for x in (result.difference, *result.difference_ci)
     )
     out.print(f"Difference in {measure}: {mean}, and from {low} to {high} at 95%.\n")
     table = Table("", "Margin", "Win share", box=None, pad_edge=False)

@@ -190,7 +190,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `hn tournament --json` prints."""
-        document = {
+        document: dict[str, Any] = {
             "rules": self.rules.to_dict(),
             "seed": self.seed,
             "bids": self.bids,

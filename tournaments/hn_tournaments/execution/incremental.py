@@ -54,7 +54,7 @@ def update_standings(
     """
     _refuse_too_many_blocks(len(entries), settings)
     run.private += [out, earlier or out]
-    kept = earlier and load_kept(earlier, settings, run.execution.sandbox)
+    kept = load_kept(earlier, settings, run.execution.sandbox) if earlier else None
     executor = run.executor(entries, settings.limits)
     update = _Update(entries, settings, kept, executor)
     for _ in update.steps():

@@ -62,8 +62,8 @@ def family_rows(
                 half = float(half_width(errors[family][shown], freedom, alpha))
                 interval = (max(mean - half, least), min(mean + half, most))
             values |= {MEASURES[shown]: mean, f"{MEASURES[shown]}_ci": interval}
-        seeds = [names[number] for number in members[family]]
-        rows.append(Family(family, seeds, **values, beats=beats.get(family, [])))
+        own = [names[number] for number in members[family]]
+        rows.append(Family(family, own, **values, beats=beats.get(family, [])))
     return rows
 
 

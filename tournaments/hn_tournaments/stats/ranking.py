@@ -29,7 +29,7 @@ class Ranking:
         columns = best_first[np.isin(self.entrants[best_first], list(rivals))]
         return {
             names[number]: [names[rival] for rival in self.entrants[columns[leads[columns]]]]
-            for number, leads in zip(self.entrants, self.leads, strict=True)
+            for number, leads in zip(self.entrants.tolist(), self.leads, strict=True)
         }
 
     def ties(self, names: Sequence[str], contenders: Collection[str], places: int) -> list[Tie]:

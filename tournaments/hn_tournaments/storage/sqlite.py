@@ -17,7 +17,7 @@ from hn_env import InputError
 from hn_env.support.files import replacing
 from hn_env.support.formats import Format, NewerFormatError
 from hn_env.support.text import printable
-from hn_tournaments.faults import Fault, FaultCount
+from hn_tournaments.faults import Fault, FaultCount, StoppedError
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.settings import MAX_LOG
 
@@ -58,11 +58,7 @@ _OUT_OF_REACH = (
 )
 
 
-class StoreError(InputError):
-    """The results can't be read or written."""
-
-
-class DamagedStoreError(StoreError):
+class DamagedStoreError(InputError):
     """The file is not whole, so its tournament has to be played again."""
 
 
@@ -136,12 +132,12 @@ class Store:
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise StoreError(
+                raise StoppedError(
                     f"Can't write {self.path}: the disk is full or failing ({error}). What was "
                     "stored is safe. Make room, and a run with --out can go on with --resume."
                 ) from None
             if code in _OUT_OF_REACH:
-                raise StoreError(f"Can't use {self.path}: {error}.") from None
+                raise StoppedError(f"Can't use {self.path}: {error}.") from None
             raise self._damaged(error) from None
 
     @contextmanager
@@ -161,7 +157,7 @@ class Store:
         try:
             with self.transaction():
                 yield
-        except (StoreError, NewerFormatError, MemoryError):
+        except (DamagedStoreError, NewerFormatError, StoppedError, MemoryError):
             raise
         except Exception as error:
             raise self._damaged(error) from error
