@@ -1,47 +1,95 @@
 """How time and memory grow, and how long the commands take to start, for docs/performance.md.
 
-Usage: python benchmarks/scaling.py [start] [workers] [matches] [entrants]
+Usage: python benchmarks/scaling.py [start] [workers] [matches] [entrants] [thousand] [league]
+
+It needs Linux, where it can count the CPU time of every process that a command leaves behind.
 """
 
+import ctypes
 import os
 import sys
 import tempfile
+from contextlib import suppress
+from pathlib import Path
 from statistics import median
 
-from commands import hn, plain_tournament
+from commands import PLAIN_BOT, hn, plain_tournament
 
+_PR_SET_CHILD_SUBREAPER = 36
 SMALL_DUEL = ("duel", "half", "all-in", "--matches", 600, "--seed", 1)
 
 
-def row(title, cost):
+def cpu_seconds():
+    """Of all the processes that have ended, the orphans that this one has adopted among them."""
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def row(title, command, *arguments, **options):
+    before = cpu_seconds()
+    cost = command(*arguments, **options)
+    cpu = cpu_seconds() - before
     memory = f"{cost.megabytes:,.0f} MB" if cost.megabytes else ""
-    print(f"| {title} | {cost.seconds:.2f} s | {memory} |", flush=True)
+    print(f"| {title} | {cost.seconds:.2f} s | {cpu:.1f} s | {memory} |", flush=True)
+    return cpu
 
 
 def start():
     with tempfile.TemporaryDirectory() as cache:
-        row("the first duel", hn(*SMALL_DUEL, env={**os.environ, "NUMBA_CACHE_DIR": cache}))
+        row("the first duel", hn, *SMALL_DUEL, env={**os.environ, "NUMBA_CACHE_DIR": cache})
     for title, arguments in (("a small duel", SMALL_DUEL), ("hn --help", ["--help"])):
-        row(title, median(hn(*arguments) for _ in range(5)))
+        print(f"| {title} | {median(hn(*arguments).seconds for _ in range(5)):.2f} s | | |")
 
 
 def workers():
     for count in (1, 2):
-        row(f"40 bots and the built-ins, {count} workers", plain_tournament(40, "--workers", count))
+        row(f"40 bots and the built-ins, {count} workers", plain_tournament, 40, "--workers", count)
+
+
+def alone(bots, matches):
+    title, flags = f"{bots:,} bots, {matches:,} matches each", ("--matches", matches)
+    return row(title, plain_tournament, bots, "--no-baselines", *flags, memory=True)
 
 
 def matches():
     for count in (20_000, 200_000):
-        cost = plain_tournament(10, "--no-baselines", "--matches", count, memory=True)
-        row(f"10 bots, {count:,} matches each", cost)
+        alone(10, count)
 
 
 def entrants():
-    for count in (20, 200):
-        row(f"{count} bots", plain_tournament(count, "--no-baselines", memory=True))
+    few, many = alone(20, 20_000), alone(200, 20_000)
+    print(f"Ten times the entrants take {many / few:.1f} times the CPU.")
+
+
+def thousand():
+    alone(1_000, 2_000)
+
+
+def league():
+    with tempfile.TemporaryDirectory() as folder:
+        bots, to = Path(folder, "bots"), ("--to", Path(folder, "league"))
+        bots.mkdir()
+
+        def write(number, eagerness):
+            path = bots / f"bot{number}.py"
+            path.write_text(PLAIN_BOT.format(dealing=1 + number % 5, eagerness=eagerness))
+            return path
+
+        for number in range(60):
+            write(number, 4 + number / 4)
+        hn("league", "init", to[1])
+        row("a league of 60 and the built-ins, handed in", hn, "submit", bots, *to)
+        full = row("the same, played in full", hn, "submit", *to)
+        for title, number in (("one new version", 0), ("one arrival", 60)):
+            cpu = row(title, hn, "submit", write(number, 3), *to)
+            print(f"That is {cpu / full:.1%} of the full run's CPU.")
 
 
 if __name__ == "__main__":
-    for part in (start, workers, matches, entrants):
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    for part in (start, workers, matches, entrants, thousand, league):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
