@@ -1,26 +1,23 @@
 """Nothing lost: stored results, interruptions, and the same leaderboard however it is run."""
 
 import json
-import shlex
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
 
 from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
-from cli import hn, hn_json
+from cli import hn_json
 from hn_agents import HEURISTICS
 from hn_env import Bot, InputError, Rules
 from hn_tournaments import load_result, run_tournament
+from hn_tournaments.execution import launch
 from hn_tournaments.storage import sqlite as store
 
-GOLDEN = Path(__file__).parents[1] / "golden" / "tournament-1"
 SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", 36_000, "--seed", 4)
 
 
@@ -178,43 +175,36 @@ def test_a_full_disk_is_a_clear_error_and_the_run_can_go_on(tmp_path, monkeypatc
     options = {"baselines": False, "rules": Rules(deals=1), "matches": 12_000, "seed": 1}
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", cramped)
-        with pytest.raises(InputError, match=r"disk is full.*--resume"):
+        with pytest.raises(InputError, match=r"(?s)disk is full.*--resume"):
             run_tournament(["half", "random"], **options, out=tmp_path)
     assert 0 < load_result(tmp_path).progress < 1
     resumed = run_tournament(out=tmp_path, resume=True)
     assert resumed.leaderboard == run_tournament(["half", "random"], **options).leaderboard
 
 
-def test_the_printed_command_reproduces_the_run():
-    rules = Rules.preset("cash", players=3, deals=2)
-    result = run_tournament(
-        ["fair", "random"], baselines=False, rules=rules, format="duels", rank_by="wins", matches=90
-    )
-    assert hn_json(*shlex.split(result.command)[1:]) == json.loads(json.dumps(result.to_dict()))
+def test_a_run_goes_on_under_the_design_that_it_began_with(tmp_path, monkeypatch):
+    crowd = tmp_path / "crowd.py"
+    lines = [f"class Copy{number}(Half): pass" for number in range(81)]
+    crowd.write_text("\n".join(["from hn_agents import Half", *lines]))
+    options = {"rules": Rules(3, deals=1), "baselines": False, "matches": 330, "in_process": True}
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(launch, "DESIGN", 1)
+        with pytest.raises(StopError):
+            run_tournament(crowd, **options, out=tmp_path / "out", progress=stop_after(3))
+    resumed = run_tournament(out=tmp_path / "out", resume=True, in_process=True)
+    # In 18 groups, where the second design visits 16.
+    assert {row.matches for row in resumed.leaderboard} == {18 * 27}
 
 
-def test_results_of_format_1_open_whole():
-    result = load_result(GOLDEN)
-    expected = json.loads((GOLDEN / "leaderboard.json").read_text())
-    assert (result.seed, result.bids) == (expected["seed"], expected["bids"])
-    for row, stored in zip(result.leaderboard, expected["leaderboard"], strict=True):
-        for name, value in stored.items():
-            assert getattr(row, name) == pytest.approx(value)
-    assert "ZeroDivisionError" in result.first_faults["Broken"].traceback
-    assert len(result.sample.deals) == result.rules.deals
-
-
-def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
-    assert "holds no tournament" in hn("report", tmp_path, code=1).stderr
-    path = tmp_path / store.FILE_NAME
-    path.write_text("These are not the results.\n" * 99)
-    with pytest.raises(InputError, match="not a database"):
-        load_result(tmp_path)
-    shutil.copyfile(GOLDEN / store.FILE_NAME, path)
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 99")
-    with pytest.raises(InputError, match="newer release"):
-        load_result(tmp_path)
+def test_an_interrupted_overwrite_leaves_no_file_of_the_earlier_run(tmp_path):
+    loud = bot_file(tmp_path / "loud.py", "return 1", top="print('here')")
+    out, options = tmp_path / "out", {"baselines": False, "rules": Rules(3, deals=1), "matches": 1}
+    run_tournament([loud, "half"], **options, out=out)
+    assert list(out.glob("logs/*"))
+    with pytest.raises(StopError):
+        run_tournament(["pass", "half"], **options, out=out, overwrite=True, progress=stop_after(0))
+    left = {path.name for path in out.rglob("[!.]*") if path.is_file()}
+    assert left == {store.FILE_NAME}
 
 
 class Limit(Bot):

@@ -1,5 +1,6 @@
 """Who plays whom: counted from the schedule's own blocks."""
 
+import zlib
 from collections import Counter
 from itertools import combinations
 
@@ -9,14 +10,14 @@ import pytest
 from hn_env import Rules
 from hn_env.play.seating import rotate, unrotate
 from hn_tournaments.schedule.blocks import Blocks
-from hn_tournaments.schedule.designs import ONE_GROUP, round_robin
+from hn_tournaments.schedule.designs import DESIGN, ONE_GROUP, round_robin
 from hn_tournaments.settings import Settings
 
 
-def lineups(count, **settings):
+def lineups(count, design=DESIGN, **settings):
     settings = Settings(**settings)
     everyone, rng = np.arange(count), np.random.default_rng(0)
-    units = list(round_robin(everyone, settings, 1).units(everyone))
+    units = list(round_robin(everyone, settings, 1, design).units(everyone))
     assert max(len(unit.members) for unit in units) <= ONE_GROUP
     nothing = Blocks.none(settings.rules.players)
     return np.concatenate([unit.plan(nothing, rng)[1].lineups for unit in units])
@@ -53,7 +54,21 @@ def test_a_sample_has_every_pair_about_equally_often_and_little_waste(count, spr
     tables = lineups(count)
     met = meetings(tables, count)
     assert met.std() < spread * met.mean()
-    assert len(tables) * 36 / count < 1.2 * Settings().matches
+    assert len(tables) * 36 / count < 1.05 * Settings().matches
+
+
+@pytest.mark.parametrize(
+    ("design", "count", "checksum"),
+    [
+        *((design, 8, 1673449329) for design in (1, 2)),
+        *((design, 20, 3896942144) for design in (1, 2)),
+        *((design, 70, 1715664154) for design in (1, 2)),
+        (1, 130, 3936900438),
+        (2, 130, 1765964221),
+    ],
+)
+def test_a_design_never_changes(design, count, checksum):
+    assert zlib.crc32(lineups(count, design, matches=2000).astype("<i8").tobytes()) == checksum
 
 
 def test_neighbours_vary():

@@ -1,5 +1,7 @@
 """The intervals, ranges and tests, against SciPy and by seeded simulation."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from calibration import MIXED, coverage, false_rankings, savings, verdicts
@@ -7,10 +9,13 @@ from scipy import stats
 
 from hn_env import Rules
 from hn_tournaments.faults import FaultCount
-from hn_tournaments.schedule.blocks import Blocks, Played
+from hn_tournaments.results import Tie
+from hn_tournaments.schedule.blocks import MARGIN, Blocks, Played
 from hn_tournaments.settings import Settings
+from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.habits import no_habits
-from hn_tournaments.stats.intervals import rank_ranges, ranks
+from hn_tournaments.stats.intervals import ALPHA, rank_ranges, ranks, sure_leads
+from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
 
@@ -50,6 +55,69 @@ def test_ranks_and_ranges():
     assert ranks(means).tolist() == [1, 2, 2, 4, 5]
     ranges = rank_ranges(means, np.full((5, 5), 0.5), np.full(5, 1000))
     assert ranges.tolist() == [[1, 1], [2, 4], [2, 4], [2, 4], [5, 5]]
+
+
+def test_sure_leads_are_those_of_holms_steps_taken_one_by_one():
+    rng = np.random.default_rng(0)
+    means, freedom = rng.normal(0, 4, 30).round(1), rng.uniform(5, 50, 30)
+    errors = rng.uniform(0.3, 0.6, 30) + np.zeros((30, 1))
+    errors = np.hypot(errors, errors.T)
+    pairs = [(a, b) if means[a] > means[b] else (b, a) for a, b in combinations(range(30), 2)]
+    chance = {
+        (a, b): 2 * stats.t.sf((means[a] - means[b]) / errors[a, b], freedom[[a, b]].min())
+        for a, b in pairs
+    }
+    expected = np.zeros((30, 30), bool)
+    for step, pair in enumerate(sorted(pairs, key=chance.get)):
+        if chance[pair] > 0.05 / (len(pairs) - step):
+            break
+        expected[pair] = True
+    assert 100 < expected.sum() < 400
+    assert (sure_leads(means, errors, freedom) == expected).all()
+
+
+def noisy(means, blocks):
+    """Results with exactly these means."""
+    noise = np.random.default_rng(0).normal(size=(blocks, 3))
+    return tally_of((noise - noise.mean(axis=0)) / noise.std(axis=0, ddof=1) + means, strata=1)
+
+
+def test_the_matches_said_to_settle_first_place_are_about_enough():
+    means = [0.1, 0, -5]
+    more = Ranking(noisy(means, 200), MARGIN, ALPHA).matches_to_settle()
+    blocks = 200 + more / 3
+    assert Ranking(noisy(means, int(1.2 * blocks)), MARGIN, ALPHA).matches_to_settle() == 0
+    assert Ranking(noisy(means, int(0.8 * blocks)), MARGIN, ALPHA).matches_to_settle() > 0
+    assert Ranking(noisy([1, 1, 0], 200), MARGIN, ALPHA).matches_to_settle() is None
+
+
+@pytest.mark.parametrize(
+    ("means", "contenders", "places", "ties"),
+    [
+        ([9, 5, 1], "abc", 3, []),
+        ([9, 5, 5.01], "abc", 1, []),
+        ([9, 5, 5.01], "abc", 2, [Tie((2, 2), ["c", "b"])]),
+        ([9, 5, 5.01], "bc", 5, [Tie((1, 2), ["c", "b"])]),
+        ([9, 5, 5.01], "ab", 2, []),
+        ([5.4, 5.2, 5], "abc", 3, [Tie((1, 3), ["a", "b", "c"])]),
+    ],
+)
+def test_ties_are_the_places_that_several_contenders_could_hold(means, contenders, places, ties):
+    assert Ranking(noisy(means, 100), MARGIN, ALPHA).ties("abc", contenders, places) == ties
+
+
+def test_a_familys_interval_is_students_over_its_seeds():
+    means = [3.0, 2.0, 2.6]
+    (family,) = family_rows(noisy(means, 1000), "abc", ["ppo"] * 3, MARGIN, ALPHA)
+    assert family.members == ["a", "b", "c"]
+    assert family.margin_ci == pytest.approx(stats.ttest_1samp(means, 0).confidence_interval())
+
+
+def test_seeds_that_agree_by_luck_keep_the_chance_in_their_matches():
+    rows = family_rows(noisy([1, 1, 9], 100), "abc", ["two", "two", "one"], MARGIN, ALPHA)
+    assert [(row.name, row.beats) for row in rows] == [("one", []), ("two", [])]
+    assert rows[0].margin_ci is None
+    assert rows[1].margin_ci == pytest.approx(stats.t.interval(0.95, 1, 1, 0.1 / np.sqrt(2)))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 """Tournaments, duels and comparisons, as the commands and the Python API give them."""
 
+import shutil
+
 import pandas
 import pytest
 
 from classroom import bot_file
-from cli import hn, hn_json
+from cli import ROOT, hn, hn_json
 from hn_agents import BUILT_INS
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, compare, duel, run_tournament
@@ -54,6 +56,35 @@ def test_results_go_into_a_data_frame_and_can_be_ranked_by_wins():
     frame = pandas.DataFrame(result.leaderboard)
     assert frame["win_share"].is_monotonic_decreasing
     assert len(pandas.DataFrame(result.head_to_head)) == len(frame) * (len(frame) - 1)
+
+
+def test_the_json_has_the_head_to_head_and_the_built_ins_beaten(tmp_path):
+    north = bot_file(tmp_path / "class" / "north" / "bot.py", "return view.purse // 2")
+    south = bot_file(tmp_path / "class" / "south" / "mine.py", "return (")
+    result = run_tournament(
+        [north.parent, south, "pass", "half"], baselines=False, rules=Rules(3), matches=1, seed=1
+    )
+    document = result.to_dict()
+    names, leads = (document["head_to_head"][key] for key in ("names", "margin"))
+    mine = names.index("MyBot")
+    # All three share every table.
+    lead = result["MyBot"].margin - result["pass"].margin
+    assert leads[mine][names.index("pass")] == pytest.approx(lead, abs=1e-5)
+    assert leads[mine][mine] is None
+    assert document["beats"] == {"MyBot": ["pass"], "half": ["pass"], "pass": []}
+    assert result.sources == {"MyBot": "north", "mine": "south/mine"}
+
+
+def test_the_seeds_of_a_training_show_as_a_family(tmp_path):
+    policy = ROOT / "tests" / "golden" / "run" / "policy.safetensors"
+    for seed in (1, 2, 3):
+        (tmp_path / "ppo" / f"seed-{seed}").mkdir(parents=True)
+        shutil.copy(policy, tmp_path / "ppo" / f"seed-{seed}")
+    (tmp_path / "ppo" / "family.toml").write_text("version = 1")
+    result = run_tournament([tmp_path / "ppo", "half"], baselines=False, matches=1, seed=1)
+    (family,) = result.to_dict()["families"]
+    assert (family["name"], family["members"]) == ("ppo", [f"ppo/seed-{k}" for k in (1, 2, 3)])
+    assert family["margin"] == pytest.approx(sum(result[n].margin for n in family["members"]) / 3)
 
 
 def test_habits_and_duels_against_figures_worked_by_hand():

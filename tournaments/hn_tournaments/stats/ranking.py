@@ -1,7 +1,6 @@
 """Who is surely above whom, and what follows from that."""
 
 from collections.abc import Collection, Sequence
-from math import ceil
 
 import numpy as np
 
@@ -64,4 +63,5 @@ class Ranking:
         freedom = np.minimum(self._freedom[leader], self._freedom[close])
         needed = half_width(self.errors[leader, close], freedom, self._alpha / still_open)
         more = self._matches[leader] * (((needed / gaps) ** 2).max() - 1)
-        return max(1, ceil(more)) if more <= MAX_MATCHES else None
+        # It is a rough guess, so it has two digits.
+        return int(float(f"{max(more, 1):.2g}")) if more <= MAX_MATCHES else None

@@ -134,7 +134,7 @@ class Store:
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise StoppedError(
                     f"Can't write {self.path}: the disk is full or failing ({error}). What was "
-                    "stored is safe. Make room, and a run with --out can go on with --resume."
+                    "stored is safe."
                 ) from None
             if code in _OUT_OF_REACH:
                 raise StoppedError(f"Can't use {self.path}: {error}.") from None

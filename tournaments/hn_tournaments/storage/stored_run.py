@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+from hn_agents.loading.sources import Source
 from hn_env.replay.match import Replay
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.results import Final, Result
@@ -54,6 +55,9 @@ class Record:
             self.settings = Settings.from_dict(self.facts["settings"])
             # Standings in parts keep none of their seeds.
             self.seed: int = 0 if self.facts["parts"] else self.facts["seed"]
+            self.entries: list[tuple[Source, str | None]] = [
+                (Source(**each["source"]), each.get("name")) for each in self.facts["entries"]
+            ]
             self.entrants = [Entrant.from_dict(each) for each in self.facts["entrants"]]
             self.out = store.disqualified()
             self.tally = self.empty_tally()

@@ -1,0 +1,175 @@
+"""The stored results: old formats, damage, and the command that repeats a run."""
+
+import json
+import shlex
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from cli import hn, hn_json
+from hn_agents import BUILT_INS
+from hn_env import InputError, Rules
+from hn_tournaments import load_result, run_tournament, write_report
+from hn_tournaments.execution.final import play_final
+from hn_tournaments.execution.incremental import update_standings
+from hn_tournaments.execution.session import Run
+from hn_tournaments.settings import Execution, Settings
+from hn_tournaments.storage import command
+from hn_tournaments.storage import sqlite as store
+from hn_tournaments.storage.sqlite import DamagedStoreError
+from release.pinned import assert_kept, plain
+
+GOLDEN = Path(__file__).parents[1] / "golden"
+# Behind the stored runs of format 2.
+FIELD = ["fair", "half", "pacer", "random"]
+SETTINGS = Settings(Rules(3, deals=1), matches=1, baselines=False)
+
+
+def copied(name, folder):
+    return shutil.copytree(GOLDEN / name, folder / "run")
+
+
+def change(folder, statement, *values):
+    with closing(sqlite3.connect(folder / store.FILE_NAME)) as database, database:
+        assert database.execute(statement, values).rowcount
+
+
+def test_the_printed_command_reproduces_the_run():
+    rules = Rules.preset("cash", players=3, deals=2)
+    result = run_tournament(
+        ["fair", "random"], baselines=False, rules=rules, format="duels", rank_by="wins", matches=90
+    )
+    assert hn_json(*shlex.split(result.command)[1:]) == json.loads(json.dumps(result.to_dict()))
+
+
+def test_results_of_format_1_open_whole():
+    result = load_result(GOLDEN / "tournament-1")
+    expected = json.loads((GOLDEN / "tournament-1" / "leaderboard.json").read_text())
+    assert (result.seed, result.bids) == (expected["seed"], expected["bids"])
+    for row, stored in zip(result.leaderboard, expected["leaderboard"], strict=True):
+        for name, value in stored.items():
+            assert getattr(row, name) == pytest.approx(value)
+    assert "ZeroDivisionError" in result.first_faults["Broken"].traceback
+    assert len(result.sample.deals) == result.rules.deals
+
+
+def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
+    assert "holds no tournament" in hn("report", tmp_path, code=1).stderr
+    path = tmp_path / store.FILE_NAME
+    path.write_text("These are not the results.\n" * 99)
+    with pytest.raises(InputError, match="not a database"):
+        load_result(tmp_path)
+    shutil.copyfile(GOLDEN / "tournament-1" / store.FILE_NAME, path)
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="newer release"):
+        load_result(tmp_path)
+
+
+def test_standings_in_parts_of_format_2_open_whole_and_are_built_on(tmp_path):
+    folder = copied("results-2/in-parts", tmp_path)
+    expected = json.loads((folder / "leaderboard.json").read_text())
+    assert_kept(expected, plain(load_result(folder).to_dict()))
+    with Run(Execution(in_process=True)) as run:
+        entries = run.intake.many([*FIELD, "pass"], False)
+        assert update_standings(run, entries, SETTINGS, folder, folder).kept_share > 0
+
+
+def test_an_interrupted_final_of_format_2_ends_as_it_would_have(tmp_path):
+    folder = copied("results-2/final", tmp_path)
+    expected = json.loads((folder / "leaderboard.json").read_text())
+    assert 0 < load_result(folder).progress < 1
+    with Run(Execution(in_process=True)) as run:
+        entries = run.intake.many(FIELD, False)
+        result = play_final(run, entries, SETTINGS, None, folder, places=4, budget=400)
+    assert_kept(expected, plain(result.to_dict()))
+
+
+def test_reading_changes_nothing(tmp_path, monkeypatch):
+    folder = copied("tournament-1", tmp_path)
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
+    assert load_result("~/run").finished
+    original = GOLDEN / "tournament-1" / store.FILE_NAME
+    assert (folder / store.FILE_NAME).read_bytes() == original.read_bytes()
+
+
+def test_an_absent_field_has_its_default(tmp_path):
+    folder = copied("tournament-1", tmp_path)
+    whole = load_result(folder)
+    absent = "'$.limits', '$.rank_by', '$.rules.hold_back', '$.rules.auction'"
+    change(folder, f"UPDATE facts SET json = json_remove(json, {absent}) WHERE name = 'settings'")
+    change(folder, "DELETE FROM facts WHERE name = 'sandbox'")
+    assert load_result(folder) == whole
+
+
+def test_a_design_from_a_newer_release_is_not_resumed(tmp_path):
+    folder = copied("results-2/final", tmp_path)
+    change(folder, "UPDATE facts SET json = '99' WHERE name = 'design'")
+    with pytest.raises(InputError, match="newer release"):
+        run_tournament(out=folder, resume=True)
+
+
+def test_a_file_that_is_cut_short_or_has_lost_a_unit_is_damaged(tmp_path):
+    folder = copied("tournament-1", tmp_path)
+    path = folder / store.FILE_NAME
+    whole = path.read_bytes()
+    for length in (0, 50, len(whole) // 2, len(whole) - 1000, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(DamagedStoreError, match=store.FILE_NAME):
+            load_result(folder)
+    path.write_bytes(whole)
+    change(folder, "DELETE FROM units WHERE position = 0")
+    with pytest.raises(DamagedStoreError, match="matches are missing"):
+        load_result(folder)
+
+
+def test_any_damage_gets_a_message_or_leaves_the_figures_right(tmp_path):
+    folder, rng = copied("tournament-1", tmp_path), np.random.default_rng(0)
+    path = folder / store.FILE_NAME
+    whole, refused = path.read_bytes(), 0
+    margins = {row.margin for row in load_result(folder).leaderboard}
+    for trial, place in enumerate(rng.choice(np.flatnonzero(np.frombuffer(whole, np.uint8)), 60)):
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        if trial % 2:
+            damaged[place : place + 300] = 0
+        else:
+            damaged[place] ^= 1 << rng.integers(8)
+        path.write_bytes(damaged.tobytes())
+        try:
+            assert {row.margin for row in write_report(folder).leaderboard} == margins
+        except InputError:
+            refused += 1
+    assert refused > 40
+
+
+def test_the_command_names_the_baselines_of_its_day_and_how_the_bots_ran(tmp_path, monkeypatch):
+    options = {"rules": Rules(3, deals=1), "matches": 1, "seed": 2, "in_process": True}
+    first = run_tournament(**options, out=tmp_path)
+    flags = "--players 3 --rule deals=1 --in-process --matches 1 --seed 2"
+    assert first.command == f"hn tournament {flags}"
+    monkeypatch.setattr(command, "BUILT_INS", {**BUILT_INS, "newcomer": None})
+    named = " ".join(BUILT_INS)
+    assert load_result(tmp_path).command == f"hn tournament {named} --no-baselines {flags}"
+
+
+@pytest.mark.parametrize(
+    ("word", "posix", "windows"),
+    [
+        ("bots/north.py:Bot", "bots/north.py:Bot", "bots/north.py:Bot"),
+        ("my bots", '"my bots"', '"my bots"'),
+        ("it's;a&b", '"it\'s;a&b"', '"it\'s;a&b"'),
+        ("my bots\\", "'my bots\\'", '"my bots\\\\"'),
+        ("a\\b.py", "'a\\b.py'", '"a\\b.py"'),
+    ],
+)
+def test_a_word_is_quoted_for_every_shell_or_else_for_this_one(word, posix, windows, monkeypatch):
+    for platform, expected in (("linux", posix), ("win32", windows)):
+        monkeypatch.setattr(command, "sys", SimpleNamespace(platform=platform))
+        assert command.quoted(word) == expected
+    assert shlex.split(posix) == [word]
