@@ -1,10 +1,12 @@
 """Check the statistics by simulation, and print the figures of docs/statistics.md.
 
-It takes about ten minutes on one core. The tests run smaller versions of the same functions.
+Usage: python benchmarks/calibration.py [round_robins] [comparisons] [luck] [parts] [finals]
+
+All take about fifteen minutes on one core. The tests run smaller versions of the same functions.
 """
 
+import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -31,7 +33,7 @@ from hn_tournaments.stats.tally import Tally
 
 MEASURES = ("margin", "raw_margin", "win_share")
 MIXED = ["pacer", "half", "random", "hoarder", "all-in", "fair", "adaptive", "pass", "fixed"]
-RUNNER = Runner(Venue(Path(), Settings().limits))
+RUNNER = Runner(Venue("", Settings().limits))
 
 
 def built_ins(names):
@@ -193,7 +195,7 @@ def savings(hero, field, matches):
     )
 
 
-def main():
+def round_robins():
     for title, names, settings, runs in (
         ("every combination, 7 entrants", MIXED[:7], Settings(matches=600), 600),
         ("a balanced sample, 12 entrants", [*HEURISTICS, *MIXED[:2]], Settings(matches=600), 400),
@@ -210,6 +212,9 @@ def main():
         ("duels", Settings(format="duels", matches=600)),
     ):
         print(f"Some rank ruled out, {title}, 600 runs: {false_rankings(settings, 600):.1%}")
+
+
+def comparisons():
     wrong = [
         t.verdict != "no difference"
         for t in verdicts("random", "random", Settings(matches=4320), 0, 500)
@@ -221,6 +226,9 @@ def main():
     truth = tally.seats.mean[0, MARGIN] - tally.seats.mean[1, MARGIN]
     missed = np.mean([not test.interval[0] <= truth <= test.interval[1] for test in tests])
     print(f"Intervals that miss the true {truth:+.3f} where the test stops, 500 runs: {missed:.1%}")
+
+
+def luck():
     for hero, field in (
         ("pacer", "adaptive"),
         ("adaptive", "pacer"),
@@ -233,5 +241,29 @@ def main():
         )
 
 
+def parts():
+    for title, count, settings, runs in (
+        ("9 entrants", 9, Settings(matches=600), 200),
+        ("60 entrants", 60, Settings(matches=600), 40),
+        ("110 entrants, in groups", 110, Settings(matches=600), 20),
+        ("duels, 5 entrants", 5, Settings(format="duels", matches=600), 200),
+    ):
+        shares, bias = mended_coverage(count, settings, 36, runs)
+        held = ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
+        print(f"Coverage in parts, {title}, {runs} runs: {held}; bias {bias:.2f}", flush=True)
+
+
+def finals():
+    for title, names, places, runs in (
+        ("two equal entrants", ["random"] * 2, 1, 500),
+        ("7 entrants", MIXED[:7], 7, 300),
+    ):
+        errors = final_errors(names, Settings(matches=180), runs, places)
+        rates = ", ".join(f"{k} {v:.1%}" for k, v in errors.items())
+        print(f"Finals, {title}, {runs} runs: {rates}", flush=True)
+
+
 if __name__ == "__main__":
-    main()
+    for part in (round_robins, comparisons, luck, parts, finals):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

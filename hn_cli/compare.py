@@ -54,9 +54,7 @@ def compare(
     else:
         verdict = f"{one} is {result.verdict} than {other}."
     out.print(plain(verdict, "bold"), soft_wrap=True)
-    mean, low, high = (
-        signed(x, digits) for x in (result.difference, *result.difference_ci)
-    )
+    mean, low, high = (signed(x, digits) for x in (result.difference, *result.difference_ci))
     out.print(f"Difference in {measure}: {mean}, and from {low} to {high} at 95%.\n")
     table = Table("", "Margin", "Win share", box=None, pad_edge=False)
     for row in (result.a, result.b):

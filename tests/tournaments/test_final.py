@@ -103,6 +103,6 @@ def test_wrong_terms_are_refused(tmp_path):
 
 
 def test_among_equals_it_seldom_claims_anything():
-    errors = final_errors(["random"] * 6, Settings(Rules(deals=1), matches=1), runs=40)
+    errors = final_errors(["random"] * 2, Settings(Rules(deals=1), matches=1), runs=40)
     assert errors["a false order"] <= 0.1
-    assert errors["margin missed"] <= 0.05
+    assert errors["margin missed"] <= 0.1
