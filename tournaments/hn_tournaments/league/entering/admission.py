@@ -1,10 +1,12 @@
 """Checking what was handed in, and storing what passes. The caller holds the league's lock."""
 
 import logging
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 from hn_agents.loading.sources import Source
 from hn_env import InputError
@@ -55,7 +57,7 @@ def admit(
             league.keep_settings(charter)
             verdicts[i] = _store(league, run, candidate, entry, report)
         else:
-            verdicts[i] = _refused(league, candidate, report)
+            verdicts[i] = _refused(league, candidate, _with_advice(report, entry.snapshot.source))
     return [verdict for verdict in verdicts.values() if verdict]
 
 
@@ -90,6 +92,19 @@ def _refused(league: League, candidate: Candidate, report: CheckReport) -> Verdi
     stored = submissions.latest(league.folder, candidate.name)
     version, notes = stored.version if stored else None, (*candidate.notes, *report.notes)
     return Verdict(candidate.name, "refused", version, candidate.late, report, notes)
+
+
+def _with_advice(report: CheckReport, source: Source) -> CheckReport:
+    """Where the missing module lies beside the original, there is nothing to install."""
+    *earlier, last = report.findings
+    missing = re.match(r".*No module named '(\w+)[\w.]*'( \(.*?, line \d+\))?", last.detail)
+    if source.kind != "file" or not missing:
+        return report
+    beside = {each.name for each in Path(source.location).parent.iterdir()}
+    if beside.isdisjoint((missing[1], f"{missing[1]}.py")):
+        return report
+    advice = ". A file is submitted alone. To include others, submit a folder with a bot.py."
+    return replace(report, findings=[*earlier, replace(last, detail=missing[0] + advice)])
 
 
 def _reports(run: Run, entries: list[Entry], charter: Charter, field: int) -> list[CheckReport]:
