@@ -87,6 +87,7 @@ def test_namesakes_stay_apart_and_keep_their_names(cup):
     assert names(cup, moodle("South", 3)) == ["South"]
     assert names(cup, moodle("south", 4)) == ["south (4)"]
     assert names(cup, moodle("North", 2), moodle("Renamed", 3)) == ["North (2)", "South"]
+    assert names(cup, Person("renamed", course="canvas", course_id="3")) == ["renamed"]
     with pytest.raises(InputError, match=r"'North \(1\)' or 'North \(2\)'"):
         league.withdraw(cup.folder, "North")
 

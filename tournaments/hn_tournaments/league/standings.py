@@ -123,8 +123,8 @@ def play(
 
 def ranks(league: League) -> dict[str, int]:
     """As they stand now."""
-    result = league.result()
-    return {row.name: row.rank for row in result.leaderboard if row.rank} if result else {}
+    rows = (stored_document(league.folder) or {}).get("leaderboard", ())
+    return {row["name"]: row["rank"] for row in rows if row["rank"]}
 
 
 def needs_settling(league: League) -> bool:

@@ -26,8 +26,9 @@ class Person:
 
     def updated(self, news: "Person") -> "Person":
         known = {key: value for key, value in vars(news).items() if value}
-        if news.course and not (news.id or news.email) and (self.id or self.email):
-            # A roster spells a name better than a file's name does.
+        downloaded = news.course and not (news.id or news.email)
+        if downloaded and (self.id or self.email or news.course == "canvas"):
+            # A roster or an organiser spells a name better than a file's name does.
             del known["full_name"]
         return replace(self, **known)
 
@@ -68,7 +69,8 @@ def match(people: Sequence[Person], known: Mapping[str, Person]) -> dict[int, st
         return not (
             _differ(one.id, other.id)
             or (not (one.id and other.id) and _differ(one.email, other.email))
-            or (one.course == other.course and _differ(one.course_id, other.course_id))
+            or _differ(one.course, other.course)
+            or _differ(one.course_id, other.course_id)
             or (one_numbering and _differ(*numbers))
         )
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,7 @@ PathText = str | os.PathLike[str]
 
 # These may fall back to their defaults with a notice. The others take a refusal.
 _MINOR = ("matches", "baselines")
+_UNSET = "not set"
 
 _log = logging.getLogger(__name__)
 
@@ -96,7 +97,12 @@ class League:
         charter = unwritten if unwritten and not values else Charter.from_dict(values, path)
         if not values:
             problem = "is empty" if path.exists() else "is missing"
-            dropped = _differences(self._last_terms(), charter.all_terms(), skip=_MINOR)
+            changes = _changes(self._last_terms(), charter.all_terms()).items()
+            dropped = [
+                f"{key} = {was}"
+                for key, (was, _) in changes
+                if key not in _MINOR and was != _UNSET and (key, was) != ("sandbox", "false")
+            ]
         elif "sandbox" not in values and kept.exists() and Charter.load(kept).sandbox:
             problem, dropped = "no longer says sandbox = true", ["the sandbox"]
         else:
@@ -135,8 +141,9 @@ class League:
 
     def keep_settings(self, charter: Charter) -> None:
         """Write the settings if there are none, say what has changed in them, and keep a copy."""
-        if changes := _differences(self._last_terms(), charter.all_terms()):
-            _log.warning("This league no longer has %s.", ", ".join(changes))
+        for key, (was, now) in _changes(self._last_terms(), charter.all_terms()).items():
+            if was != _UNSET:
+                _log.warning("The league's setting %s was %s, and is now %s.", key, was, now)
         if not self.written_settings():
             charter.save(self.settings_file)
         (self.folder / submissions.FOLDER).mkdir(exist_ok=True)
@@ -179,7 +186,7 @@ class League:
         try:
             return load_result(self.folder) if (self.folder / RESULTS_FILE).exists() else None
         except DamagedStoreError:
-            _log.warning("%s is damaged, so the standings are played again.", RESULTS_FILE)
+            _log.warning("%s is damaged, so the standings must be played again.", RESULTS_FILE)
             return None
 
     def arrivals(self) -> Path:
@@ -199,14 +206,15 @@ def _changed_at(path: Path) -> int:
         return 0
 
 
-def _differences(
-    before: Mapping[str, Any], now: Mapping[str, Any], skip: Iterable[str] = ()
-) -> list[str]:
-    """The settings that were and are no more, as the file spells them."""
-    lost = {key: was for key, was in before.items() if was != now[key] and key not in skip}
-    if before.get("deals") == before.get("players") and now["deals"] == now["players"]:
-        lost.pop("deals", None)
-    if lost.get("sandbox") is False:
-        del lost["sandbox"]
-    spelt = {key: str(was).lower() if isinstance(was, bool) else was for key, was in lost.items()}
-    return [f"{key} = {was}" for key, was in spelt.items() if was is not None]
+def _changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
+    """By key, what a setting was and what it is."""
+
+    def spelt(value: object) -> str:
+        return (
+            _UNSET if value is None else str(value).lower() if type(value) is bool else str(value)
+        )
+
+    changed = [key for key in before if before[key] != now[key]]
+    if "deals" in changed and all(each["deals"] == each["players"] for each in (before, now)):
+        changed.remove("deals")
+    return {key: (spelt(before[key]), spelt(now[key])) for key in changed}
