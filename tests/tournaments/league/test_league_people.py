@@ -59,7 +59,7 @@ def test_a_workbook_and_a_bare_list_are_rosters_too(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "class.xlsx")
     assert [(e.full_name, e.id, e.email) for e in read_roster(tmp_path / "class.xlsx")] == TWO
-    listed = read_roster(roster(tmp_path, "Student 1\n\nStudent 2\n"))
+    listed = read_roster(roster(tmp_path, "# Autumn\nStudent 1\n\nStudent 2\n---\nTotal: 2\n"))
     assert listed == [Person("Student 1"), Person("Student 2")]
 
 

@@ -39,6 +39,8 @@ _HEADINGS = {
 }
 # Canvas lists these among the students.
 _NOBODY = ("Points Possible", "Student, Test")
+# A rule across the page, a comment, or a count at the foot.
+_NO_NAME = re.compile(r"\W*|#.*|total\b\W*\d*", re.IGNORECASE)
 
 Table = list[list[str]]
 
@@ -149,7 +151,8 @@ def _bare_names(tables: Sequence[Table]) -> Iterator[tuple[int, Person]]:
             "No column is headed Name, or First name and Last name. Add a header row, which may "
             "also have ID and Email."
         )
-    return ((number, Person(row[0])) for number, row in enumerate(tables[0], 1) if row)
+    names = enumerate(("".join(row) for row in tables[0]), 1)
+    return ((number, Person(name)) for number, name in names if not _NO_NAME.fullmatch(name))
 
 
 def _person(
@@ -164,7 +167,7 @@ def _person(
         )
     if not name and (id or email):
         raise InputError(f"Row {number} has no name.")
-    if not name or name in _NOBODY:
+    if name in _NOBODY or (not (id or email) and _NO_NAME.fullmatch(name)):
         return None
     if list(header[:2]) == list(CANVAS_COLUMNS[:2]) and set(header) & set(CANVAS_COLUMNS[2:]):
         own = {key: cell for key, cell in zip(header, row, strict=True) if key in CANVAS_COLUMNS}
