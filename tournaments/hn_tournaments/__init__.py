@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hn_tournaments.checking import CheckReport, Finding, check
     from hn_tournaments.duels import Comparison, DuelResult, compare, duel
     from hn_tournaments.faults import Fault
+    from hn_tournaments.league.kit import new
     from hn_tournaments.league.submit import Submitted, submit
     from hn_tournaments.report import write_report
     from hn_tournaments.results import (
@@ -62,6 +63,7 @@ __all__ = [
     "evolve",
     "load_blocks",
     "load_result",
+    "new",
     "play_lineup",
     "review",
     "run_tournament",
@@ -82,6 +84,7 @@ __getattr__ = on_demand(
         "checking": ["CheckReport", "Finding", "check"],
         "duels": ["Comparison", "DuelResult", "compare", "duel"],
         "faults": ["Fault"],
+        "league.kit": ["new"],
         "league.submit": ["Submitted", "submit"],
         "report": ["write_report"],
         "results": [
