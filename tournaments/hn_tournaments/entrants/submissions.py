@@ -202,6 +202,9 @@ def store(league: Path, new: Submission, files: Path, beside: Mapping[str, str])
         flush(*draft.rglob("*"), draft)
         draft.rename(folder)
         flush(*folder.parents[:2])
+    except OSError as error:
+        # A copy's error names the file that it read, or none.
+        raise OSError(error.errno, error.strerror, str(folder)) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

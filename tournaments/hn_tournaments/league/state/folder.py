@@ -16,6 +16,7 @@ from hn_env import InputError
 from hn_env.support.files import read_toml, write_whole
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.submissions import KEPT_SETTINGS
+from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.league import config
 from hn_tournaments.league.config import Charter
@@ -32,6 +33,13 @@ _MINOR = ("matches", "baselines")
 _UNSET = "not set"
 
 _log = logging.getLogger(__name__)
+
+
+class _StoppedError(StoppedError):
+    """A league has no `--resume`, and needs none."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}\nNo bot is blamed. Once that is mended, the league carries on."
 
 
 @dataclass(frozen=True)
@@ -175,6 +183,8 @@ class League:
             lock.acquire()
         try:
             yield
+        except StoppedError as error:
+            raise _StoppedError(*error.args) from None
         finally:
             lock.release()
 
