@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
@@ -158,10 +159,10 @@ def is_clutter(path: Path) -> bool:
 
 def _collect(folder: Path, depth: int, claim: Claim | None = None) -> list[Source] | None:
     """None if the folder holds no bot, not even among what was claimed."""
-    paths = [path for path in sorted(folder.iterdir()) if not is_clutter(path)]
+    paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]
     left = claim(paths) if claim else paths
     sources, found = [], len(left) < len(paths)
-    for path in left:
+    for path in filterfalse(is_clutter, left):
         if source := _submission(path):
             sources.append(source)
         elif (

@@ -84,7 +84,9 @@ def _at(entrant: PathText, path: Path, scratch: Path | None) -> list[Found]:
                 claimed.append(_entered(each, path))
         return [each for each in paths if each not in taken]
 
-    return [_with_family(source, path) for source in find_sources(entrant, claim)] + claimed
+    if found := [_with_family(source, path) for source in find_sources(entrant, claim)] + claimed:
+        return found
+    raise InputError(f"The folder {os.fspath(entrant)!r} holds no bot.")
 
 
 def _entered(hand_in: HandIn, within: Path) -> Found:

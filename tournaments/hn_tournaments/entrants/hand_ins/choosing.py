@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
 from hn_agents.loading.reading import python_text
 from hn_env import InputError
-from hn_tournaments.entrants.hand_ins.contents import ARCHIVE, File, Files, RefusalError
+from hn_tournaments.entrants.hand_ins.archives import ARCHIVE
+from hn_tournaments.entrants.hand_ins.contents import File, Files, RefusalError
 from hn_tournaments.entrants.hand_ins.notebooks import convert
 from hn_tournaments.entrants.hand_ins.tidying import has_python_bot, under
 
@@ -26,9 +27,9 @@ class NoBotError(RefusalError):
     """Nothing in a hand-in looks like a bot."""
 
 
-def is_from_colab(file: File | None) -> bool:
+def is_from_colab(file: File) -> bool:
     """Its "Download .py" keeps a notebook's shell commands and trials."""
-    return file is not None and _COLAB in next(file.chunks(), b"")[:300]
+    return _COLAB in next(file.chunks(), b"")[:300]
 
 
 def with_notebooks_converted(files: Files, notes: list[str]) -> Files:

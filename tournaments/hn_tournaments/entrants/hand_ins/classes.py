@@ -12,12 +12,11 @@ from pathlib import Path, PurePosixPath
 from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE
 from hn_agents.loading.sources import MAX_DEPTH, MAX_SOURCES, find_sources
 from hn_env import InputError
+from hn_tournaments.entrants.hand_ins.archives import ARCHIVE, Archives
 from hn_tournaments.entrants.hand_ins.choosing import DOCUMENTS, SCRIPT, UNREAD_ARCHIVES
 from hn_tournaments.entrants.hand_ins.contents import (
-    ARCHIVE,
-    MAX_TAR_BYTES,
+    CODE,
     Allowance,
-    Archives,
     Item,
     RefusalError,
 )
@@ -30,7 +29,7 @@ from hn_tournaments.entrants.hand_ins.hand_in import (
     path_list,
     prepare,
 )
-from hn_tournaments.entrants.hand_ins.tidying import CODE, proper_name
+from hn_tournaments.entrants.hand_ins.tidying import proper_name
 
 # Folders that one person keeps, as opposed to a group's folders of people.
 _ONE_PERSONS = re.compile(
@@ -112,7 +111,7 @@ def _given(item: Item, archives: Archives) -> list[Bundle]:
     if any(member.participant.course for member in members):
         return members
     entered = [member for member in members if not SCRIPT.fullmatch(member.participant.name)]
-    with_bots = [member for member in entered if _may_hold_a_bot(member.items[0])]
+    with_bots = [member for member in entered if _may_hold_a_bot(member.items[0], archives)]
     uses_others = any(len(member.items) > 1 for member in with_bots)
     if len(with_bots) <= 1 and (not root.on_disk or uses_others):
         return whole
@@ -137,7 +136,7 @@ def _opened(item: Item, archives: Archives) -> Item | None:
     """A folder, or an archive as one. One that won't open is refused later, as one person's."""
     if item.file and ARCHIVE.search(item.name):
         with suppress(RefusalError):
-            return archives.open(item, Allowance(MAX_TAR_BYTES))
+            return archives.open(item, Allowance())
     return item if item.is_folder else None
 
 
@@ -161,9 +160,9 @@ def _members(folder: Item, archives: Archives, depth: int) -> Iterator[Bundle]:
         if item in used:
             first = proper_name(item.name) if used[item] else None
             yield replace(_bundle(item), items=[item, *used[item]], first=first)
-        elif item in helpers and not _may_hold_a_bot(item):
+        elif item in helpers and not _may_hold_a_bot(item, archives):
             continue
-        elif item.is_folder and depth > 1 and _is_a_group(item):
+        elif item.is_folder and depth > 1 and _is_a_group(item, archives):
             yield from _members(item, archives, depth - 1)
         elif item.on_disk and depth > 1 and (download := _download_in(item, archives)):
             yield from _members(download, archives, 1)
@@ -174,17 +173,17 @@ def _members(folder: Item, archives: Archives, depth: int) -> Iterator[Bundle]:
 
 
 def _download_in(item: Item, archives: Archives) -> Item | None:
-    root = None if item.is_folder else _opened(item, archives)
-    return root if root and _is_a_download(root) else None
+    names = archives.peek(item) if item.file and ARCHIVE.search(item.name) else None
+    return _opened(item, archives) if names and _is_a_download(names) else None
 
 
-def _is_a_group(folder: Item) -> bool:
+def _is_a_group(folder: Item, archives: Archives) -> bool:
     """Whether it holds several people's folders, and not one person's work."""
     if _is_a_download(folder):
         return True
-    holders = [child for child in folder.children if _may_hold_a_bot(child)]
+    holders = [child for child in folder.children if _may_hold_a_bot(child, archives)]
     if len(holders) == 1:
-        return holders[0].is_folder and _is_a_group(holders[0])
+        return holders[0].is_folder and _is_a_group(holders[0], archives)
     return bool(holders) and all(
         (child.is_folder or ARCHIVE.search(child.name)) and not _ONE_PERSONS.fullmatch(child.name)
         for child in holders
@@ -204,25 +203,31 @@ def _suffix(item: Item) -> str:
 
 
 def _module(item: Item) -> str:
-    return proper_name(item.name).removesuffix(".py")
+    return proper_name(item.name).removesuffix(".py").removesuffix(".zip")
 
 
 def _is_handed_in(item: Item) -> bool:
     """A folder with only a report in it is somebody's, but a loose one may be the teacher's."""
-    suffixes = (*CODE, *UNREAD_ARCHIVES, *DOCUMENTS * item.is_folder)
+    others = (*UNREAD_ARCHIVES, *DOCUMENTS * item.is_folder)
     return any(
-        _suffix(each) in suffixes or ARCHIVE.search(each.name) or each.problem
+        _is_code_or_archive(each) or _suffix(each) in others or each.problem
         for each in _within(item)
     )
 
 
-def _may_hold_a_bot(item: Item) -> bool:
-    return any(
-        _defines_a_bot(each)
-        or _suffix(each) in (".ipynb", ".safetensors")
-        or (each is item and ARCHIVE.search(each.name))
-        for each in _within(item)
-    )
+def _may_hold_a_bot(item: Item, archives: Archives) -> bool:
+    for each in _within(item):
+        if each.file and ARCHIVE.search(each.name):
+            names = archives.peek(each)
+            if not names or any(map(_is_code_or_archive, _within(names))):
+                return True
+        elif _defines_a_bot(each) or _suffix(each) in (".ipynb", ".safetensors"):
+            return True
+    return False
+
+
+def _is_code_or_archive(item: Item) -> bool:
+    return _suffix(item) in CODE or bool(ARCHIVE.search(item.name))
 
 
 def _defines_a_bot(item: Item) -> bool:
@@ -243,7 +248,7 @@ def _neighbours(bot: Item, beside: dict[str, Item]) -> list[Item]:
                     named = [
                         item
                         for item in data
-                        if item.name in outline.quoted and not _defines_a_bot(item)
+                        if _suffix(item) != ".py" and not any(map(_defines_a_bot, _within(item)))
                     ]
                     named += [beside[name] for name in outline.imports & beside.keys() - {"random"}]
                     waiting += [item for item in named if item not in found]

@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
@@ -16,9 +16,9 @@ from hn_agents.loading.sources import Source, absolute, find_sources, named_buil
 from hn_env import InputError
 from hn_env.support.text import printable
 from hn_tournaments.entrants.hand_ins import choosing, tidying
+from hn_tournaments.entrants.hand_ins.archives import Archives
 from hn_tournaments.entrants.hand_ins.contents import (
     Allowance,
-    Archives,
     Files,
     Item,
     RefusalError,
@@ -27,6 +27,14 @@ from hn_tournaments.entrants.hand_ins.contents import (
 from hn_tournaments.entrants.hand_ins.courses import Bundle, Participant
 
 PathText = str | os.PathLike[str]
+
+# What Windows would read as a drive, a stream or a device, and a first dot, which a copy skips.
+_UNSAFE = re.compile(
+    r'[\0-\x1f\\:*?"<>|]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))'
+    if os.name == "nt"
+    else r"[\0-\x1f]|^\."
+)
+_BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)
 
 
 @dataclass(frozen=True)
@@ -106,14 +114,15 @@ def _as_it_lies(bundle: Bundle) -> Source | None:
     """A file or folder that every command takes as an entrant needs no copy."""
     if bundle.participant.course or len(bundle.items) != 1 or not bundle.items[0].on_disk:
         return None
-    path = bundle.items[0].place
-    if bundle.items[0].problem or (
-        path.suffix == ".py" and choosing.is_from_colab(bundle.items[0].file)
-    ):
-        return None
-    if path.suffix in (".py", ".safetensors") and path.is_file():
-        return Source("file" if path.suffix == ".py" else "policy", str(path), bundle.member)
-    return Source("folder", str(path), bundle.member) if (path / FOLDER_ENTRY).is_file() else None
+    item = bundle.items[0]
+    if item.file:
+        suffix = item.place.suffix
+        ready = suffix == ".safetensors" or (
+            suffix == ".py" and not choosing.is_from_colab(item.file)
+        )
+    else:
+        ready = FOLDER_ENTRY in item.names or POLICY_FILE in item.names
+    return replace(find_sources(item.place)[0], member=bundle.member) if ready else None
 
 
 def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[str]) -> Source:
@@ -148,15 +157,7 @@ def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[st
 def _write(files: Files, folder: Path) -> list[Path]:
     written = []
     for path, file in files.items():
-        # What Windows would read as a drive, a stream or a device, and what a copy would skip.
-        parts = (re.sub(r'[\0-\x1f\\:*?"<>|]|^\.|[. ]$', "_", part) for part in path.parts)
-        safe = [
-            re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))", "_", p)
-            if os.name == "nt"
-            else p
-            for p in parts
-        ]
-        written.append(target := folder.joinpath(*safe))
+        written.append(target := folder.joinpath(*(_UNSAFE.sub("_", part) for part in path.parts)))
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("xb") as stream:
@@ -168,6 +169,3 @@ def _write(files: Files, folder: Path) -> list[Path]:
                 f"{str(path)[:200]} has a name that is too long, or too like another's. Rename it."
             ) from None
     return written
-
-
-_BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
+from hn_tournaments.entrants.hand_ins.archives import ARCHIVE, Archives
 from hn_tournaments.entrants.hand_ins.contents import (
-    ARCHIVE,
+    CODE,
+    MAX_CODE_BYTES,
     MAX_DEPTH,
     Allowance,
-    Archives,
     Files,
     Item,
     RefusalError,
@@ -21,7 +22,6 @@ _SUFFIX = re.compile(
 )
 _COPY = re.compile(r" ?\(\d+\)$")
 _SENT_AGAIN = re.compile(r"( ?\(\d+\))?(-\d{1,3})?$")
-CODE = (".py", ".ipynb", ".safetensors")
 
 
 def proper_name(name: str) -> str:
@@ -35,18 +35,23 @@ def with_proper_names(files: Files) -> Files:
 
 def without_copy_marks(files: Files, notes: list[str], sent: Sequence[str] = ()) -> Files:
     """Undo a browser's `helpers (1).py`, and Canvas's `helpers-1.py` in those `sent`, in order."""
-    code = [file for path, file in files.items() if path.suffix == ".py"]
-    quoted = {name for file in code for name in file.outline.quoted}
+    code = [file for path, file in files.items() if path.suffix in (".py", ".ipynb")]
+    quoted = {name for file in code if file.size <= MAX_CODE_BYTES for name in file.outline.quoted}
     order = {PurePosixPath(proper_name(name)): number for number, name in enumerate(sent)}
-    kept: Files = {}
+    copies: dict[PurePosixPath, list[PurePosixPath]] = {}
     for path in sorted(files, key=lambda path: order.get(path, -1)):
         stem = (_SENT_AGAIN if path in order else _COPY).sub("", path.stem)
         plain = path.with_name(stem + path.suffix) if stem and path.name not in quoted else path
-        if path not in order and (plain in files or plain in kept):
-            plain = path
-        elif plain in kept:
-            notes.append(f"{plain} was sent more than once, and the latest counts.")
-        kept[plain] = files[path]
+        copies.setdefault(plain, []).append(path)
+    kept: Files = {}
+    for plain, paths in copies.items():
+        # Only Canvas says which came last. And layer-1.npy and layer-2.npy may be two files.
+        wanted = plain.suffix in CODE or plain.name in quoted or ARCHIVE.search(plain.name)
+        if len(paths) == 1 or (paths[-1] in order and wanted):
+            kept[plain] = files[paths[-1]]
+            notes += [f"{plain} was sent more than once, and the latest counts."] * (len(paths) > 1)
+        else:
+            kept |= {path: files[path] for path in paths}
     return dict(sorted(kept.items()))
 
 
