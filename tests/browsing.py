@@ -31,13 +31,17 @@ def watched_page(browser, origin="file:", viewport=PHONE, **options):
     trouble = []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("dialog", lambda dialog: trouble.append(dialog))
-    # A refusal's status is logged there too, and a test may want one.
-    page.on("console", lambda said: "Failed to load" in said.text or trouble.append(said.text))
+    page.on("console", lambda said: _is_harmless(said) or trouble.append(said.text))
     page.on("request", lambda asked: asked.url.startswith(origin) or trouble.append(asked.url))
     yield page
-    assert not trouble
+    assert not trouble, trouble
     assert fits(page)
     page.close()
+
+
+def _is_harmless(said):
+    """Advice, or a request that failed, as one does when a test kills its server."""
+    return said.type not in ("warning", "error") or "Failed to load" in said.text
 
 
 def fits(page):
