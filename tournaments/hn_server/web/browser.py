@@ -10,6 +10,11 @@ from hn_server.web.receiving import read_form, receive_upload
 from hn_server.web.site import Body, Shared, Site
 from hn_tournaments.league import serving
 
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
+    '<text x="8" y="14" font-size="18" text-anchor="middle" fill="#1f8a6e">♠</text></svg>'
+)
+
 
 def refusal_page(site: Site, refusal: Refusal) -> Response:
     template = "sign_in.html" if refusal.status_code == 401 else "refusal.html"
@@ -34,6 +39,7 @@ def _pages(site: Site) -> APIRouter:
     assets = {
         "css": Body(site.pages.stylesheet(["site.css", "projector.css"]), "text/css"),
         "js": Body(site.pages.script(scripts), "text/javascript"),
+        "svg": Body(_ICON, "image/svg+xml"),
     }
     for path, template in (("/", "standings.html"), ("/projector", "projector.html")):
         router.add_route(path, shared(template).response)
