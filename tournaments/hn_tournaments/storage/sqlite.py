@@ -32,6 +32,8 @@ FILE_NAME = RESULTS_FILE
 # The facts are migrated as they are read, so that reading never changes a file.
 FORMAT = Format[Facts]("results", [_name_the_design])
 _APPLICATION_ID = int.from_bytes(b"HiHo")
+# Seconds to wait for a reader, which takes minutes over the largest runs.
+_PATIENCE = 900
 
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -68,7 +70,7 @@ class Store:
     def __init__(self, path: Path, durable: bool = True, draft: Path | None = None) -> None:
         self.path = path
         with self._explaining():
-            self._db = sqlite3.connect(draft or path, timeout=120, isolation_level=None)
+            self._db = sqlite3.connect(draft or path, timeout=_PATIENCE, isolation_level=None)
         self._durable = durable
 
     @classmethod
