@@ -9,7 +9,7 @@ import numpy as np
 
 from hn_agents.loading.importing import load_bot
 from hn_env import Bot, View, Views
-from hn_env.bot import BotSource, bot_class, is_bot
+from hn_env.bot import BotSource, bot_class, bot_name, is_bot
 from hn_env.play.crew import NoBidError, _chips, answers_in_batches
 
 
@@ -45,5 +45,5 @@ def amended(
 
     methods: dict[str, Any] = {"bid_batch": bid_batch} if answers_in_batches(base) else {"bid": bid}
     if source is not base:
-        methods["__init__"] = copy_state
+        methods |= {"__init__": copy_state, "name": bot_name(source)}
     return type(base)(f"Amended{base.__name__}", (base,), methods)
