@@ -1,12 +1,15 @@
 """Bot files as a class might hand them in, and ways to watch a run's processes."""
 
+import shutil
 import sqlite3
 import subprocess
+import sys
 import textwrap
 import time
 from contextlib import closing, suppress
 
 import psutil
+import pytest
 
 from cli import HN
 
@@ -53,3 +56,23 @@ def all_ended(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 return False
     return True
+
+
+def written(path, text):
+    """Write a file that has `Bot`, `BatchBot`, `os`, `sys`, `time`, and `think(CPU seconds)`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(_TOOLS + textwrap.dedent(text), encoding="utf-8")
+    return path
+
+
+_TOOLS = """\
+import os, sys, time
+from hn_env import BatchBot, Bot
+def think(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
+"""
+needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this.")
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="It sends POSIX signals.")

@@ -4,15 +4,20 @@ import json
 import os
 import shutil
 import socket
-import sys
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from classroom import bot_file
+from classroom import bot_file, needs_bubblewrap, written
 from cli import hn
+from hn_agents.trained.champion import WEIGHTS
+from hn_env import Rules
 from hn_tournaments import Limits, duel, run_tournament
-
-needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
+from hn_tournaments.execution.screening import screen
+from hn_tournaments.execution.session import Run
+from hn_tournaments.isolation.sandbox import Sandbox
+from hn_tournaments.settings import Execution
 
 
 def margins(result):
@@ -108,9 +113,9 @@ def test_a_bot_that_sleeps_runs_out_of_time(tmp_path):
 def test_a_hang_while_loading_points_at_its_line(tmp_path):
     stuck = bot_file(tmp_path / "stuck.py", "return 1", top="import time; time.sleep(99)")
     result = run_tournament(
-        [stuck, "half"], baselines=False, matches=1, limits=Limits(load_seconds=3)
+        [stuck, "half"], baselines=False, matches=1, limits=Limits(load_seconds=1)
     )
-    assert result["stuck"].reason == "hung while loading, for over 3 s (stuck.py, line 2)"
+    assert result["stuck"].reason == "hung while loading, for over 1 s (stuck.py, line 2)"
 
 
 def test_a_bot_with_a_torch_model_gets_in(tmp_path):
@@ -127,29 +132,33 @@ def test_the_sandbox_needs_bubblewrap(tmp_path):
 
 
 PROBE = """
-import json, os, socket, tempfile
+import json, multiprocessing, os, socket, tempfile
 def can(action):
     try:
         action()
-    except OSError:
+    except (OSError, ValueError):
         return False
     return True
 print(json.dumps({{
     "own data": can(lambda: open("data.txt").read()),
     "temporary file": can(lambda: tempfile.TemporaryFile().write(b"x")),
+    "lock": can(multiprocessing.Lock),
     "network": can(lambda: socket.create_connection(("127.0.0.1", {port}), 2)),
     "rival": can(lambda: open({rival!r}).read()),
     "results": can(lambda: open({results!r}, "rb").read()),
     "write outside": can(lambda: open({outside!r}, "w")),
     "write own folder": can(lambda: open("note.txt", "w")),
     "organiser": can(lambda: open("/proc/{pid}/cmdline").read()),
+    "environment": can(
+        lambda: open(f"/proc/{{os.getppid()}}/environ").read().index("ORGANISERS_SECRET")
+    ),
 }}))
 """
 
 
 @needs_bubblewrap
-@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
-def test_the_sandbox_stops_what_is_otherwise_possible(tmp_path):
+def test_the_sandbox_stops_what_is_otherwise_possible(tmp_path, monkeypatch):
+    monkeypatch.setenv("ORGANISERS_SECRET", "1")
     rival = bot_file(tmp_path / "rival.py", "return self.rng.integers(9)", "Rival")
     abilities, boards = {}, {}
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -175,5 +184,97 @@ def test_the_sandbox_stops_what_is_otherwise_possible(tmp_path):
             abilities[sandbox] = json.loads(result.logs["Probe"].splitlines()[0])
             boards[sandbox] = margins(result)
     assert all(abilities[False].values())
-    assert [what for what, can in abilities[True].items() if can] == ["own data", "temporary file"]
+    allowed = [what for what, can in abilities[True].items() if can]
+    assert allowed == ["own data", "temporary file", "lock"]
     assert boards[True] == boards[False]
+
+
+@needs_bubblewrap
+def test_a_league_inside_pythons_own_folders_is_hidden_too():
+    # Any folder there will do as the league.
+    league = Path(json.__file__).parent
+    command = ["/bin/ls", str(league)]
+    shown, hidden = (
+        subprocess.check_output(Sandbox(secrets).confine(command))
+        for secrets in ((), [str(league), str(league / "decoder.py")])
+    )
+    assert b"encoder.py" in shown
+    assert b"encoder.py" not in hidden
+
+
+@needs_bubblewrap
+def test_our_own_start_up_is_not_billed_to_a_sandboxed_bot(tmp_path):
+    heir = written(
+        tmp_path / "heir.py", "from hn_agents import Champion\nclass Heir(Champion): pass"
+    )
+    # It calls our kernels unannounced, so it may load them, but must not have to compile them.
+    text = """
+        from numba.core import event
+        from hn_agents import Champion
+        class Wrapper(BatchBot):
+            def bid_batch(self, views):
+                with event.install_recorder("numba:compile") as compiled:
+                    bids = Champion().bid_batch(views)
+                assert not compiled.buffer
+                return bids
+    """
+    tight = Limits(cpu_seconds=0.2, cpu_ms_per_bid=0.01)
+    for bot, limits in ((heir, tight), (written(tmp_path / "wrapper.py", text), None)):
+        row = duel(bot, "half", matches=1, limits=limits, sandbox=True)
+        assert (row.reason, row.faults) == (None, 0)
+
+
+@pytest.mark.parametrize(
+    "where", [{}, {"in_process": True}, pytest.param({"sandbox": True}, marks=needs_bubblewrap)]
+)
+def test_a_fault_shows_none_of_the_organisers_folders(tmp_path, where):
+    text = """
+        import json
+        def read(folder):
+            try:
+                json.loads("{")
+            except ValueError:
+                open(os.path.join(folder, "missing.txt"))
+    """
+    written(tmp_path / "north" / "lib" / "data.py", text)
+    top = "import os\nfrom lib import data"
+    bot_file(tmp_path / "north" / "bot.py", "data.read(os.path.dirname(__file__))", "North", top)
+    bot_file(tmp_path / "south.py", "return 1", top="from hn_env import Nothing")
+    faults = run_tournament(tmp_path, baselines=False, matches=1, **where).first_faults
+    assert f'File "{Path("lib", "data.py")}", line 13' in faults["North"].traceback
+    assert "No such file or directory: 'missing.txt'" in faults["North"].summary
+    assert f"({Path('hn_env', '__init__.py')})" in faults["south"].summary
+    for fault in faults.values():
+        files = [line.split('"')[1] for line in fault.traceback.splitlines() if 'File "' in line]
+        assert files
+        assert set(files) <= {"bot.py", str(Path("lib", "data.py")), "south.py"}
+
+
+def test_a_spawned_pool_and_a_pickle_from_main_work_in_a_bots_process(tmp_path):
+    text = """
+        import multiprocessing, pickle
+        class Table:
+            share = 3
+        def worth(purse): return purse // Table.share
+        TABLE = pickle.loads(b"c__main__\\nTable\\n(tR.")
+        WORTH = []
+        class Mine(Bot):
+            def bid(self, view):
+                if not WORTH:
+                    with multiprocessing.get_context("spawn").Pool(1) as pool:
+                        WORTH.extend(pool.map(worth, range(200)))
+                assert WORTH[9] == TABLE.share
+                return WORTH[view.purse]
+    """
+    bot = written(tmp_path / "mine" / "bot.py", text).parent
+    row = duel(bot, "half", matches=1, sandbox=bool(shutil.which("bwrap")))
+    assert (row.reason, row.faults) == (None, 0)
+
+
+def test_a_policy_is_warned_of_by_its_entrys_name(tmp_path, caplog):
+    (tmp_path / "files").mkdir()
+    policy = shutil.copyfile(WEIGHTS, tmp_path / "files" / "policy.safetensors")
+    with Run(Execution(workers=1)) as run:
+        entries = [entry._replace(name="North") for entry in run.intake.one(policy)]
+        screen(entries, Rules(purse=33), 1, run.executor(entries, Limits()))
+    assert "North wasn't trained" in caplog.text

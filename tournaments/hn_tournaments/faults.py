@@ -71,7 +71,7 @@ class StoppedError(InputError):
     """The machine failed, or we did. It is no bot's fault, and the run can be tried again."""
 
     def __str__(self) -> str:
-        resume = "No bot is blamed, and a run with --out can go on with --resume."
+        resume = "No bot is to blame. A tournament with --out can go on with --resume."
         return f"{self.args[0]}\n{resume}"
 
 

@@ -1,5 +1,6 @@
 """The same units of work, on a Dask cluster. The entrants' files are shipped to its workers."""
 
+import asyncio
 import hashlib
 import io
 import logging
@@ -29,6 +30,8 @@ from hn_tournaments.isolation.reaper import Reaper
 
 # A worker frees what it holds for a run that it has not heard from for this long.
 IDLE_SECONDS = 20
+# How long the scheduler has to answer, at first or once the line has broken.
+CONNECT_SECONDS = 10
 
 
 @cache
@@ -126,14 +129,20 @@ class _Opaque:
         self.values = values
 
 
+def _is_not_cancelled(record: logging.LogRecord) -> bool:
+    """A client that has lost its scheduler logs a traceback for each task that it gives up."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 class Cluster:
     def __init__(self, venue: Venue, address: str) -> None:
         connect: Callable[..., Any] = Client
         try:
-            self._client = connect(address, timeout=10, set_as_default=False)
+            self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
         self._address = address
+        logging.getLogger("distributed.client").addFilter(_is_not_cancelled)
         self._shipment = Shipment(venue)
         try:
             with self._in_touch():

@@ -5,11 +5,13 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entry, Intake
+from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.execution.executors import Backend, Executor, Workers, default_workers
 from hn_tournaments.faults import naming_a_full_disk
 from hn_tournaments.isolation.pool import Venue
@@ -52,8 +54,16 @@ class Run(ExitStack):
             )
 
     def executor(self, entries: Sequence[Entry], limits: Limits) -> Executor:
-        execution = self.execution
         sources = [entry.snapshot.source for entry in entries]
+        if not self.execution.sandbox and wants_sandbox(source.location for source in sources):
+            if self.execution.in_process:
+                raise InputError(
+                    "These entrants are stored in a league whose bots run in the sandbox, so they "
+                    "can't run in this process. If you trust one, copy it out of the league."
+                )
+            self.execution = replace(self.execution, sandbox=True)
+            self.require_tools()
+        execution = self.execution
         paths = {s.within or s.location for s in sources if s.kind in ("file", "folder", "policy")}
         venue = Venue(
             str(self.scratch),

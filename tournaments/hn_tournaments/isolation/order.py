@@ -14,7 +14,7 @@ import numpy as np
 
 from hn_agents import BUILT_INS
 from hn_agents.loading.importing import import_bots, load_source
-from hn_agents.loading.inspection import flaw
+from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name
@@ -79,7 +79,7 @@ def found_in(bots: list[BotSource]) -> list[Found]:
             listens(bot_class(bot)),
             answers_in_batches(bot_class(bot)),
             flaw(bot) if inspect.isclass(bot) else None,
-            None,
+            misspelt(bot_class(bot)),
         )
         for bot in bots
     ]

@@ -90,6 +90,7 @@ class Pool:
         # Every core may have a worker, and most of the memory is left for the bots that play.
         share = psutil.virtual_memory().available // (4 * (os.cpu_count() or 1))
         self._idle_bytes = min(share, MAX_IDLE_BYTES)
+        # What a forked process has in common with its template.
         self._shared_bytes = 0
 
     def make_room(self, needed: Collection[Key]) -> None:
@@ -125,8 +126,7 @@ class Pool:
             raise StoppedError(
                 sandbox.explain(said) if venue.sandbox else f"A bot's process can't start: {said}"
             ) from None
-        if CAN_FORK and not venue.sandbox and not self._shared_bytes:
-            meter.weigh()
+        if CAN_FORK and not venue.sandbox:
             self._shared_bytes = meter.family.resident
         process.load(venue.order(snapshot))
         return process

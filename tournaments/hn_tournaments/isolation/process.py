@@ -23,7 +23,8 @@ from hn_tournaments.faults import (
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.nursery import Child
 from hn_tournaments.isolation.order import Found, Order
-from hn_tournaments.isolation.watchdog import SLOWEST, Meter, Stage, Watchdog
+from hn_tournaments.isolation.usage import SLOWEST
+from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
 
 _MAX_REPLY = 2**22
@@ -65,12 +66,11 @@ class BotProcess:
     def greet(self) -> None:
         """Wait until our own program is up. None of the bot's code has run yet."""
         self.ask("greet", min(0.5, self.meter.limits.hang_seconds / 4))
+        self.meter.admit()
 
     def load(self, order: Order) -> None:
-        meter = self.meter
-        meter.stage = Stage.LOADING
         self.ask("load", order)
-        meter.stage = Stage.WARMING
+        self.meter.stage = Stage.WARMING
         self.ask("warm")
         self.enforce()
 

@@ -11,6 +11,8 @@ import psutil
 from hn_tournaments.isolation.trees import of_each_thread, walk
 
 _LINUX = sys.platform == "linux"
+# No machine is taken to be more times slower than the clock than this, so that every wait ends.
+SLOWEST = 30
 _SECOND_LOOK = 0.1
 
 
@@ -27,7 +29,7 @@ def thread_has_work(thread: int) -> bool:
 
 
 class Family:
-    """A process and all that it has started. The figures are those of the last `look`."""
+    """A process and all that it has started. The figures are those of the last `read`."""
 
     def __init__(self, root: psutil.Process) -> None:
         self.root = root
@@ -36,7 +38,7 @@ class Family:
         self.resident = 0
         self._own_seconds: dict[psutil.Process, float] = {}
         self._departed_seconds = 0.0
-        self._advanced = False
+        self._cpu_share, self._read_at = 0.0, time.monotonic()
 
     @property
     def known(self) -> list[psutil.Process]:
@@ -46,6 +48,10 @@ class Family:
     def look(self) -> None:
         # From every member, since a child may outlive its parent.
         self.members = list(walk(self.members))
+        self.read()
+
+    def read(self) -> None:
+        """Without a search for new members, which outside Linux goes through every process."""
         with_reaped, self.resident = 0.0, 0
         for process in self.members:
             with suppress(psutil.Error):
@@ -58,7 +64,9 @@ class Family:
         # One sum misses children that came and went between looks, and the other those that
         # nobody waited for.
         used = max(with_reaped, self._departed_seconds + sum(self._own_seconds.values()))
-        self._advanced = used > self.cpu_seconds
+        before, self._read_at = self._read_at, time.monotonic()
+        if self._read_at > before:
+            self._cpu_share = (used - self.cpu_seconds) / (self._read_at - before)
         self.cpu_seconds = max(self.cpu_seconds, used)
 
     def has_ended(self) -> bool:
@@ -70,7 +78,7 @@ class Family:
     def has_work(self) -> bool:
         """False if all of it is asleep. Waiting for a turn on a busy machine is not sleep."""
         if not _LINUX:
-            return self._advanced
+            return self._cpu_share > 1 / SLOWEST
         return any(
             _has_work(stat) for each in self.members for stat in of_each_thread(each, "stat")
         )

@@ -12,14 +12,12 @@ import psutil
 
 from hn_tournaments.faults import DisqualifiedError, Doubt, Fault
 from hn_tournaments.isolation.trees import kill_trees
-from hn_tournaments.isolation.usage import Family, thread_has_work
+from hn_tournaments.isolation.usage import SLOWEST, Family, thread_has_work
 from hn_tournaments.settings import Limits
 
 TICK = 0.1
 # A bot that sleeps uses no CPU, so the time spent waiting for it is bounded too.
 WAIT_FACTOR = 3
-# No machine is taken to be more times slower than this, so that every wait ends.
-SLOWEST = 30
 # For Python, NumPy and our own kernels to start in a bot's process.
 OUR_SECONDS = 120
 # What a new child process is given to reach its size, before a verdict on memory.
@@ -48,10 +46,16 @@ class Meter:
         self._ticking = False
         self._settled: set[psutil.Process] = set()
 
+    def admit(self) -> None:
+        """Our own program is up, with whatever started it. From now on it is the bot's."""
+        self.weigh()
+        self._settled = set(self.family.members)
+        self.stage = Stage.LOADING
+
     def open_bank(self, prepaid: int, lump: float) -> None:
         """For a unit. The bot may draw on `prepaid` decisions early, and take `lump` for a row."""
         with self._lock:
-            self.family.look()
+            self.family.read()
             self._cpu_before, self._asleep = self.family.cpu_seconds, 0.0
             self.decisions, self._prepaid = 0, prepaid
             self._seconds_a_row = WAIT_FACTOR * max(lump, self.limits.cpu_ms_per_bid / 1000)
@@ -69,7 +73,7 @@ class Meter:
     def drawn(self) -> float:
         """The seconds drawn on the bank."""
         with self._lock:
-            self.family.look()
+            self.family.read()
             return self._drawn()
 
     def _drawn(self) -> float:
@@ -100,17 +104,16 @@ class Meter:
         self.breach = self.breach or self._too_slow()
         if self.stage is Stage.PLAYING and not self._settled.issuperset(self.family.members):
             self._let_children_settle()
+            self._settled = set(self.family.members)
 
     def _let_children_settle(self) -> None:
         family = self.family
         cpu, deadline = family.cpu_seconds, time.monotonic() + SLOWEST * _SETTLING_SECONDS
-        while len(family.members) > 1 and not self.breach and family.has_work():
-            if family.cpu_seconds - cpu > _SETTLING_SECONDS or time.monotonic() > deadline:
-                break
-            time.sleep(TICK / 5)
+        busy = True
+        while busy and not self.breach and time.monotonic() < deadline:
+            time.sleep(TICK / 2)
             self.weigh()
-        self.weigh()
-        self._settled = set(family.members)
+            busy = family.has_work() and family.cpu_seconds - cpu < _SETTLING_SECONDS
 
     def _too_large(self) -> DisqualifiedError | None:
         megabytes = self.limits.memory_mb
