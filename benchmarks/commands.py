@@ -13,7 +13,7 @@ import psutil
 from environments import Rate
 
 PLAYERS = 6
-_PLAIN_BOT = """\
+PLAIN_BOT = """\
 from hn_env import Bot
 
 
@@ -67,7 +67,7 @@ def plain_tournament(bots: int, *flags, memory: bool = False) -> Cost:
     """`hn tournament` among files that each hold one plain `Bot`."""
     with tempfile.TemporaryDirectory() as folder:
         for number in range(bots):
-            code = _PLAIN_BOT.format(dealing=1 + number % 5, eagerness=4 + number / 4)
+            code = PLAIN_BOT.format(dealing=1 + number % 5, eagerness=4 + number / 4)
             Path(folder, f"bot{number}.py").write_text(code)
         return hn("tournament", folder, "--seed", 1, "--json", *flags, memory=memory)
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hn_env.events import Event
+from hn_env.support.generators import OwnGenerators
 from hn_env.view import Ints, View, Views
 
 
@@ -112,7 +113,10 @@ def bot_name(bot: BotSource) -> str:
     if isinstance(name, property) or "name" in mentioned:
         # Only an instance knows. One that can't be built is reported when it plays.
         with suppress(Exception):
-            built: Any = bot() if isinstance(bot, type) else bot
+            built: Any = bot
+            if isinstance(bot, type):
+                with OwnGenerators(0):
+                    built = bot()
             name = built.name
     return name if isinstance(name, str) and name.strip() else bot_class(bot).__name__
 

@@ -13,7 +13,7 @@ from hn_env.coding.notes import Notes
 from hn_env.engine.history import HISTORY_SIZE
 from hn_env.engine.ladder import RUNGS, climb
 from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_views
-from hn_env.engine.state import TABLE, game_of
+from hn_env.engine.state import game_of
 from hn_env.errors import InputError, check_choice, whole_number
 from hn_env.rules import Rules
 from hn_env.view import Ints, Views
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_EXACT_ACTIONS = 1_000_000
 MAX_REFINE = 16
+# A wrapper that rescales in float32 can land just past either end of a continuous space.
+_ROUNDING = 1e-4
 
 Actions = Literal["ladder", "exact", "continuous"]
 
@@ -94,7 +96,7 @@ class Coding:
         them it is all 0, as before a match's first lot.
         """
         out = np.empty((len(views), self.observation_size), np.float32)
-        observe_views(game_of(views.rules), views.packed, np.zeros(1, TABLE), out)
+        observe_views(game_of(views.rules), views.packed, out)
         if self.history:
             (notes or Notes()).recall(views, out)
         return out
@@ -132,7 +134,7 @@ class Coding:
                 f"Expected {size} action(s) of one shape, and got {reprlib.repr(actions)}."
             ) from None
         if self.actions == "continuous":
-            _check_range(array, "iuf", -1, 1, "a number")
+            _check_range(array, "iuf", -1, 1, "a number", _ROUNDING)
         else:
             _check_range(array, "iu", 0, self.choices(rules) - 1, "a whole number")
         return array
@@ -143,13 +145,15 @@ class Coding:
 CODINGS: Mapping[int, Callable[..., Coding]] = {1: Coding, 2: partial(Coding, history=True)}
 
 
-def _check_range(actions: NDArray[Any], kinds: str, low: int, high: int, what: str) -> None:
+def _check_range(
+    actions: NDArray[Any], kinds: str, low: int, high: int, what: str, slack: float = 0
+) -> None:
     if actions.dtype.kind not in kinds:
         values = actions.tolist()
         wrong = next((each for each in values if each not in range(low, high + 1)), values[0])
-    elif not (wrong := actions.item(actions.argmin())) >= low:
+    elif not (wrong := actions.item(actions.argmin())) >= low - slack:
         pass
-    elif (wrong := actions.item(actions.argmax())) <= high:
+    elif (wrong := actions.item(actions.argmax())) <= high + slack:
         return
     raise InputError(
         f"The action {wrong!r} is outside the action space: it must be {what} from {low} to {high}."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hn_env.engine.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
 from hn_env.engine.jit import compiled, inlined
-from hn_env.engine.state import Record, Records
+from hn_env.engine.state import USUAL_PLAYERS, Record, Records, usual_players
 from hn_env.events import NOBODY
 from hn_env.rules import DECK, STAKES
 from hn_env.view import Ints
@@ -47,17 +47,25 @@ def _pay(game: Record, table: Record, seat: int, chips: int) -> None:
 @compiled
 def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints) -> None:
     game = games[0]
+    if game.players == USUAL_PLAYERS:
+        _sell(game, usual_players(), tables, deal, lot, limits)
+    else:
+        _sell(game, game.players, tables, deal, lot, limits)
+
+
+@inlined
+def _sell(game: Record, players: int, tables: Records, deal: int, lot: int, limits: Ints) -> None:
     for index in range(len(tables)):
         table = tables[index]
         highest = second = 0
-        for seat in range(game.players):
+        for seat in range(players):
             limit = max(0, min(limits[index, seat], table.purses[seat]))
             table.limits[seat] = limit
             second = max(second, min(highest, limit))
             highest = max(highest, limit)
         buyer, price = NOBODY, 0
         if highest > 0:
-            buyer = _highest_bidder(game, table, highest, deal, lot)
+            buyer = _highest_bidder(players, table, highest, deal, lot)
             price = min(second + 1, highest) if game.english else highest
             _pay(game, table, buyer, -price)
             table.till += price
@@ -67,13 +75,13 @@ def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints)
 
 
 @inlined
-def _highest_bidder(game: Record, table: Record, highest: int, deal: int, lot: int) -> int:
+def _highest_bidder(players: int, table: Record, highest: int, deal: int, lot: int) -> int:
     tied = 0
-    for seat in range(game.players):
+    for seat in range(players):
         tied += table.limits[seat] == highest
     chosen = below(branch(deal_key(table.key, deal, TIE), lot), tied)
     passed = buyer = 0
-    for seat in range(game.players):
+    for seat in range(players):
         passed += table.limits[seat] == highest
         buyer += passed <= chosen
     return buyer

@@ -27,7 +27,7 @@ RUNGS = len(SHARES)
 
 
 @inlined
-def _chips_at(game: Record, height: float, lot: int, purse: int, till: int, stakes: int) -> int:
+def chips_at(game: Record, height: float, lot: int, purse: int, till: int, stakes: int) -> int:
     """The chips at a height from 0 to the top rung, between rungs too."""
     rung = min(int(height), RUNGS - 2)
     beyond = height - rung
@@ -42,12 +42,15 @@ def _chips_at(game: Record, height: float, lot: int, purse: int, till: int, stak
     return 0 if height < 0.5 else int(min(most, max(1.0, amount + 0.5)))
 
 
+_chips_at = chips_at
+
+
 @compiled
 def climb(games: Records, packed: Ints, heights: NDArray[np.float64], chips: Ints) -> None:
     """Write the chips at a height for each packed view."""
     for at in range(len(heights)):
         lot, purse, till = packed[view.LOT, at], packed[view.PURSE, at], packed[view.TILL, at]
-        chips[at] = _chips_at(games[0], heights[at], lot, purse, till, packed[view.ON_STAKES, at])
+        chips[at] = chips_at(games[0], heights[at], lot, purse, till, packed[view.ON_STAKES, at])
 
 
 @compiled
@@ -59,4 +62,4 @@ def climb_tables(
         table = tables[index]
         for seat in range(heights.shape[1]):
             height, purse, stakes = heights[index, seat], table.purses[seat], on_stakes(table)
-            chips[index, seat] = _chips_at(games[0], height, lot, purse, table.till, stakes)
+            chips[index, seat] = chips_at(games[0], height, lot, purse, table.till, stakes)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hn_env.engine.jit import inlined
 from hn_env.rules import DECK, MAX_PLAYERS, STAKES, Rules
 
 # Numba reads a record's fields as attributes, which no type can express.
@@ -49,6 +50,15 @@ TABLE = np.dtype(
     ],
     align=True,
 )
+
+USUAL_PLAYERS = Rules().players
+
+
+@inlined
+def usual_players() -> int:
+    """With a constant for the table's size, the compiler unrolls a kernel's loops over the seats."""
+    # Numba would compile the kernel's parts again for a literal, and this hides that it is one.
+    return int(np.int64(USUAL_PLAYERS))
 
 
 @lru_cache(maxsize=256)

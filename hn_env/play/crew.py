@@ -1,11 +1,8 @@
 """One bot in many seats of a batch: building it, asking it, and checking what it answers."""
 
 import copy
-import math
-import reprlib
 from collections.abc import Callable
-from decimal import Decimal
-from numbers import Real
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,26 +10,19 @@ import numpy as np
 from hn_env.bot import BatchBot, Bot, BotSource, bot_class, bot_name
 from hn_env.errors import BotError
 from hn_env.events import LOT, unpack_events
+from hn_env.play.answers import ALL_IN, by_row, read_all, read_one
+from hn_env.play.answers import NoBidError as NoBidError
 from hn_env.rules import Rules
+from hn_env.seeds import stream
+from hn_env.support.generators import OwnGenerators, seed_generators
 from hn_env.view import Ints, View, Views
 
-# Above any purse, and exact as a float.
-_ALL_IN = 2**53
-_CEILING = np.array(float(_ALL_IN))
+# Their bots draw only from `rng`.
+_OUR_PACKAGES = ("hn_agents", "hn_train")
+_chips = read_one
 
 # Told the exception, the view that caused it, and how many decisions it spoiled.
 FaultHandler = Callable[[Exception, View | None, int], None]
-
-
-class NoBidError(Exception):
-    """An answer that is not a number from 0 up."""
-
-    def __init__(self, method: Callable[..., Any], answer: str) -> None:
-        super().__init__(
-            f"{getattr(method, '__name__', 'the bot')}() returned {answer}, "
-            "but an answer is a number of chips, 0 or more."
-        )
-        self.code = getattr(method, "__code__", None)
 
 
 class Crew(Protocol):
@@ -87,21 +77,14 @@ def build_bot(source: BotSource, seed: tuple[int, int]) -> Bot:
     return bot
 
 
-def _chips(answer: Any, method: Callable[..., Any]) -> int:
-    kind = type(answer)
-    if kind is not float and kind is not int:
-        # NumPy's and torch's scalars.
-        if getattr(answer, "ndim", None) == 0:
-            answer = answer.item()
-        if not isinstance(answer, Real | Decimal):
-            raise NoBidError(method, reprlib.repr(answer))
-    if not answer >= 0:
-        raise NoBidError(method, reprlib.repr(answer))
-    return math.floor(answer) if answer < _ALL_IN else _ALL_IN
-
-
 class LocalCrew:
-    """A crew in this process. With no `on_fault`, a bot's mistake raises `BotError`."""
+    """A crew in this process. With no `on_fault`, a bot's mistake raises `BotError`.
+
+    A user's bot finds `random`, NumPy and torch seeded for it. Unless it is `alone` in the
+    process, the caller's generators are put back after each call.
+    """
+
+    _generators: AbstractContextManager[None] = nullcontext()
 
     def __init__(
         self,
@@ -110,6 +93,8 @@ class LocalCrew:
         size: int,
         seed: int,
         on_fault: FaultHandler | None = None,
+        *,
+        alone: bool = False,
     ) -> None:
         cls = bot_class(source)
         self.source = source
@@ -123,6 +108,10 @@ class LocalCrew:
         self.bots: list[Any] = []
         self._seed = seed
         self._size = size
+        if alone:
+            seed_generators(stream(seed, "globals"))
+        elif cls.__module__.partition(".")[0] not in _OUR_PACKAGES:
+            self._generators = OwnGenerators(stream(seed, "globals"))
 
     def _built(self) -> list[Any]:
         if not self.bots:
@@ -136,24 +125,27 @@ class LocalCrew:
         return self.bots
 
     def bid(self, views: Views) -> Ints:
-        self._bid_on = views
-        if self.batched:
-            return self._ask_batch(self._built()[0].bid_batch, views)
-        return self._ask_each([bot.bid for bot in self._built()], views)
+        if self._overhears:
+            self._bid_on = views
+        with self._generators:
+            if self.batched:
+                return self._ask_batch(self._built()[0].bid_batch, views)
+            return self._ask_each([bot.bid for bot in self._built()], views)
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
-        bots = self._built()
-        if self.batched:
-            return self._ask_batch(
-                bots[0].add_to_stakes_batch, Views(self.rules, views.packed, rows)
-            )
-        return self._ask_each([bots[row].add_to_stakes for row in rows.tolist()], views)
+        with self._generators:
+            bots = self._built()
+            if self.batched:
+                dealers = Views(self.rules, views.packed, rows)
+                return self._ask_batch(bots[0].add_to_stakes_batch, dealers)
+            return self._ask_each([bots[row].add_to_stakes for row in rows.tolist()], views)
 
     def observe(self, events: Ints) -> None:
         if self._overhears and events[0, LOT] < self.rules.lots:
             self._pass_sales(events)
         if self._observes:
-            self._pass_events(events)
+            with self._generators:
+                self._pass_events(events)
 
     def _pass_sales(self, sales: Ints) -> None:
         views = self._bid_on
@@ -188,8 +180,8 @@ class LocalCrew:
             self.calls += 1
             try:
                 answer = method(view)
-                if type(answer) is not int or not 0 <= answer < _ALL_IN:
-                    answer = _chips(answer, method)
+                if type(answer) is not int or not 0 <= answer < ALL_IN:
+                    answer = read_one(answer, method)
             except Exception as error:
                 self._fault(error, view, 1)
                 answer = 0
@@ -200,22 +192,18 @@ class LocalCrew:
         self.calls += 1
         size = len(views)
         try:
-            answers = method(views)
-            array = np.asarray(answers)
-            if array.shape != (size,):
-                raise NoBidError(method, f"shape {array.shape} for {size} views")
+            array = by_row(method(views), size, method)
         except Exception as error:
             self._fault(error, views[0], size)
             return np.zeros(size, np.int64)
-        # argmin finds a NaN too, at a fraction of the cost of `all` on a small batch.
-        if (kind := array.dtype.kind) in "biuf" and array[array.argmin()] >= 0:
-            return (array if kind == "i" else np.minimum(array, _CEILING)).astype(np.int64)
-        chips = np.zeros(size, np.int64)
-        for row, answer in enumerate(answers if isinstance(answers, list) else array.tolist()):
-            try:
-                chips[row] = _chips(answer, method)
-            except Exception as error:
-                self._fault(error, views[row], 1)
+        chips = read_all(array)
+        if chips is None:
+            chips = np.zeros(size, np.int64)
+            for row, answer in enumerate(array.tolist()):
+                try:
+                    chips[row] = read_one(answer, method)
+                except Exception as error:
+                    self._fault(error, views[row], 1)
         return chips
 
     def _fault(self, error: Exception, view: View | None, count: int) -> None:
@@ -231,7 +219,7 @@ class _Unbuilt(BatchBot):
     """Sits in for a bot whose `__init__` raised, so that each of its bids is that fault."""
 
     def __init__(self, error: Exception) -> None:
-        self.error = error
+        self.error, self.traceback = error, error.__traceback__
 
     def bid_batch(self, views: Views) -> Ints:
-        raise self.error.with_traceback(None)
+        raise self.error.with_traceback(self.traceback)

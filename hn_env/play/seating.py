@@ -29,10 +29,13 @@ class Seating:
         ends = np.bincount(flat).cumsum().tolist()
         # NumPy sorts small integers by radix, ten times as fast.
         order = flat.astype(np.min_scalar_type(len(ends))).argsort(kind="stable")
+        self._places = order[ends[0] :]
+        spans = itertools.pairwise(end - ends[0] for end in ends)
+        parts = {number: slice(*span) for number, span in enumerate(spans) if span[0] < span[1]}
+        self._parts = list(parts.values())
         self.crews = [
-            (hire(number, end - start), order[start:end])
-            for number, (start, end) in enumerate(itertools.pairwise(ends))
-            if end > start
+            (hire(number, part.stop - part.start), self._places[part])
+            for number, part in parts.items()
         ]
         self._listeners = [(crew, places) for crew, places in self.crews if crew.listens]
 
@@ -40,8 +43,10 @@ class Seating:
         """Every crew's limits for the lot on offer. A seat outside gets 0."""
         tables = self.tables
         limits = np.zeros(tables.size * tables.rules.players, np.int64)
-        for crew, places in self.crews:
-            limits[places] = crew.bid(tables.views(places))
+        if self.crews:
+            parts = tables.views_in_parts(self._places, self._parts)
+            for (crew, places), views in zip(self.crews, parts, strict=True):
+                limits[places] = crew.bid(views)
         return limits.reshape(tables.size, -1)
 
     def additions(self) -> Ints:

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from hn_env.errors import InputError, whole_number
 from hn_env.rules import RULES_VERSION, Rules
 from hn_env.seeds import MAX_SEED
+from hn_env.support.files import write_whole
+from hn_env.support.formats import Format
 
 FORMAT = "high-hopes-replay"
-FORMAT_VERSION = 1
+REPLAY = Format[dict[str, Any]]("format")
 # Well above the longest match that the rules allow.
 MAX_BYTES = 32 * 2**20
 
@@ -32,13 +34,18 @@ class Script(NamedTuple):
 
 
 def document(fields: dict[str, Any]) -> dict[str, Any]:
-    header = {"format": FORMAT, "version": FORMAT_VERSION, "rules_version": RULES_VERSION}
+    header = {"format": FORMAT, "version": REPLAY.version, "rules_version": RULES_VERSION}
     # The seed is text because many JSON readers round a 64-bit number.
     return {**header, **json.loads(json.dumps(fields)), "seed": str(fields["seed"])}
 
 
 def write(document: dict[str, Any], path: str | PathLike[str]) -> None:
-    Path(path).write_text(_layout(document) + "\n", encoding="utf-8", newline="\n")
+    file, data = Path(path).expanduser(), f"{_layout(document)}\n".encode()
+    if file.exists() and not file.is_file():
+        # A device or a pipe is written to, not replaced.
+        file.write_bytes(data)
+    else:
+        write_whole(file.resolve(), data)
 
 
 def _layout(value: Any, indent: str = "") -> str:
@@ -53,7 +60,7 @@ def _layout(value: Any, indent: str = "") -> str:
 
 
 def read(path: str | PathLike[str]) -> Any:
-    with Path(path).open("rb") as file:
+    with Path(path).expanduser().open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"A replay is at most {MAX_BYTES // 2**20} MiB, and this is larger.")
@@ -64,12 +71,19 @@ def read(path: str | PathLike[str]) -> Any:
         raise InputError(f"This is not valid JSON: {error}") from None
 
 
-def read_script(document: Any) -> Script:
+def upgrade(document: Any) -> dict[str, Any]:
+    """A replay's document of any version, as of today's."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'This is not a replay: it lacks "format": "{FORMAT}".')
-    for key, known in (("version", FORMAT_VERSION), ("rules_version", RULES_VERSION)):
-        if (found := _member(document, key, "")) != known:
-            raise InputError(f"Its {key} is {reprlib.repr(found)}, and this release reads {known}.")
+    version = _member(document, "version", "")
+    return {**REPLAY.upgrade(document, version, "This replay"), "version": REPLAY.version}
+
+
+def read_script(document: dict[str, Any]) -> Script:
+    if (found := _member(document, "rules_version", "")) != RULES_VERSION:
+        raise InputError(
+            f"Its rules_version is {reprlib.repr(found)}, and this release reads {RULES_VERSION}."
+        )
     if not isinstance(fields := _member(document, "rules", ""), dict):
         raise InputError("rules must be an object.")
     rules = Rules.preset(**fields)
@@ -109,7 +123,8 @@ def _limits(lot: Any, place: str, players: int) -> list[int]:
 
 def check_agreement(document: dict[str, Any], played: dict[str, Any]) -> None:
     """Name the first value that differs from the engine's. Keys that it doesn't know may stay."""
-    _compare({**document, "seed": played["seed"]}, played, "")
+    # These two were read, not worked out, and a rule that the document lacks has its default.
+    _compare({**document, "seed": played["seed"], "rules": played["rules"]}, played, "")
 
 
 def _compare(found: Any, played: Any, place: str) -> None:

@@ -87,6 +87,7 @@ class Replay:
     @staticmethod
     def from_dict(document: Any) -> "Replay":
         """Play a document's decisions through the engine, and check that all the rest follows."""
+        document = replay_format.upgrade(document)
         script = replay_format.read_script(document)
         tables = Tables(script.rules, script.seed, script.block)
         recorder = Recorder(script.names)
@@ -108,7 +109,7 @@ class Replay:
         try:
             return Replay.from_dict(replay_format.read(path))
         except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+            raise type(error)(f"{path}: {error}") from None
 
 
 def _owner(seat: np.integer[Any]) -> int | None:

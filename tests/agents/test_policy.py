@@ -16,6 +16,7 @@ from hn_agents.trained import policy as policy_module
 from hn_agents.trained.policy import Policy, PolicyBot, load_policy, seal
 from hn_env import OBSERVATION_NAMES, Coding, InputError, Rules, Tables
 from hn_env.play.crew import LocalCrew
+from hn_env.support.formats import Format
 from hn_tournaments import run_tournament
 
 GOLDEN = Path(__file__).parents[1] / "golden" / "run"
@@ -116,7 +117,11 @@ def flip_a_weight(data):
 
 def resealed(version=1, tensors=None, **changes):
     description, weights = constant({0: 1}).pack()
-    return seal("policy", version, description | changes, {**weights, **(tensors or {})})
+    return seal(
+        Format("policy", [None] * (version - 1)),
+        description | changes,
+        {**weights, **(tensors or {})},
+    )
 
 
 @pytest.mark.parametrize(

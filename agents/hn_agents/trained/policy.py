@@ -22,9 +22,9 @@ from hn_env.coding.coding import CODINGS
 from hn_env.engine.observation import Observations
 from hn_env.errors import check_choice
 from hn_env.rules import RULES_VERSION
+from hn_env.support.formats import Format, NewerFormatError, check_version
 from hn_env.view import Ints
 
-POLICY_VERSION = 1
 MAX_POLICY_BYTES = 64 * 2**20
 # A slice of a batch whose activations stay in the processor's cache.
 _SLICE = 1024
@@ -32,6 +32,9 @@ _SLICE = 1024
 Activation = Literal["tanh", "relu"]
 Weights = NDArray[np.float32]
 Tensors = Mapping[str, NDArray[Any]]
+Sealed = tuple[dict[str, Any], Tensors]
+
+POLICY = Format[Sealed]("policy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,8 @@ class Policy:
             if depth and self.activation == "tanh":
                 np.tanh(values, out=values)
             elif depth:
-                np.maximum(values, 0, out=values)
+                # Against a row, which NumPy does twice as fast as against a number.
+                np.maximum(values, np.zeros_like(values[0]), out=values)
             values = weight @ values
             values += bias[:, None]
         return values
@@ -116,12 +120,12 @@ class Policy:
             for depth in range(description["layers"])
         )
         coding = CODINGS[description.get("coding_version", 1)](**description["coding"])
-        rules = tuple(Rules(**fields) for fields in description["rules"])
+        rules = tuple(Rules.preset(**fields) for fields in description["rules"])
         return cls(layers, description["activation"], coding, rules, description["greedy"])
 
     def to_bytes(self) -> bytes:
         """The contents of a file that `load_policy` reads."""
-        return seal("policy", POLICY_VERSION, *self.pack(), self.coding.version)
+        return seal(POLICY, *self.pack(), self.coding.version)
 
 
 class PolicyBot(CodedBot):
@@ -197,34 +201,39 @@ def _difference(asked: Rules, trained_for: tuple[Rules, ...]) -> str:
 
 def load_policy(path: str | os.PathLike[str]) -> PolicyBot:
     """The bot in a policy's file, or in the folder that `hn train` wrote."""
-    file = Path(path).absolute()
+    file = Path(path).expanduser().absolute()
     if file.is_dir():
         file /= POLICY_FILE
-    with unsealed(file, "policy", POLICY_VERSION, MAX_POLICY_BYTES) as (description, tensors):
+    with unsealed(file, POLICY, MAX_POLICY_BYTES) as (description, tensors):
         policy = Policy.unpack(description, tensors)
     return PolicyBot(policy, file.parent.name if file.name == POLICY_FILE else file.stem)
 
 
 def seal(
-    kind: str,
-    version: int,
+    format: Format[Sealed],
     description: Mapping[str, Any],
     tensors: Tensors,
     coding: int = max(CODINGS),
 ) -> bytes:
     """A safetensors file that says what it is, with its versions and a checksum."""
     arrays = {name: np.array(array, np.float32, order="C") for name, array in tensors.items()}
-    header = {"kind": kind, "versions": _versions(version) | {"coding": coding}, **description}
+    header = {
+        "kind": format.name,
+        "versions": _versions(format) | {"coding": coding},
+        **description,
+    }
     header["sha256"] = _checksum(header, arrays)
     # One key, because safetensors writes several in any order, and equal runs give equal files.
     return safetensors.numpy.save(arrays, {"high-hopes": json.dumps(header)})
 
 
 @contextmanager
-def unsealed(
-    file: Path, kind: str, version: int, max_bytes: int
-) -> Iterator[tuple[dict[str, Any], Tensors]]:
-    """What `seal` was given. Whatever the block finds missing or misshapen counts as damage."""
+def unsealed(file: Path, format: Format[Sealed], max_bytes: int) -> Iterator[Sealed]:
+    """What `seal` was given, as of today's version.
+
+    Whatever the block finds missing or misshapen counts as damage.
+    """
+    kind = format.name
     if not file.is_file():
         raise InputError(f"There is no {kind} at {file}.")
     if file.stat().st_size > max_bytes:
@@ -233,30 +242,26 @@ def unsealed(
         with safetensors.safe_open(file, "np") as opened:
             header = json.loads((opened.metadata() or {}).get("high-hopes", "{}"))
             if header.get("kind") != kind:
-                raise _UnreadableError(f"{file} is not a {kind} that `hn train` wrote.")
-            for part, known in _versions(version).items():
-                if (found := header["versions"][part]) > known:
-                    raise _UnreadableError(
-                        f"{file} comes from a newer release: its {part} version is {found}, and "
-                        f"this release reads up to {known}. Upgrade high-hopes."
-                    )
+                raise _OtherKindError(f"{file} is not a {kind} that `hn train` wrote.")
+            for part, known in _versions(format).items():
+                check_version(part, header["versions"][part], known, file)
             tensors = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
         if header.pop("sha256") != _checksum(header, tensors):
             raise ValueError("Its checksum does not match.")
-        yield header, tensors
-    except (_UnreadableError, OSError):
+        yield format.upgrade((header, tensors), header["versions"]["format"], file)
+    except (_OtherKindError, NewerFormatError, OSError):
         raise
     except Exception as error:
         cause = f"It lacks {error}." if isinstance(error, KeyError) else error
         raise InputError(f"The {kind} {file} is damaged. {cause}") from None
 
 
-class _UnreadableError(InputError):
-    """A file that may be sound, but is not one for this release to read."""
+class _OtherKindError(InputError):
+    """A file that may be sound, but holds something else."""
 
 
-def _versions(format_version: int) -> dict[str, int]:
-    return {"format": format_version, "coding": max(CODINGS), "rules": RULES_VERSION}
+def _versions(format: Format[Sealed]) -> dict[str, int]:
+    return {"format": format.version, "coding": max(CODINGS), "rules": RULES_VERSION}
 
 
 def _checksum(header: Mapping[str, Any], tensors: Tensors) -> str:

@@ -5,10 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from hn_agents.trained.policy import Policy, Tensors, seal, unsealed
+from hn_agents.trained.policy import Policy, Sealed, Tensors, seal, unsealed
+from hn_env.support.formats import Format
 from hn_train.runs.history import Evaluation
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT = Format[Sealed]("checkpoint")
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 
 
@@ -39,11 +40,11 @@ class Checkpoint:
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
             "fingerprints": list(self.fingerprints),
         }
-        return seal("checkpoint", CHECKPOINT_VERSION, header, tensors)
+        return seal(CHECKPOINT, header, tensors)
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        with unsealed(file, "checkpoint", CHECKPOINT_VERSION, MAX_CHECKPOINT_BYTES) as contents:
+        with unsealed(file, CHECKPOINT, MAX_CHECKPOINT_BYTES) as contents:
             header, tensors = contents
             best, *snapshots = (
                 Policy.unpack(description, tensors, f"policy/{number}/")
