@@ -42,9 +42,6 @@ def chips_at(game: Record, height: float, lot: int, purse: int, till: int, stake
     return 0 if height < 0.5 else int(min(most, max(1.0, amount + 0.5)))
 
 
-_chips_at = chips_at
-
-
 @compiled
 def climb(games: Records, packed: Ints, heights: NDArray[np.float64], chips: Ints) -> None:
     """Write the chips at a height for each packed view."""

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from hn_env.engine import kernels
 from hn_env.engine.jit import compiled, inlined
-from hn_env.engine.ladder import _chips_at as chips_at
+from hn_env.engine.ladder import chips_at
 from hn_env.engine.observation import Observations
 from hn_env.engine.pack_views import on_stakes
 from hn_env.engine.state import Record, Records, game_of
