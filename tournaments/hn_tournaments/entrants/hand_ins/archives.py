@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath
 
 from hn_tournaments.entrants.hand_ins.contents import (
     CLUTTER,
+    MAX_FOLDERS_DEEP,
     MAX_LISTED,
     Allowance,
     File,
