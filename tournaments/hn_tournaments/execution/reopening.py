@@ -1,0 +1,41 @@
+"""Taking up a stored run again."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.execution.launch import claim
+from hn_tournaments.execution.session import Run
+from hn_tournaments.storage.resume import same_run
+from hn_tournaments.storage.sqlite import Store
+from hn_tournaments.storage.stored_run import Record
+
+
+def reopen(
+    run: Run,
+    folder: Path,
+    entrants: Sequence[EntrantLike],
+    chosen: dict[str, Any],
+    seed: int | None,
+) -> tuple[Record, list[Entry]]:
+    """The run in `folder` and its entries, if the entrants, settings and seed given are its own."""
+    store = run.enter_context(closing(Store.open(folder)))
+    claim(run, folder)
+    record = Record(store)
+    settings = replace(record.settings, **chosen)
+    if record.facts["sandbox"]:
+        run.execution = replace(run.execution, sandbox=True)
+        run.require_tools()
+    if entrants:
+        # Its own baselines, whatever built-ins have been added since.
+        built_ins = [source.location for source, _ in record.entries if source.kind == "built-in"]
+        # A run that took no hand-ins, as the first release's, goes on skipping them.
+        unpack = any(source.within for source, _ in record.entries)
+        entries = run.intake.many(entrants, settings.baselines and built_ins, unpack)
+    else:
+        entries = run.intake.again(record.entries)
+    record.entrants = same_run(record, settings, record.seed if seed is None else seed, entries)
+    return record, entries
