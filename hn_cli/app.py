@@ -16,8 +16,8 @@ from hn_env import BotError, InputError
 
 # Each is a function, or a Typer app of subcommands, of that name in a module of that name.
 COMMANDS = (
-    *("train", "tournament", "duel", "compare", "exploit"),
-    *("bots", "check", "submit", "report", "play", "replay", "serve", "league"),
+    *("new", "bots", "check", "duel", "compare", "review", "tournament", "report"),
+    *("play", "replay", "train", "exploit", "evolve", "league", "submit", "serve"),
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
