@@ -7,6 +7,7 @@ from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.loading.importing import load_bot, load_bots
 from hn_agents.trained.champion import Champion
+from hn_agents.trained.master import Master
 from hn_env.support.imports import keep_old_paths
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Fixed",
     "Half",
     "Hoarder",
+    "Master",
     "Pacer",
     "Pass",
     "Random",

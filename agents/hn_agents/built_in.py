@@ -7,6 +7,7 @@ from hn_agents.heuristics.adaptive import Adaptive
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.trained.champion import Champion
+from hn_agents.trained.master import Master
 from hn_env import Bot
 from hn_env.bot import bot_name
 
@@ -14,10 +15,10 @@ HEURISTICS: Mapping[str, type[Bot]] = {
     bot_name(bot): bot
     for bot in (Pass, Random, AllIn, Half, Fixed, Fair, Pacer, Hoarder, Adaptive, Tactician)
 }
-BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion}
+BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion, Master.name: Master}
 
 # A version rises when the built-in's play changes, and only then. Stored runs know it by this.
-VERSIONS: Mapping[str, int] = {**dict.fromkeys(HEURISTICS, 1), "champion": 1}
+VERSIONS: Mapping[str, int] = {**dict.fromkeys(HEURISTICS, 1), "champion": 1, "master": 1}
 
 # These names came before any user's folder. A later built-in gives way to a folder of its name.
 FIRST_NAMES = frozenset(
