@@ -3,15 +3,18 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-libraries lint bench
 
 demo: .venv/.core
-	$(BIN)/hn train --out runs/demo/agent --steps 8000000 --seed 1 --overwrite
+	$(BIN)/hn train --algo lookahead --out runs/demo/agent --steps 3000000 --seed 1 --overwrite
 	$(BIN)/hn tournament runs/demo/agent examples/my_bot.py --seed 1 \
 		--out runs/demo/results --overwrite
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n 2
+
+test-libraries: .venv/.libraries
+	$(BIN)/python -m pytest tests/libraries
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -30,6 +33,6 @@ bench: .venv/.bench
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+.venv/.dev .venv/.bench .venv/.libraries: .venv/.%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) -e '.[$*]'
 	@touch $@ .venv/.core

@@ -15,7 +15,10 @@ HEURISTICS: Mapping[str, type[Bot]] = {
     bot_name(bot): bot
     for bot in (Pass, Random, AllIn, Half, Fixed, Fair, Pacer, Hoarder, Adaptive, Tactician)
 }
+"""The built-ins that are written by hand, by name."""
+
 BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion, Master.name: Master}
+"""The heuristics and the trained built-ins, by name. They are a tournament's baselines."""
 
 # A version rises when the built-in's play changes, and only then. Stored runs know it by this.
 VERSIONS: Mapping[str, int] = {**dict.fromkeys(HEURISTICS, 1), "champion": 1, "master": 1}

@@ -1,4 +1,4 @@
-"""Training agents with Stable-Baselines3, and measuring how far a bot can be exploited."""
+"""Training agents, and measuring how far a bot can be exploited."""
 
 from typing import TYPE_CHECKING
 

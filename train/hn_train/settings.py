@@ -158,6 +158,10 @@ class Settings:
         if self.objective == "both" and not self.win_bonus:
             self._set("win_bonus", WIN_BONUSES[self.games[0].scoring])
 
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        # An earlier release's pickle lacks the newer settings.
+        vars(self).update({**_ALGO_DEFAULTS[state["algo"]], **state})
+
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 

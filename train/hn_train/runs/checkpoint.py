@@ -39,6 +39,8 @@ class Checkpoint:
             "policies": policies,
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
             "fingerprints": list(self.fingerprints),
+            # The checksum covers the tensors' values, but not their names.
+            "learner": sorted(self.learner),
         }
         return seal(CHECKPOINT, header, tensors)
 
@@ -51,6 +53,8 @@ class Checkpoint:
                 for number, description in enumerate(header["policies"])
             )
             learner = {key: array for key, array in tensors.items() if not key.startswith("policy")}
+            if sorted(learner) != header.get("learner", sorted(learner)):
+                raise ValueError("The names of its tensors have changed.")
             evaluations = [Evaluation.from_dict(values) for values in header["evaluations"]]
             fingerprints = header.get("fingerprints", ())
             return cls(header["settings"], learner, best, snapshots, evaluations, fingerprints)
