@@ -12,10 +12,7 @@ from hn_cli.terminal import out, plain, print_json
 def compare(
     a: Annotated[str, Argument(metavar="A", help="The new version.")],
     b: Annotated[str, Argument(metavar="B", help="The bot to compare it with.")],
-    field: Annotated[
-        list[str] | None,
-        Option(metavar="ENTRANT", help="Their opponents. Repeatable. Default: the built-ins."),
-    ] = None,
+    field: options.Field = None,
     rank_by: Annotated[Literal["margin", "wins"], Option(help="What to compare.")] = "margin",
     tolerance: Annotated[
         float | None,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Option
 from typer.core import TyperCommand
@@ -111,6 +111,18 @@ Limit = Annotated[
     ),
 ]
 NoBaselines = Annotated[bool, Option("--no-baselines", help="Leave the built-in bots out.")]
+Matches = Annotated[int | None, Option(help="The least that each entrant plays. Default: 20000.")]
+Format = Annotated[
+    Literal["tables", "duels"] | None,
+    Option(help="Mixed tables (the default), or each alone among copies of each other."),
+]
+RankBy = Annotated[Literal["margin", "wins"] | None, Option(help="Default: margin.")]
+Field = Annotated[
+    list[str] | None,
+    Option(metavar="ENTRANT", help="An opponent. Repeatable. Default: the built-ins."),
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with the run in --out.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the run in --out.")]
 
 
 def _make_limits(limit: list[str] | None) -> "Limits | None":

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -21,19 +21,14 @@ def tournament(
         ),
     ] = None,
     no_baselines: options.NoBaselines = False,
-    matches: Annotated[
-        int | None, Option(help="The least that each entrant plays. Default: 20000.")
-    ] = None,
-    format: Annotated[
-        Literal["tables", "duels"] | None,
-        Option(help="Mixed tables (the default), or each alone among copies of each other."),
-    ] = None,
-    rank_by: Annotated[Literal["margin", "wins"] | None, Option(help="Default: margin.")] = None,
+    matches: options.Matches = None,
+    format: options.Format = None,
+    rank_by: options.RankBy = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Store the results and write the report here.")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
     json: options.Json = False,
     *,
     game: options.Game,

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 HN = [sys.executable, "-P", "-m", "hn_cli"]
 
@@ -21,3 +23,12 @@ def hn(*arguments, code=0, **options):
 
 def hn_json(*arguments, **options):
     return json.loads(hn(*arguments, "--json", **options).stdout)
+
+
+def hn_here(*arguments, code=0):
+    """Run `hn` in this process, which is far quicker. Its errors are raised, and not printed."""
+    from hn_cli.app import app
+
+    with pytest.raises(SystemExit) as ended:
+        app([*map(str, arguments)], prog_name="hn")
+    assert ended.value.code == code

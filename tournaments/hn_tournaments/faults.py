@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from hn_agents.loading.importing import describe, is_users_file
+from hn_agents.loading.blame import describe, is_users_file
 from hn_env import InputError, View
 
 MAX_TEXT = 8_000

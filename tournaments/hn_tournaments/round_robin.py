@@ -1,22 +1,16 @@
 """The round robin."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_tournaments.entrants.intake import EntrantLike, as_list
-from hn_tournaments.execution.launch import Progress, claim, play_out, start
+from hn_tournaments.execution.launch import Progress, play_out, start
+from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Format, Limits, RankBy, Settings, given
-from hn_tournaments.storage.resume import same_run
-from hn_tournaments.storage.sqlite import Store
-from hn_tournaments.storage.stored_run import Record
 
 
 def run_tournament(
@@ -59,9 +53,9 @@ def run_tournament(
     folder = None if out is None else Path(out).expanduser()
     with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
         if folder and resume:
-            store = run.enter_context(closing(Store.open(folder)))
-            claim(run, folder)
-            return _resume(run, Record(store), entrants, chosen, seed, progress)
+            record, entries = reopen(run, folder, entrants, chosen, seed)
+            executor = run.executor(entries, record.settings.limits)
+            return play_out(record, entries, executor, folder, progress)
         settings = Settings(**chosen)
         entries = run.intake.many(entrants, settings.baselines)
         if not entries:
@@ -69,29 +63,3 @@ def run_tournament(
         paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         arguments = paths if len(paths) == len(entrants) else None
         return start(run, entries, settings, seed, folder, arguments, progress, overwrite)
-
-
-def _resume(
-    run: Run,
-    record: Record,
-    entrants: Sequence[EntrantLike],
-    chosen: dict[str, Any],
-    seed: int | None,
-    progress: Progress | None,
-) -> Result:
-    settings = replace(record.settings, **chosen)
-    if record.facts["sandbox"]:
-        run.execution = replace(run.execution, sandbox=True)
-        run.require_tools()
-    stored = [(Source(**each["source"]), each["name"]) for each in record.facts["entries"]]
-    if entrants:
-        # Its own baselines, whatever built-ins have been added since.
-        built_ins = [source.location for source, _ in stored if source.kind == "built-in"]
-        # A run that took no hand-ins, as the first release's, goes on skipping them.
-        unpack = any(source.within for source, _ in stored)
-        entries = run.intake.many(entrants, settings.baselines and built_ins, unpack)
-    else:
-        entries = run.intake.again(stored)
-    record.entrants = same_run(record, settings, record.seed if seed is None else seed, entries)
-    folder = record.store.path.parent
-    return play_out(record, entries, run.executor(entries, settings.limits), folder, progress)

@@ -16,13 +16,9 @@ import numpy as np
 
 from hn_agents.built_in import VERSIONS, built_in_name
 from hn_agents.loading.blame import is_users_file
-from hn_agents.loading.reading import Outline, with_neighbours
+from hn_agents.loading.reading import data_named, with_neighbours
 from hn_agents.loading.sources import Source, own_files
 from hn_env.bot import BotSource
-
-_DATA = {".csv", ".json", ".toml", ".tsv", ".txt", ".yaml", ".yml", ".zip"}
-_DATA |= {".joblib", ".npy", ".npz", ".onnx", ".pickle", ".pkl", ".pt", ".pth", ".safetensors"}
-_WRITES = re.compile(rb"""write|dump|save|touch|open\(.{0,200}["'][wax]b?\+?["']""")
 
 
 def fingerprint(source: Source) -> str:
@@ -42,13 +38,8 @@ def surroundings(file: Path) -> str:
     """A fingerprint of the modules beside a lone file that it imports, and the data it names."""
     modules = with_neighbours(file, file.read_bytes())
     files = set(modules) - {file}
-    # A file that a bot writes itself, such as a log, says nothing of how it plays.
-    for code in (code for code in modules.values() if not _WRITES.search(code)):
-        quoted = Outline.of(code).quoted
-        folders = [file.parent, *(file.parent / part for part in quoted if part.isidentifier())]
-        names = [name for name in quoted if Path(name).suffix in _DATA]
-        named = (folder / name for folder in filter(os.path.isdir, folders) for name in names)
-        files.update(filter(os.path.isfile, named))
+    for code in modules.values():
+        files.update(data_named(code, file.parent))
     return digest_of(file.parent, sorted(files))
 
 

@@ -25,6 +25,8 @@ from hn_agents.loading.reading import python_text, with_neighbours
 
 __path__: list[str] = []
 
+LOADING_SEED = 0
+
 _PRIVATE = re.compile(rf"{re.escape(__name__)}\.(\w+)\.?(.*)")
 # As the first release named a bot's module, in caches and pickles that are still on disk.
 _NUMBERED = re.compile(r"hn_entrant_\d+")
@@ -46,12 +48,25 @@ class Home:
         sys.path_importer_cache.pop(str(file.parent), None)
         self._own: set[str] = set()
         self._foreign: set[str] = set()
+        self._loading = False
 
     def run(self) -> ModuleType:
         """The bot's module, which runs once."""
         vars(sys.modules["__main__"]).setdefault("__getattr__", _from_a_script)
-        with self._hiding_namesakes():
-            return self.module(self.entry)
+        self._follow_path()
+        self._loading = True
+        try:
+            with self._hiding_namesakes():
+                return self.module(self.entry)
+        finally:
+            self._follow_path()
+            self._loading = False
+
+    def take_up(self) -> None:
+        """In a spawned process, whose path already has the folders that the bot added."""
+        self._searched, self._loading = [], True
+        self._follow_path()
+        self._loading = False
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"{self.package}.{name}")
@@ -69,14 +84,18 @@ class Home:
         return name in self._own
 
     def _follow_path(self) -> None:
+        """Take on the folders that the bot has put on the path."""
         if sys.path != self._searched:
-            # The bot may have put a folder of its own on the path.
             added = sorted(set(sys.path) - set(self._searched), key=sys.path.index)
             self._searched = list(sys.path)
-            paths = (Path(path).resolve() for path in added)
-            inside = [path for path in paths if path.is_relative_to(self.file.parent.resolve())]
-            self.folders += [str(path) for path in inside if path.is_dir()]
+            paths = filter(self._may_have_added, (Path(path).resolve() for path in added))
+            self.folders += [str(path) for path in paths if path.is_dir()]
             self._foreign.clear()
+
+    def _may_have_added(self, folder: Path) -> bool:
+        """Once it has loaded, other entrants and the program add theirs too."""
+        inside = folder.is_relative_to(self.file.parent.resolve())
+        return (inside or self._loading) and is_users_file(str(folder / "module.py"))
 
     def _import(
         self,
@@ -91,9 +110,10 @@ class Home:
             self._follow_path()
         # C code, such as pickle's, passes a list, and then looks for the name in `sys.modules`.
         if level or isinstance(fromlist, list) or not self.owns(top):
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            return _import_library(name, globals, locals, fromlist, level)
+        # A file called gymnasium.py that imports gymnasium doesn't mean itself.
         if (globals or {}).get("__name__") == f"{self.package}.{top}" and _is_library(top):
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            return _import_library(name, globals, locals, fromlist, level)
         try:
             module = builtins.__import__(f"{self.package}.{name}", None, None, fromlist)
         except ImportError as error:
@@ -117,6 +137,15 @@ class Home:
             sys.modules.update(hidden)
 
 
+def _import_library(*arguments: Any) -> ModuleType:
+    """torch seeds itself by chance, so a network made as a bot loads would differ each time."""
+    had_torch = "torch" in sys.modules
+    module = builtins.__import__(*arguments)
+    if not had_torch and (torch := sys.modules.get("torch")):
+        torch.default_generator.manual_seed(LOADING_SEED)
+    return module
+
+
 def home_of(file: Path, code: bytes, alone: bool) -> Home:
     """`code` stands in for what is in the file."""
     digest = hashlib.sha256(b"\0".join(sorted(with_neighbours(file, code).values()))).hexdigest()
@@ -138,6 +167,7 @@ def _home(key: str) -> Home | None:
         for file in (Path(path).parent for path in sys.path if str(path).endswith(key)):
             if file.is_file():
                 _homes[key] = Home(key, file, file.read_bytes())
+                _homes[key].take_up()
     return _homes.get(key)
 
 

@@ -7,16 +7,15 @@ from pathlib import Path
 
 from hn_agents.built_in import BUILT_INS
 from hn_agents.file_names import FOLDER_ENTRY
-from hn_agents.loading.blame import describe, is_users_file
-from hn_agents.loading.homes import home_of
+from hn_agents.loading.blame import describe
+from hn_agents.loading.homes import LOADING_SEED, home_of
 from hn_agents.loading.inspection import NO_BOT, bots_in, flaw
 from hn_agents.loading.reading import may_define_a_class, python_text
 from hn_agents.loading.sources import Source, find_sources
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
 from hn_env.play.opponents import resolve_one
-
-__all__ = ["describe", "import_bots", "is_users_file", "load_bot", "load_bots", "load_source"]
+from hn_env.support.generators import OwnGenerators
 
 
 def load_bots(entrant: str | os.PathLike[str]) -> list[BotSource]:
@@ -50,10 +49,18 @@ def load_source(source: Source) -> list[BotSource]:
 
 def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     """Run a source's code, and find its bots. `code` stands in for what is in its file."""
-    if source.kind == "module":
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        return bots_in(importlib.import_module(source.location), source.member)
+    # What it draws as it loads is the same everywhere, and what it seeds is not the caller's.
+    with OwnGenerators(LOADING_SEED):
+        return _in_module(source) if source.kind == "module" else _in_file(source, code)
+
+
+def _in_module(source: Source) -> list[type[Bot]]:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return bots_in(importlib.import_module(source.location), source.member)
+
+
+def _in_file(source: Source, code: bytes | None) -> list[type[Bot]]:
     alone = source.kind == "file"
     file = Path(source.location) if alone else Path(source.location, FOLDER_ENTRY)
     code = file.read_bytes() if code is None else code

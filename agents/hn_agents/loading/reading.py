@@ -1,10 +1,12 @@
 """What an entrant's source shows without being run."""
 
 import ast
+import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from importlib.util import decode_source
+from itertools import filterfalse
 from pathlib import Path
 
 from hn_agents.built_in import BUILT_INS
@@ -17,6 +19,9 @@ _IMPORT = re.compile(
 )
 _IMPORT_CALL = re.compile(r"""(?:import_module|__import__)\(\s*["']([.\w]+)""")
 _PATH = re.compile(r"""(?<=["'/\\])[^"'/\\\n]{1,120}(?=["'/\\])""")
+_WRITES = re.compile(rb"""(write|dump|save|touch)\w*\(|open\(.{0,200}["'][wax]b?["']""")
+_READS = re.compile(rb"read|load|open\(")
+_FOLDER = re.compile(r"\w[\w .-]*")
 _WORD = re.compile(r"\w+")
 _BUILT_IN_CLASSES = {cls.__name__ for cls in BUILT_INS.values()}
 
@@ -98,6 +103,21 @@ def with_neighbours(file: Path, code: bytes) -> dict[Path, bytes]:
                 found[module] = module.read_bytes()
                 waiting.append(found[module])
     return found
+
+
+def data_named(code: bytes, folder: Path) -> list[Path]:
+    """The files in `folder`, or a level below, that this code names and may read.
+
+    One that it only writes, such as a log, says nothing of how it plays.
+    """
+    rest = b"\n".join(filterfalse(_WRITES.search, code.splitlines()))
+    if _WRITES.search(code) and not _READS.search(rest):
+        return []
+    quoted = Outline.of(rest).quoted
+    places = filter(os.path.isdir, [folder, *(folder / p for p in quoted if _FOLDER.fullmatch(p))])
+    # Stable-Baselines3 adds the ending itself.
+    names = [name + end for name in quoted for end in ("", ".zip") if not name.endswith(".log")]
+    return list(filter(os.path.isfile, (place / name for place in places for name in names)))
 
 
 def _modules_at(place: Path) -> Iterable[Path]:

@@ -148,11 +148,9 @@ class Cluster:
             with self._in_touch():
                 self._client.register_plugin(self._shipment, name=self._shipment.name)
                 threads = self._client.nthreads()
-        except ImportError as error:
+        except StoppedError:
             self._client.close()
-            raise StoppedError(
-                f"{installed()} must be installed on the whole cluster: {error}"
-            ) from None
+            raise
         if not threads:
             logging.getLogger(__name__).info("Waiting for a worker: dask worker %s", address)
 
@@ -160,6 +158,10 @@ class Cluster:
     def _in_touch(self) -> Iterator[None]:
         try:
             yield
+        except ImportError as error:
+            raise StoppedError(
+                f"{installed()} must be installed on the whole cluster: {error}"
+            ) from None
         except KilledWorker:
             raise StoppedError("Several workers in turn died on one unit of work.") from None
         except Exception as error:

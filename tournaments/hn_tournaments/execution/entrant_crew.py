@@ -9,7 +9,6 @@ from typing import Any
 from hn_env import Rules, Views
 from hn_env.bot import BotSource
 from hn_env.play.crew import LocalCrew
-from hn_env.seeds import stream
 from hn_env.view import Ints
 from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, FaultCount, fatal
 from hn_tournaments.isolation.process import BotProcess
@@ -73,7 +72,7 @@ class EntrantCrew:
             self.listens = self.process.found[index].listens
             self._batched = self.process.found[index].batched
             self.process.count = self.count
-            self._ask("begin", index, rules, size, seed, stream(seed, "globals"))
+            self._ask("begin", index, rules, size, seed)
         else:
             self._local = LocalCrew(bot, rules, size, seed, self.count.record)
             self.listens = self._local.listens

@@ -1,10 +1,9 @@
 """Keeping entrants for a piece of work, and seeing that whoever is thrown out has earned it."""
 
-import random
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -18,7 +17,7 @@ from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
 from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, StoppedError
-from hn_tournaments.isolation.order import Found, found_in, load, reseed_globals
+from hn_tournaments.isolation.order import Found, found_in, load
 from hn_tournaments.isolation.pool import Key, Pool, Venue
 from hn_tournaments.isolation.process import BotProcess
 
@@ -62,7 +61,7 @@ class Keeper:
     def load_here(self, entrant: Entrant) -> list[BotSource]:
         snapshot = entrant.snapshot
         if snapshot not in self._here:
-            with self._guarding_globals(0):
+            with self._keeping_stdout_clean():
                 self._here[snapshot] = load(self.venue.order(snapshot))
             if snapshot.source.kind == "policy":
                 # Its warnings would name it after the folder of its private copy.
@@ -167,7 +166,7 @@ class Keeper:
 
         attempt: Attempt[Work] = Attempt()
         try:
-            with self._guarding_globals(stream(seed, "globals")):
+            with self._keeping_stdout_clean():
                 played = play(hire)
             attempt.crews = {crew.entrant: crew.finish() for crew in crews}
             attempt.played = played
@@ -190,17 +189,6 @@ class Keeper:
             raise DisqualifiedError(Fault("can't load: its file no longer defines it"))
         return (process, entrant.index) if process else self.load_here(entrant)[entrant.index]
 
-    @contextmanager
-    def _guarding_globals(self, seed: int) -> Iterator[None]:
-        """For users' bots in this process: seed the shared generators, and keep stdout clean."""
-        if not self.venue.in_process:
-            yield
-            return
-        states = random.getstate(), np.random.get_state()  # noqa: NPY002
-        reseed_globals(seed)
-        try:
-            with redirect_stdout(sys.stderr):
-                yield
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])  # noqa: NPY002
+    def _keeping_stdout_clean(self) -> AbstractContextManager[object]:
+        """What a bot in this process prints must not end up in a command's JSON."""
+        return redirect_stdout(sys.stderr) if self.venue.in_process else nullcontext()

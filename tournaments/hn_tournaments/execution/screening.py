@@ -1,5 +1,6 @@
 """Loading every entrant and playing it briefly, so that a broken one costs seconds, once."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -69,6 +70,7 @@ def _screen(
     if verdict:
         runner.pool.end([entrant.key])
         return [Screened(entrant, verdict, log=log, loaded=False)]
+    _refuse_a_crowd(len(bots))
     results = []
     for index, bot in enumerate(bots):
         each = replace(entrant, name=entrant.name if named else bot.name, index=index)
@@ -115,7 +117,7 @@ def _refuse_a_crowd(entrants: int) -> None:
     if entrants > MAX_ENTRANTS:
         raise InputError(
             f"A tournament may have at most {MAX_ENTRANTS:,} entrants, built-ins included, and "
-            f"this one has {entrants:,}."
+            f"this one has {entrants:,} or more."
         )
 
 
@@ -139,13 +141,17 @@ def screen(
         return _unloaded(entry), entry.name is not None, *terms
 
     code = [task(e) for e in entries if e.snapshot.source.is_code and e not in known]
-    isolated = iter(list(executor.map(_screen, code, len(code), ahead=len(code))))
+    isolated: deque[list[Screened]] = deque()
+    fewest = len(entries)
+    for group in executor.map(_screen, code, len(code), ahead=len(code)):
+        isolated.append(group)
+        _refuse_a_crowd(fewest := fewest + len(group) - 1)
 
     def bots_of(entry: Entry) -> list[Screened]:
         if entry in known:
             return known[entry]
         if entry.snapshot.source.is_code:
-            return next(isolated)
+            return isolated.popleft()
         # What holds no user's code is looked at here, where its notices reach the user.
         return _screen(executor.local, *task(entry))
 

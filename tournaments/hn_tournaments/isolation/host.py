@@ -15,13 +15,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
-from hn_agents.loading.importing import is_users_file
+from hn_agents.loading.blame import is_users_file
 from hn_env import Rules, Views
 from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.order import Order, found_in, load, reseed_globals, warm_up_for
+from hn_tournaments.isolation.order import Order, found_in, load, warm_up_for
 from hn_tournaments.isolation.streams import IN_BOT, take_pipes
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -64,7 +64,6 @@ class Host:
 
     def load(self, order: Order) -> None:
         sys.argv = [order.source.location]
-        reseed_globals(0)
         self.bots = load(order)
         self.send_json(wire.LOADED, [asdict(found) for found in found_in(self.bots)])
 
@@ -73,10 +72,9 @@ class Host:
         # A batch makes thousands of small objects, and each collection would scan all of this.
         gc.freeze()
 
-    def begin(self, index: int, rules: Rules, size: int, seed: int, global_seed: int) -> None:
-        reseed_globals(global_seed)
+    def begin(self, index: int, rules: Rules, size: int, seed: int) -> None:
         self.count = FaultCount()
-        self.crew = LocalCrew(self.bots[index], rules, size, seed, self.count.record)
+        self.crew = LocalCrew(self.bots[index], rules, size, seed, self.count.record, alone=True)
 
     def bid(self, packed: Ints) -> Any:
         return self.crew.bid(Views(self.crew.rules, packed))

@@ -3,7 +3,6 @@
 import inspect
 import os
 import pickle
-import random
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -118,11 +117,3 @@ def check_rules(bot: BotSource, rules: Rules) -> None:
     if hasattr(bot, "check_rules"):
         policy: Any = bot() if isinstance(bot, type) else bot
         policy.check_rules(rules)
-
-
-def reseed_globals(seed: int) -> None:
-    """Seed the generators that a bot may use in place of `self.rng`."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entrant, Entry
 from hn_tournaments.entrants.snapshots import Snapshot
@@ -33,11 +34,22 @@ def _changed_settings(record: Record, settings: Settings, seed: int) -> Iterator
             yield f"{name} was {was}, and is now {value}"
 
 
+def _called(source: Source) -> tuple[Any, ...]:
+    return source.kind, source.trail[-1], source.member
+
+
+def _changed_field(record: Record, snapshots: Sequence[Snapshot]) -> Iterator[str]:
+    """A run that stopped while it was screening has stored only who was named."""
+    before, now = [source for source, _ in record.entries], [each.source for each in snapshots]
+    for these, others, change in ((before, now, "is missing"), (now, before, "is new")):
+        known = set(map(_called, others))
+        yield from (f"{each.location} {change}" for each in these if _called(each) not in known)
+
+
 def _identity(snapshot: Snapshot) -> tuple[Any, ...]:
     """The same for an entrant whose folder has been moved."""
-    source = snapshot.source
     digest = "version 1" if snapshot.digest in _FIRST_VERSIONS else snapshot.digest
-    return source.kind, source.trail[-1], source.member, digest
+    return *_called(snapshot.source), digest
 
 
 def _is_same(before: Snapshot, now: Snapshot) -> bool:
@@ -70,6 +82,8 @@ def same_run(
             changes.append(f"{before.source.location} {change}")
     if record.entrants:
         changes += [f"{snapshot.source.location} is new" for snapshot in unclaimed]
+    else:
+        changes += _changed_field(record, unclaimed)
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise InputError(f"Can't resume, because this is not the run that was stored:{listed}")
