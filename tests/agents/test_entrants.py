@@ -104,8 +104,7 @@ def test_a_traceback_shows_the_authors_files_alone(tmp_path):
     bot_file(tmp_path / "late.py", "return 1 / 0")
     faults = run_tournament(tmp_path, baselines=False).first_faults.values()
     files = [line for fault in faults for line in fault.traceback.splitlines() if "File" in line]
-    assert len(files) == 2
-    assert all(str(tmp_path) in line for line in files)
+    assert [line.split('"')[1] for line in files] == ["early.py", "late.py"]
 
 
 def test_a_script_that_defines_no_class_is_not_run(tmp_path):

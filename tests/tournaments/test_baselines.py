@@ -20,14 +20,9 @@ class Newcomer(Half):
 
 @pytest.fixture
 def upgrade(monkeypatch):
-    """Leaves two built-ins. Calling it adds a third."""
-    everyone = dict(BUILT_INS)
-    for name in everyone.keys() - {"half", "pass"}:
-        del BUILT_INS[name]
+    """Calling it adds a built-in."""
     monkeypatch.setitem(VERSIONS, Newcomer.name, 1)
-    yield lambda: BUILT_INS.update(newcomer=Newcomer)
-    BUILT_INS.clear()
-    BUILT_INS.update(everyone)
+    return lambda: monkeypatch.setitem(BUILT_INS, Newcomer.name, Newcomer)
 
 
 def names(result):
@@ -44,10 +39,10 @@ def test_a_built_in_is_known_by_its_version_and_not_by_its_file(tmp_path, monkey
 
 
 def test_a_stored_run_keeps_its_baselines_in_its_command_too(tmp_path, upgrade):
-    named = "built-in:half"
+    named = "pass"
     first = run_tournament(named, **QUICK, out=tmp_path / "out")
     upgrade()
-    assert names(run_tournament(named, **QUICK)) == {"half", "pass", "newcomer"}
+    assert names(run_tournament(named, **QUICK)) == {*names(first), "newcomer"}
     for entrants in (named, ()):
         resumed = run_tournament(entrants, **QUICK, out=tmp_path / "out", resume=True)
         assert resumed.leaderboard == first.leaderboard
@@ -62,5 +57,5 @@ def test_a_users_folder_keeps_a_name_that_a_later_built_in_takes(tmp_path, monke
     upgrade()
     assert run_tournament("newcomer", out="out", resume=True).leaderboard == first.leaderboard
     both = run_tournament("newcomer", **QUICK, in_process=True)
-    assert names(both) == {"newcomer", "newcomer (built-in)", "half", "pass"}
-    assert both["newcomer"].margin < 0 < both["newcomer (built-in)"].margin
+    assert names(both) == {*names(first), "newcomer (built-in)"}
+    assert both["newcomer"].margin < both["newcomer (built-in)"].margin

@@ -215,6 +215,14 @@ class Limit(Bot):
         return self.limit
 
 
+LIMIT = 3
+
+
+class Global(Bot):
+    def bid(self, view):
+        return LIMIT
+
+
 def test_resuming_tells_instances_of_one_class_apart(tmp_path):
     first = run_tournament([Limit(1), "half"], baselines=False, matches=1, out=tmp_path)
     assert run_tournament([Limit(1), "half"], out=tmp_path, resume=True) == first
@@ -226,3 +234,24 @@ def test_results_inside_an_entrants_folder_are_no_part_of_it(tmp_path):
     bot_file(tmp_path / "bot.py", "return 1")
     first = run_tournament(tmp_path, baselines=False, matches=1, out=tmp_path / "results")
     assert run_tournament(out=tmp_path / "results", resume=True) == first
+
+
+def test_a_run_that_stopped_while_screening_takes_no_other_entrants(tmp_path):
+    options = {"baselines": False, "matches": 1, "out": tmp_path}
+    with pytest.raises(StopError):
+        run_tournament([Limit(1), "half"], **options, progress=stop_after(0))
+    with pytest.raises(InputError, match=r"Limit is missing\s+pass is new"):
+        run_tournament(["pass", "half"], **options, resume=True)
+
+
+def test_resume_sees_a_changed_global_and_a_changed_neighbour(tmp_path, monkeypatch):
+    lone = bot_file(tmp_path / "lone.py", "return utils.LIMIT", top="import utils")
+    (tmp_path / "utils.py").write_text("LIMIT = 1")
+    options = {"baselines": False, "matches": 1, "out": tmp_path / "out", "workers": 1}
+    first = run_tournament([Global, lone], **options)
+    assert run_tournament([Global, lone], **options, resume=True) == first
+    monkeypatch.setitem(globals(), "LIMIT", 9)
+    (tmp_path / "utils.py").write_text("LIMIT = 2")
+    with pytest.raises(InputError, match=r"Global .* a global") as refused:
+        run_tournament([Global, lone], **options, resume=True)
+    assert "lone.py uses a module or data beside it" in str(refused.value)

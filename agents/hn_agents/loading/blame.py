@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import hn_env
-from hn_env.play.crew import NoBidError
+from hn_env.play.answers import NoBidError
 
 PACKAGES = ("hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_server", "hn_cli")
 

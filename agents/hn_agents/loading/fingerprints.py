@@ -5,11 +5,15 @@ import inspect
 import os
 import re
 import sys
+from array import array
+from collections import deque
 from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
 from functools import cached_property, partial
 from importlib.machinery import PathFinder
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from numbers import Number
+from pathlib import Path, PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -98,8 +102,12 @@ _BOOKKEEPING = re.compile(r"rng|_rng_seed|_abc_impl|__\w+__")
 
 
 def _parts(value: Any) -> Iterator[object]:
-    if isinstance(value, list):
+    if isinstance(value, list | deque | array | bytearray):
         yield tuple(value)
+    elif isinstance(value, Number | PurePath | date | timedelta | slice | re.Pattern):
+        yield repr(value)
+    elif isinstance(value, BuiltinFunctionType | np.ufunc):
+        yield value.__name__
     elif isinstance(value, set | frozenset):
         yield tuple(sorted(map(object_fingerprint, value)))
     elif isinstance(value, Mapping):
