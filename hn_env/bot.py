@@ -5,6 +5,7 @@ import pprint
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from functools import cached_property
 from typing import Any, ClassVar, SupportsFloat, TypeGuard
 
@@ -12,8 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hn_env.events import Event
+from hn_env.rules import Rules
 from hn_env.support.generators import OwnGenerators
 from hn_env.view import Ints, View, Views
+
+# How many fields `Rules` had in the first release.
+_FIRST_RULES = 8
 
 
 class Bot:
@@ -131,4 +136,8 @@ def state_digest(bot: BotSource) -> str:
     state = {key: value for key, value in vars(bot).items() if key not in ("rng", "_rng_seed")}
     # With no room on a line, sets are printed in order.
     text = re.sub(r" at 0x\w+", "", pprint.pformat(state, width=1))
+    # Runs have stored digests, so a field that came later counts only where it is not the default.
+    later = [f"{rule.name}={rule.default!r}" for rule in fields(Rules)[_FIRST_RULES:]]
+    for default in ("history=False", *later):
+        text = re.sub(rf",\s+{re.escape(default)}(?=[,)])", "", text)
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

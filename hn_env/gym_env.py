@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hn_env.engine.observation import Observations
 from hn_env.envs.base import RENDER_MODES, Adapter
+from hn_env.envs.episodes import RESULTS
 from hn_env.errors import InputError, check_choice
 from hn_env.events import Payouts, Sales, as_arrays
 from hn_env.view import Floats
@@ -19,6 +20,14 @@ __all__ = ["HighHopesEnv", "HighHopesVectorEnv"]
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]
+
+# Minari records infos only if every step's has the same keys.
+_NO_RESULTS_YET = dict.fromkeys(RESULTS, 0.0)
+
+
+def _drawn_seed(env: "HighHopesEnv | HighHopesVectorEnv") -> int | None:
+    """A seed from the generator that a user has set as `np_random`, which Gymnasium marks −1."""
+    return int(env.np_random.integers(2**63)) if env._np_random_seed == -1 else None
 
 
 class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
@@ -39,7 +48,7 @@ class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
     `"expected_win"`.
 
     Ending: the episode terminates after the last deal and is never truncated. Its last info holds
-    `margin`, `raw_margin` and `win`.
+    `margin`, `raw_margin` and `win`, which are 0 until then.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 1}  # noqa: RUF012
@@ -52,7 +61,7 @@ class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observations, Info]:
-        self._begin(seed)
+        self._begin(_drawn_seed(self) if seed is None else seed)
         super().reset(seed=None if seed is None else int(seed))
         return self.episodes.observations()[0], self._info()
 
@@ -64,9 +73,9 @@ class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
 
     def _info(self) -> Info:
         info: Info = {"action_mask": self.action_masks().view(np.int8)} if self._masked else {}
-        if self.episodes.tables.over:
-            info |= {name: values.item() for name, values in self.episodes.results().items()}
-        return info
+        if not self.episodes.tables.over:
+            return info | _NO_RESULTS_YET
+        return info | {name: values.item() for name, values in self.episodes.results().items()}
 
     def action_masks(self) -> Flags:
         """The actions that are within the learner's means, as MaskablePPO asks for them."""
@@ -105,7 +114,7 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
     ) -> tuple[Observations, Info]:
         if not np.all((options or {}).get("reset_mask", True)):
             raise InputError("These tables move in lockstep, so reset_mask must name them all.")
-        self._begin(seed)
+        self._begin(_drawn_seed(self) if seed is None else seed)
         super().reset(seed=None if seed is None else int(self.episodes.tables.seeds[0]))
         return self.episodes.observations(), self._info()
 

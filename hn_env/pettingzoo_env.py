@@ -137,6 +137,7 @@ class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         if self.agents and self.terminations[self.agent_selection]:
             self._was_dead_step(action)
+            self.episodes.forget_events()
             return
         episodes, players = self.episodes, self.rules.players
         episodes.require_match()
@@ -145,6 +146,7 @@ class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
         self._named += [action] if episodes.tables.selling else [action] * players
         self._cumulative_rewards[self.agent_selection] = 0.0
         if len(self._named) < players:
+            episodes.forget_events()
             self.rewards = self._for_all(0.0)
             self.agent_selection = self.possible_agents[len(self._named)]
             return

@@ -51,11 +51,6 @@ class Coding:
             raise InputError(f"history must be True or False, not {self.history!r}.")
         object.__setattr__(self, "history", bool(self.history))
 
-    def __repr__(self) -> str:
-        # A stored run knows a policy by its repr, so a field shows only once it is used.
-        history = ", history=True" * self.history
-        return f"Coding(actions={self.actions!r}, refine={self.refine}{history})"
-
     @property
     def version(self) -> int:
         """Its number in `CODINGS`, which a policy's file stores."""

@@ -1,7 +1,6 @@
 """Matches as episodes of reinforcement learning: the core under every environment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -11,10 +10,11 @@ from hn_env.bot import bot_name
 from hn_env.coding.coding import Actions, Coding
 from hn_env.engine.observation import Observations
 from hn_env.engine.tables import Tables
-from hn_env.errors import InputError, check_choice, suggestion, whole_number
+from hn_env.envs.keywords import opponents_from, rules_from
+from hn_env.errors import InputError, check_choice, whole_number
 from hn_env.play.opponents import Field, Opponents
 from hn_env.play.seating import OUTSIDE, Seating, seat_bots
-from hn_env.rules import Rules, rules_or_default
+from hn_env.rules import Rules
 from hn_env.seeds import settle_seed, stream
 from hn_env.view import Floats, Ints, Views
 
@@ -22,37 +22,13 @@ MAX_TABLES = 1_000_000
 MAX_MASK_CELLS = 2**28
 
 Reward = Literal["margin", "raw_margin", "win", "expected_win"]
+RESULTS = ("margin", "raw_margin", "win")
 _STANDINGS: Mapping[str, Callable[[Tables], Floats]] = {
     "margin": Tables.margins,
     "raw_margin": Tables.raw_margins,
     "win": Tables.wins,
     "expected_win": Tables.expected_wins,
 }
-_KEYWORDS = (
-    "rules",
-    "preset",
-    "actions",
-    "refine",
-    "history",
-    "reward",
-    "opponents",
-    "render_mode",
-)
-
-
-def rules_from(rules: Rules | None, preset: str | None, changes: Mapping[str, Any]) -> Rules:
-    """The rules that an environment's keywords ask for."""
-    known = [field.name for field in fields(Rules)]
-    for key in changes:
-        if key == "render_mode":
-            raise InputError("Only the Gymnasium and PettingZoo environments have a render_mode.")
-        if key not in known:
-            raise InputError(f"Unknown keyword {key!r}. {suggestion(key, [*known, *_KEYWORDS])}")
-    if rules is None:
-        return Rules.preset("classic" if preset is None else preset, **changes)
-    if preset is not None or changes:
-        raise InputError("Give either rules=, or a preset and single fields, but not both.")
-    return rules_or_default(rules)
 
 
 class Episodes:
@@ -62,7 +38,7 @@ class Episodes:
     Under `add_proceeds="ask"` each deal ends with a step in which only the dealer's action counts.
     """
 
-    # The tables of the last step, until `reset` is asked to forget them.
+    # The tables of the last step, for its events.
     _stepped: Tables | None = None
     _answers: Ints | None = None
 
@@ -72,13 +48,13 @@ class Episodes:
         every_seat: bool,
         /,
         *,
-        rules: Rules | None = None,
+        rules: Rules | Mapping[str, Any] | None = None,
         preset: str | None = None,
         actions: Actions = "ladder",
         refine: int = 1,
         history: bool = False,
         reward: Reward = "margin",
-        opponents: Opponents = None,
+        opponents: Opponents | Mapping[str, Any] = None,
         **changes: Any,
     ) -> None:
         self.rules = rules_from(rules, preset, changes)
@@ -95,7 +71,7 @@ class Episodes:
             raise InputError(
                 f"Learners × actions may be at most {MAX_MASK_CELLS:,}. Use fewer tables."
             )
-        self.field = None if every_seat else Field(opponents, players - 1)
+        self.field = None if every_seat else Field(opponents_from(opponents), players - 1)
         self._places = (np.arange(size)[:, None] * players + np.arange(self.learners)).ravel()
         self._seating: Seating | None = None
         self._asks = self.rules.add_proceeds == "ask"
@@ -118,7 +94,7 @@ class Episodes:
         With `in_step`, this is part of the step that ended the last ones, whose events stay.
         """
         if not in_step:
-            self._stepped = None
+            self.forget_events()
         if seed is not None or self._seating is None:
             self._seed(seed)
         else:
@@ -180,6 +156,9 @@ class Episodes:
             news.insert(0, tables.last_sales())
         return [each.repeat(self.learners, axis=0) for each in news]
 
+    def forget_events(self) -> None:
+        self._stepped = None
+
     def masks(self) -> NDArray[np.bool_]:
         return self.coding.masks(self.views())
 
@@ -227,9 +206,10 @@ class Episodes:
         for watcher in self.watchers:
             watcher(self.tables)
 
+    def returns(self) -> Floats:
+        """The sum of each learner's rewards in this match."""
+        return self._standing.copy()
+
     def results(self) -> dict[str, Floats]:
         """Each learner's `margin`, `raw_margin` and `win`, for the info of a match's last step."""
-        return {
-            name: _STANDINGS[name](self.tables)[:, : self.learners].ravel()
-            for name in ("margin", "raw_margin", "win")
-        }
+        return {name: _STANDINGS[name](self.tables)[:, : self.learners].ravel() for name in RESULTS}

@@ -50,7 +50,8 @@ def by_row(answers: Any, size: int, method: Callable[..., Any]) -> NDArray[Any]:
         answers = answers.detach().cpu()
     try:
         array = np.asarray(answers)
-    except ValueError:
+    except (RuntimeError, TypeError, ValueError):
+        # Rows of several shapes, or tensors that NumPy can't take.
         array = np.fromiter(answers, object)
     if array.shape[:1] != (size,) or array.size != size:
         raise NoBidError(method, f"shape {array.shape} for {size} views")

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from hn_env.support.generators import OwnGenerators, seed_generators
 from hn_env.view import Ints, View, Views
 
 # Their bots draw only from `rng`.
-_OUR_PACKAGES = ("hn_agents", "hn_train")
+_OUR_MODULES = ("hn_env.", "hn_agents.heuristics.", "hn_agents.trained.", "hn_train.")
 _chips = read_one
 
 # Told the exception, the view that caused it, and how many decisions it spoiled.
@@ -62,6 +63,11 @@ def _observes(cls: type[Bot]) -> bool:
 def listens(cls: type[Bot]) -> bool:
     """Whether the class has any use for events."""
     return _observes(cls) or cls._overhears()
+
+
+@lru_cache(maxsize=256)
+def _is_ours(cls: type[Bot]) -> bool:
+    return all(ancestor.__module__.startswith(_OUR_MODULES) for ancestor in cls.__mro__[:-1])
 
 
 def build_bot(source: BotSource, seed: tuple[int, int]) -> Bot:
@@ -110,7 +116,7 @@ class LocalCrew:
         self._size = size
         if alone:
             seed_generators(stream(seed, "globals"))
-        elif cls.__module__.partition(".")[0] not in _OUR_PACKAGES:
+        elif not _is_ours(cls):
             self._generators = OwnGenerators(stream(seed, "globals"))
 
     def _built(self) -> list[Any]:

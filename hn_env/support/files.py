@@ -2,9 +2,10 @@
 
 import os
 import secrets
+import shutil
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         if error.filename not in (None, str(draft)):

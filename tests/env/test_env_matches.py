@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import defaultdict
 from dataclasses import replace
 
 import gymnasium
@@ -13,7 +14,7 @@ from gymnasium.vector import AutoresetMode
 import hn_env
 import oracle
 from hn_agents import AllIn, Half, Pass
-from hn_env import Bot, Pool, Rules, record_match
+from hn_env import Bot, Payout, Payouts, Pool, Rules, Sale, Sales, record_match
 from hn_env.sb3 import EverySeatVecEnv, LearnerVecEnv
 
 ID = "hn_env:HighHopes-v0"
@@ -125,7 +126,7 @@ def test_every_adapter_plays_the_same_match_and_pays_each_seat_its_own(rules, re
     replay = record_match([Scripted] * rules.players, rules, seed=11)
     oracle.check_replay(replay)
     assert len(set(replay.margins)) > 2
-    options = {"rules": rules, "actions": "exact", "reward": reward}
+    options = {"rules": rules, "actions": "exact", "reward": reward, "history": reward == "win"}
     all_observations, all_rewards, _ = map(np.array, by_parallel(11, script(rules), **options))
     for adapter in ADAPTERS:
         observations, rewards, infos = adapter(11, script(rules), **options)
@@ -141,6 +142,66 @@ def test_every_adapter_plays_the_same_match_and_pays_each_seat_its_own(rules, re
         assert np.allclose(by_deal, [deal.margins for deal in replay.deals])
 
 
+def row_of(batch, row):
+    """One row of `Sales` or `Payouts` as a `Sale` or a `Payout`."""
+
+    def known(value):
+        return tuple(map(known, value)) if isinstance(value, list) else None if value < 0 else value
+
+    kind = {Sales: Sale, Payouts: Payout}[type(batch)]
+    return kind(**{name: known(array[row].tolist()) for name, array in vars(batch).items()})
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_every_environments_events_are_what_a_bot_is_told(rules):
+    told = []
+
+    class Listener(Scripted):
+        def observe(self, event):
+            told.append(event)
+
+    record_match([Listener] + [Scripted] * (rules.players - 1), rules, seed=11)
+    options = {"rules": rules, "actions": "exact"}
+    among_bots = {"opponents": Scripted, **options}
+    single, parallel = gymnasium.make(ID, **among_bots), hn_env.parallel_env(**options)
+    batches = [
+        gymnasium.make_vec(ID, num_envs=2, autoreset_mode=mode, **among_bots)
+        for mode in AutoresetMode
+    ]
+    learner, every_seat = LearnerVecEnv(2, **among_bots), EverySeatVecEnv(2, **options)
+    aec, heard = hn_env.aec_env(**options), defaultdict(list)
+    for env in (single, parallel, aec):
+        env.reset(seed=11)
+        assert env.unwrapped.events() == []
+    for env in batches:
+        env.reset(seed=10)
+    for env in (learner, every_seat):
+        env.seed(10)
+        env.reset()
+    for actions in script(rules):
+        single.step(actions[0])
+        parallel.step(dict(zip(parallel.agents, actions, strict=True)))
+        for seat in range(rules.players) if aec.view().lot < rules.lots else [aec.view().dealer]:
+            aec.step(actions[seat])
+            heard[aec] += aec.events()
+        for env in (single, parallel):
+            heard[env] += env.unwrapped.events()
+        for env in (*batches, learner, every_seat):
+            env.step(np.array(actions * 2 if env is every_seat else actions[:1] * 2))
+            heard[env] += [row_of(batch, -1) for batch in env.unwrapped.events()]
+    assert list(heard.values()) == [told] * 8
+    single.reset()
+    assert single.unwrapped.events() == []
+
+
+def assert_alike(native, looped):
+    """A single environment's results are 0 until the end, and a batch's are left out."""
+    if not looped[-1]["win"].any() and not looped[-1]["margin"].any():
+        for name in RESULTS:
+            del looped[-1][name], looped[-1][f"_{name}"]
+    assert data_equivalence(native, looped, exact=True)
+
+
 def test_the_native_vector_env_behaves_as_gymnasiums_own_in_each_autoreset_mode():
     options = {"num_envs": 3, "deals": 1, "opponents": Half, "actions": "exact"}
     for mode in AutoresetMode:
@@ -153,13 +214,13 @@ def test_the_native_vector_env_behaves_as_gymnasiums_own_in_each_autoreset_mode(
             looped.observation_space,
             looped.action_space,
         )
-        assert data_equivalence(native.reset(seed=4), looped.reset(seed=4), exact=True)
+        assert_alike(native.reset(seed=4), looped.reset(seed=4))
         for step in range(12):
             ours, theirs = (env.step(np.array([step, 11, 30])) for env in (native, looped))
-            assert data_equivalence(ours, theirs, exact=True)
+            assert_alike(ours, theirs)
             if mode is AutoresetMode.DISABLED and ours[2].all():
                 mask = {"reset_mask": ours[2]}
-                assert data_equivalence(native.reset(options=mask), looped.reset(options=mask))
+                assert_alike(native.reset(options=mask), looped.reset(options=mask))
 
 
 @pytest.mark.parametrize("rules", RULES)
@@ -231,7 +292,7 @@ def rest_of(env):
     "make",
     [
         lambda: gymnasium.make(ID, opponents=["random", "adaptive"], render_mode="ansi"),
-        lambda: gymnasium.make_vec(ID, num_envs=4, reward="expected_win"),
+        lambda: gymnasium.make_vec(ID, num_envs=4, reward="expected_win", history=True),
         lambda: hn_env.parallel_env(deals=20),
         lambda: hn_env.aec_env(deals=20, render_mode="ansi"),
         lambda: LearnerVecEnv(4),

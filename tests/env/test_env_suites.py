@@ -10,7 +10,8 @@ import pettingzoo
 import pytest
 import torch
 from gymnasium import wrappers
-from gymnasium.utils.env_checker import check_env
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 from pettingzoo.test.state_test import state_test
 from pettingzoo.utils.conversions import aec_to_parallel, parallel_to_aec
@@ -33,7 +34,7 @@ VARIANTS = itertools.cycle(
     [
         {},
         {"add_proceeds": "ask", "reward": "raw_margin"},
-        {"preset": "cash", "reward": "win"},
+        {"preset": "cash", "reward": "win", "history": True},
         {"auction": "first_price", "scoring": "stakes", "reward": "expected_win"},
     ]
 )
@@ -96,6 +97,48 @@ def test_the_usual_wrappers():
     assert observation.shape == (3 * len(hn_env.OBSERVATION_NAMES),)
     assert info["episode"]["r"] == pytest.approx(info["margin"])
     assert len(env.render()) == 25
+
+
+def test_an_action_rescaled_in_float32_may_reach_either_end():
+    def limits(env, actions):
+        env.reset(seed=0)
+        return [env.step(np.float32([action]))[0].tolist() for action in actions]
+
+    for low, high in [(0.1, 0.9), (-0.3, 0.7), (0.45, 0.55), (100, 101.3)]:
+        env = gymnasium.make(ID, actions="continuous", preset="cash")
+        rescaled = wrappers.RescaleAction(env, np.float32(low), np.float32(high))
+        assert limits(rescaled, [low, high]) == limits(env, [-1, 1])
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_generator_that_is_set_seeds_the_matches(make):
+    def matches(generator, seed=None):
+        env, seen = make(ID), []
+        env.np_random = np.random.default_rng(generator)
+        for first in (seed, None):
+            env.reset(seed=first)
+            seen.append([env.step(np.array([12]))[0].tolist() for _ in range(8)])
+        assert seen[0] != seen[1]
+        return seen
+
+    assert matches(1) == matches(1) != matches(2)
+    assert matches(1, seed=5) == matches(2, seed=5)
+
+
+def test_what_torchrl_and_minari_rely_on():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make(ID, frameskip=1)
+    pool = hn_env.Pool(["half", "random", "pacer"], weights=[1, 2, 3], alike=0.5)
+    env = gymnasium.make(ID, rules=hn_env.Rules(3, purse=9), opponents=pool, actions="exact")
+    recovered = gymnasium.make(EnvSpec.from_json(env.spec.to_json()))
+    first, second = (
+        [each.reset(seed=1), *(each.step(4) for _ in range(3))] for each in (env, recovered)
+    )
+    assert data_equivalence(first, second, exact=True)
+    assert first[-1][2]
+    assert len({tuple(step[-1]) for step in first}) == 1
+    with pytest.raises(hn_env.InputError, match="the fields of a Pool"):
+        gymnasium.make(ID, opponents={"half": 2})
 
 
 def test_the_usual_vector_wrappers():
@@ -164,3 +207,14 @@ def test_sb3_evaluates_a_policy_by_its_margin():
     env = VecMonitor(LearnerVecEnv(4, opponents=["fair"], deals=1, add_proceeds="never"))
     mean, spread = evaluate_policy(Passer(), env, n_eval_episodes=8)
     assert (mean, spread) == pytest.approx(((8 - 52 / 6) * 24 / 52, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("make", [LearnerVecEnv, EverySeatVecEnv])
+def test_sb3_is_told_of_each_episode_what_its_monitor_would_tell(make):
+    options = {"players": 3, "preset": "cash", "add_proceeds": "ask", "reward": "raw_margin"}
+    told = []
+    for env in (make(2, **options), VecMonitor(make(2, **options))):
+        model = PPO("MlpPolicy", env, seed=0, device="cpu", **ON_POLICY).learn(1)
+        told.append([(episode["r"], episode["l"]) for episode in model.ep_info_buffer])
+    assert len(told[0]) == 2 * env.num_envs
+    assert np.allclose(*told, atol=1e-4)

@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from functools import reduce
 from operator import getitem
 
@@ -137,6 +138,23 @@ def test_a_file_that_is_no_replay_is_refused(tmp_path):
     os.truncate(path, MAX_BYTES + 1)
     with pytest.raises(InputError, match="at most 32 MiB"):
         Replay.load(path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It limits the size of a file.")
+def test_a_save_that_fills_the_disk_names_the_file_and_leaves_the_old_one(tmp_path):
+    import resource
+
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    path = tmp_path / "match.json"
+    path.write_text("the old one")
+    path.chmod(0o600)
+    done = hn("replay", CLASSIC, "--save", path, code=1, preexec_fn=fill_the_disk)
+    assert f"File too large: {path}" in done.stderr
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["the old one"]
+    Replay.load(CLASSIC).save(path)
+    assert (path.read_text(), path.stat().st_mode & 0o777) == (CLASSIC.read_text(), 0o600)
 
 
 def test_hn_replay_shows_the_same_match_fresh_and_saved(tmp_path):
