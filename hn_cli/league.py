@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from rich.table import Table
 from typer import Argument, Option, Typer
@@ -23,8 +24,11 @@ league = Typer(help="Run a standing competition, from the invitations to the gra
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The league's folder.")]
 Names = Annotated[list[str], Argument(metavar="NAME", help="Participants, by name, id or email.")]
-# A league's limits are in its settings, and its bots never run in this process.
-Running = Annotated[options.Running, "limit", "in_process"]
+Matches = Annotated[
+    int | None, Option(help="The least that each entrant plays. Default: the league's.")
+]
+# A league's bots never run in this process.
+Running = Annotated[options.Running, "in_process"]
 
 
 @league.command()
@@ -38,15 +42,13 @@ def init(
     ] = None,
     late: Annotated[Literal["mark", "refuse"], Option(help="What a late entry gets.")] = "mark",
     no_baselines: options.NoBaselines = False,
-    matches: Annotated[
-        int | None, Option(help="The least that each entrant plays. Default: 20000.")
-    ] = None,
-    format: Annotated[Literal["tables", "duels"] | None, Option(help="Default: tables.")] = None,
-    rank_by: Annotated[Literal["margin", "wins"] | None, Option(help="Default: margin.")] = None,
+    matches: options.Matches = None,
+    format: options.Format = None,
+    rank_by: options.RankBy = None,
     json: options.Json = False,
     *,
     game: options.Game,
-    running: Annotated[options.Running, "in_process"],
+    running: Running,
 ) -> None:
     """Start a league, and write its tournament.toml."""
     settings = leagues.init(
@@ -145,27 +147,42 @@ def _facts(found: "Status", folder: Path) -> Iterator[str]:
 
 
 @league.command()
-def withdraw(folder: Folder, names: Names, json: options.Json = False, *, running: Running) -> None:
+def withdraw(
+    folder: Folder,
+    names: Names,
+    matches: Matches = None,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
+) -> None:
     """Take participants out of the standings. Their versions are kept."""
-    _change(leagues.withdraw, "Withdrawn", folder, names, json, running)
+    keywords = _keywords(game, running, matches)
+    _change(partial(leagues.withdraw, folder, names, **keywords), "Withdrawn", json)
 
 
 @league.command()
-def restore(folder: Folder, names: Names, json: options.Json = False, *, running: Running) -> None:
-    """Put withdrawn participants back in the standings."""
-    _change(leagues.restore, "Restored", folder, names, json, running)
-
-
-def _change(
-    change: Callable[..., "Changed"],
-    done: str,
-    folder: Path,
-    names: list[str],
-    json: bool,
-    running: options.Running,
+def restore(
+    folder: Folder,
+    names: Names,
+    matches: Matches = None,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
 ) -> None:
+    """Put withdrawn participants back in the standings."""
+    keywords = _keywords(game, running, matches)
+    _change(partial(leagues.restore, folder, names, **keywords), "Restored", json)
+
+
+def _keywords(game: options.Game, running: options.Running, matches: int | None) -> dict[str, Any]:
+    return {"rules": game.rules_if_given, "seed": game.seed, "matches": matches, **running.keywords}
+
+
+def _change(change: Callable[..., "Changed"], done: str, json: bool) -> None:
     with _resumable(), leaderboard.live() as progress:
-        changed = change(folder, names, **running.keywords, progress=progress)
+        changed = change(progress=progress)
     if json:
         print_json(changed.to_dict())
         return
@@ -186,10 +203,10 @@ def final(
     budget: Annotated[
         int | None, Option(help="The most matches each. Default: 16 times --matches.")
     ] = None,
-    seed: options.Seed = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier final.")] = False,
     json: options.Json = False,
     *,
+    game: options.Game,
     running: Running,
 ) -> None:
     """Freeze the entries, and play on fresh draws until the top places are settled."""
@@ -197,11 +214,9 @@ def final(
         result = leagues.final(
             folder,
             places=places,
-            matches=matches,
             budget=budget,
-            seed=seed,
             overwrite=overwrite,
-            **running.keywords,
+            **_keywords(game, running, matches),
             progress=progress,
         )
     if json:
@@ -222,7 +237,7 @@ def grades(
     ] = False,
     json: options.Json = False,
     *,
-    running: Running,
+    running: Annotated[options.Running, "limit", "in_process"],
 ) -> None:
     """Write grades.csv for a gradebook, and a feedback page for each participant."""
     graded = leagues.grades(folder, out=out, review=review, **running.keywords)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hn_cli import leaderboard, options
+from hn_cli.league import Matches, Running
 from hn_cli.terminal import err, out, plain, print_json
 from hn_env import InputError
 
@@ -38,13 +40,11 @@ def submit(
         str | None, Option(envvar="HN_TOKEN", help="For a server: the token that you were given.")
     ] = None,
     no_baselines: options.NoBaselines = False,
-    matches: Annotated[
-        int | None, Option(help="The least that each entrant plays. Default: the league's.")
-    ] = None,
+    matches: Matches = None,
     json: options.Json = False,
     *,
     game: options.Game,
-    running: Annotated[options.Running, "in_process"],
+    running: Running,
 ) -> None:
     """Check bots, store them in a league, play it, and show the changes in rank."""
     if "://" in to:
@@ -127,6 +127,9 @@ def _show_verdicts(verdicts: Sequence["Verdict"]) -> None:
             out.print(plain(f"    {verdict.message}"), soft_wrap=True)
             for finding in verdict.check.findings:
                 leaderboard.show_fault(Fault("", finding.traceback, finding.view))
+    if len(verdicts) > 1:
+        counts = sorted(Counter(verdict.status for verdict in verdicts).items())
+        out.print("\n" + ", ".join(f"{count:,} {status}" for status, count in counts), style="bold")
 
 
 def _stored(verdict: "Verdict") -> str:

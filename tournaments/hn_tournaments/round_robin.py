@@ -9,6 +9,7 @@ from hn_tournaments.entrants.intake import EntrantLike, as_list
 from hn_tournaments.execution.launch import Progress, play_out, start
 from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.session import Run
+from hn_tournaments.league.state.folder import League
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Format, Limits, RankBy, Settings, given
 
@@ -57,9 +58,11 @@ def run_tournament(
             executor = run.executor(entries, record.settings.limits)
             return play_out(record, entries, executor, folder, progress)
         settings = Settings(**chosen)
+        paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
+        for league in filter(None, map(League.at, paths)):
+            league.enter_tournament(settings)
         entries = run.intake.many(entrants, settings.baselines)
         if not entries:
             raise InputError("There is nobody to play. Name some entrants, or keep the baselines.")
-        paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         arguments = paths if len(paths) == len(entrants) else None
         return start(run, entries, settings, seed, folder, arguments, progress, overwrite)

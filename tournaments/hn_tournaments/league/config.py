@@ -191,11 +191,8 @@ class Charter:
 
     def terms(self) -> dict[str, Any]:
         """By key, the settings that decide how the standings are played."""
-        values = asdict(self.settings)
         return {
-            **values.pop("rules"),
-            **values.pop("limits"),
-            **values,
+            **by_key(self.settings),
             "baselines": ", ".join(self.baselines) or False,
             "sandbox": self.sandbox,
             "seed": self.seed,
@@ -211,6 +208,12 @@ class Charter:
             **asdict(self.uploads),
             **{key: value or None for key, value in asdict(self.points).items()},
         }
+
+
+def by_key(settings: Settings) -> dict[str, Any]:
+    """With the rules and the limits among the rest."""
+    values = asdict(settings)
+    return {**values.pop("rules"), **values.pop("limits"), **values}
 
 
 def _check_keys(table: dict[str, Any], section: str | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hn_agents.file_names import RESULTS_FILE
-from hn_env import InputError
+from hn_env import InputError, Rules
 from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed
 from hn_env.support.files import write_whole
@@ -22,9 +22,10 @@ from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.state import ledger
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.history import board_name
-from hn_tournaments.report import remove_files
+from hn_tournaments.report import remove_files, write_files
 from hn_tournaments.results import Result
-from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, Execution, given
+from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, Execution, Limits, given
+from hn_tournaments.storage.sqlite import DamagedStoreError
 from hn_tournaments.storage.stored_run import load_result
 
 FORMAT = Format[dict[str, Any]]("final")
@@ -65,7 +66,13 @@ def frozen(league: League) -> Frozen | None:
 def final_result(league: League) -> Result | None:
     """Finished or not. None if no final has begun to play."""
     folder = league.final_file.parent
-    return load_result(folder) if league.frozen and (folder / RESULTS_FILE).exists() else None
+    try:
+        return load_result(folder) if league.frozen and (folder / RESULTS_FILE).exists() else None
+    except DamagedStoreError:
+        raise DamagedStoreError(
+            f"{folder / RESULTS_FILE} is damaged. Put back a copy of it. Or run the command in "
+            f"{folder / 'report.html'}, which plays the same final again."
+        ) from None
 
 
 def final(
@@ -76,6 +83,8 @@ def final(
     budget: int | None = None,
     seed: int | None = None,
     overwrite: bool = False,
+    rules: Rules | None = None,
+    limits: Limits | None = None,
     workers: int | None = None,
     sandbox: bool = False,
     scheduler: str | None = None,
@@ -85,20 +94,22 @@ def final(
 
     It plays `matches` each, and doubles that until the first `places` among the participants are
     settled, or each has played `budget`. Called again, it goes on with a final that was stopped,
-    or gives the finished one's result. `overwrite` plays a new one in its place.
+    or gives the finished one's result. `overwrite` plays a new one in its place. `rules` and
+    `limits` must agree with the league's.
     """
-    league, asked = League.open(folder), _checked(places, matches, budget, seed)
+    league = League.open(folder, rules=rules, limits=limits)
+    asked = _checked(places, matches, budget, seed)
     with league.lock():
         charter = league.charter()
         execution = charter.execution(workers, sandbox, scheduler)
         plan = None if overwrite else frozen(league)
-        if plan and (changed := [key for key in asked if asked[key] != plan.asked.get(key)]):
-            raise InputError(
-                f"The final has begun with another --{changed[0]}. Leave that out to go on with "
-                "it, or add --overwrite to play a new one."
-            )
-        if plan and (result := final_result(league)) and result.finished:
+        result = final_result(league) if plan else None
+        if plan:
+            _require_the_same(asked, plan, result)
+        if result and result.finished:
             _log.info("This final was played earlier. --overwrite plays a new one.")
+            # A kill may have come between its last match and its report.
+            write_files(result, league.final_file.parent)
             return result
         with Run(execution) as run:
             plan = plan or _freeze(league, charter, asked, overwrite)
@@ -116,6 +127,18 @@ def _checked(
     if matches and budget and budget < matches:
         raise InputError(f"The budget, {budget:,} matches each, is below --matches.")
     return asked if seed is None else {**asked, "seed": settle_seed(seed)}
+
+
+def _require_the_same(asked: dict[str, int], plan: Frozen, result: Result | None) -> None:
+    """What was left to its default may be spelt out now."""
+    began: dict[str, int | None] = {}
+    if result and result.final:
+        began = {"seed": result.seed, "places": result.final.places, "budget": result.final.budget}
+    if changed := [key for key in asked if asked[key] != plan.asked.get(key, began.get(key))]:
+        raise InputError(
+            f"The final has begun with another --{changed[0]}. Leave that out to go on with it, "
+            "or add --overwrite to play a new one."
+        )
 
 
 def _freeze(league: League, charter: Charter, asked: dict[str, int], overwrite: bool) -> Frozen:

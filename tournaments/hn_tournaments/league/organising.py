@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Invitation:
+    """A participant's new token, with what a mail merge needs to send it."""
+
     name: str
     token: str
     """Shown this once. The league keeps only its hash."""
@@ -143,28 +145,41 @@ def withdraw(
     folder: PathText,
     names: Names,
     *,
+    rules: Rules | None = None,
+    limits: Limits | None = None,
+    matches: int | None = None,
+    seed: int | None = None,
     workers: int | None = None,
     sandbox: bool = False,
     scheduler: str | None = None,
     progress: "Progress | None" = None,
 ) -> Changed:
-    """Take participants out of the standings, as `hn league withdraw` does. Nothing is deleted."""
+    """Take participants out of the standings, as `hn league withdraw` does. Nothing is deleted.
+
+    `rules` and `limits` must agree with the league's, and the other keywords hold for this run.
+    """
+    league = League.open(folder, rules=rules, limits=limits)
     running = given(workers=workers, sandbox=sandbox, scheduler=scheduler, progress=progress)
-    return _set_withdrawn(League.open(folder), names, True, running)
+    return _set_withdrawn(league, names, True, matches, seed, running)
 
 
 def restore(
     folder: PathText,
     names: Names,
     *,
+    rules: Rules | None = None,
+    limits: Limits | None = None,
+    matches: int | None = None,
+    seed: int | None = None,
     workers: int | None = None,
     sandbox: bool = False,
     scheduler: str | None = None,
     progress: "Progress | None" = None,
 ) -> Changed:
     """Put withdrawn participants back, with their latest versions, as `hn league restore` does."""
+    league = League.open(folder, rules=rules, limits=limits)
     running = given(workers=workers, sandbox=sandbox, scheduler=scheduler, progress=progress)
-    return _set_withdrawn(League.open(folder), names, False, running)
+    return _set_withdrawn(league, names, False, matches, seed, running)
 
 
 def _listed(names: Names) -> list[str]:
@@ -178,11 +193,16 @@ def _chosen(league: League, names: Names) -> list[Participant]:
 
 
 def _set_withdrawn(
-    league: League, names: Names, withdrawn: bool, running: dict[str, Any]
+    league: League,
+    names: Names,
+    withdrawn: bool,
+    matches: int | None,
+    seed: int | None,
+    running: dict[str, Any],
 ) -> Changed:
     from hn_tournaments.league import standings
 
-    chosen = _chosen(league, names)
+    chosen, for_this_run = _chosen(league, names), standings.checked(matches, seed)
     for each in chosen:
         if each.withdrawn == withdrawn:
             _log.info("%s is %s.", each.name, "withdrawn already" if withdrawn else "not withdrawn")
@@ -192,5 +212,5 @@ def _set_withdrawn(
             "The final stays as it was played. hn league final --overwrite plays it again."
         )
     before = standings.ranks(league)
-    standings.settle(league, **running)
+    standings.settle(league, **for_this_run, **running)
     return Changed([each.name for each in chosen], league.result(), before)

@@ -1,5 +1,6 @@
 """A league as its organiser sees it, with nothing held back."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,7 @@ from hn_tournaments.league.standings import is_stale
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.history import board_name
 from hn_tournaments.results import RankedRow, Result
+from hn_tournaments.storage.sqlite import DamagedStoreError
 
 State = Literal["ranked", "disqualified", "unplayed", "withdrawn", "damaged", "refused", "nothing"]
 
@@ -24,13 +26,16 @@ class Standing:
     """Where one participant stands."""
 
     name: str
+    """On the leaderboard, where no two are alike."""
     full_name: str
     id: str | None
     email: str | None
     invited: bool
+    """Whether a token of theirs works."""
     status: State
     version: int | None
     at: datetime | None
+    """When that version was handed in."""
     late: bool
     row: RankedRow | None
     problem: str | None
@@ -43,16 +48,22 @@ class Standing:
 
 @dataclass(frozen=True)
 class Status:
+    """A league's terms, its participants, its queue and its results."""
+
     title: str
     deadline: Deadline | None
     late: str
+    """What a late entry gets: `"mark"` or `"refuse"`."""
     sandbox: bool
     frozen: bool
+    """Whether a final has begun."""
     up_to_date: bool
     """Whether the standings are of today's entries and settings."""
     participants: list[Standing]
     queue: list[Upload]
+    """The uploads that have no final status yet, oldest first."""
     result: Result | None
+    """The standings, with their flags."""
     final: Result | None
 
     def to_dict(self) -> dict[str, Any]:
@@ -83,8 +94,16 @@ def status(folder: PathText) -> Status:
         people,
         queue(league),
         result,
-        final_result(league),
+        _sound_final(league),
     )
+
+
+def _sound_final(league: League) -> Result | None:
+    try:
+        return final_result(league)
+    except DamagedStoreError as error:
+        logging.getLogger(__name__).warning(error)
+        return None
 
 
 def standings_of(

@@ -3,6 +3,8 @@
 Only `settle` and `needs_settling` load the engine, and only `settle` waits for matches.
 """
 
+# mypy: implicit-reexport
+# ruff: noqa: F401
 from typing import TYPE_CHECKING
 
 from hn_env.support.imports import on_demand
@@ -33,32 +35,5 @@ from hn_tournaments.league.state.public import public_final, public_leaderboard
 
 if TYPE_CHECKING:
     from hn_tournaments.league.standings import needs_settling, settle
-
-__all__ = [
-    "League",
-    "Participant",
-    "Permit",
-    "Place",
-    "Round",
-    "Upload",
-    "UploadRefused",
-    "VersionRecord",
-    "board_name",
-    "find_upload",
-    "go_back",
-    "history",
-    "kit_archive",
-    "needs_settling",
-    "permit_upload",
-    "public_final",
-    "public_leaderboard",
-    "queue",
-    "ranks_before",
-    "refusing_when_full",
-    "settle",
-    "sign_in",
-    "uploads_of",
-    "versions",
-]
 
 __getattr__ = on_demand("hn_tournaments.league", {"standings": ["needs_settling", "settle"]})

@@ -7,9 +7,11 @@ import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 from hn_agents import BUILT_INS
 from hn_agents.file_names import RESULTS_FILE
+from hn_env.seeds import settle_seed
 from hn_env.support.files import remove_drafts
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.intake import Entry
@@ -77,6 +79,12 @@ def _announce_new_built_ins(league: League) -> None:
         )
 
 
+def checked(matches: int | None, seed: int | None) -> dict[str, Any]:
+    """Keywords for `play`. One that is wrong must show before anything is stored."""
+    Settings(**given(matches=matches))
+    return {"matches": matches, "seed": None if seed is None else settle_seed(seed)}
+
+
 def play(
     league: League,
     charter: Charter,
@@ -134,6 +142,8 @@ def needs_settling(league: League) -> bool:
 def settle(
     league: League,
     *,
+    matches: int | None = None,
+    seed: int | None = None,
     workers: int | None = None,
     sandbox: bool = False,
     scheduler: str | None = None,
@@ -151,7 +161,7 @@ def settle(
         check_uploads(league, charter, execution)
         unrecorded = history.last_field(league) is None and submissions.survey(league.folder)[0]
         if unrecorded or is_stale(league):
-            play(league, charter, execution, progress=progress)
+            play(league, charter, execution, matches=matches, seed=seed, progress=progress)
         else:
             conclude_uploads(league)
     return True

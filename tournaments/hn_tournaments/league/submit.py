@@ -4,12 +4,11 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hn_env import InputError, Rules
-from hn_env.seeds import settle_seed
 from hn_tournaments.checking import CheckReport
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.intake import as_list
@@ -78,14 +77,14 @@ def submit(
     `baselines` must agree with its `tournament.toml`, and the others hold for this run. `judged`
     is given the verdicts before any match is played.
     """
+    if "://" in str(to):
+        raise InputError(f"{to} is a server's address. Send to it with hn_server.Connection.")
     league, paths, at = League(Path(to).expanduser()), _paths(entrants), now()
     if not (paths or submissions.names(league.folder) or queue(league)):
         raise InputError(f"Name a bot to submit: {league.folder} has none yet.")
     fixed = given(rules=rules, limits=limits, baselines=baselines)
     _charter_for(league, fixed, matches, sandbox)
-    # An argument that is wrong must show before anything is stored.
-    Settings(**given(matches=matches))
-    seed = None if seed is None else settle_seed(seed)
+    for_this_run = standings.checked(matches, seed)
     with ExitStack() as held:
         with Run(Execution(workers)) as run:
             handed = by_hand.read(league, paths, name, run.scratch / "handed-in")
@@ -108,8 +107,9 @@ def submit(
         if paths and not accepted:
             return Submitted(accepted, refused, None, {}, verdicts)
         before = standings.ranks(league)
-        options: dict[str, Any] = {"matches": matches, "seed": seed, "progress": progress}
-        result = standings.play(league, charter, run.execution, in_full=not paths, **options)
+        result = standings.play(
+            league, charter, run.execution, in_full=not paths, progress=progress, **for_this_run
+        )
     return Submitted(accepted, refused, result, before, verdicts)
 
 
@@ -129,14 +129,4 @@ def _charter_for(
     if not league.written_settings():
         settings = Settings(**fixed, **given(matches=matches))
         return league.charter(Charter.of(settings, sandbox=sandbox))
-    charter = league.charter()
-    stored = {**vars(charter.settings), "baselines": bool(charter.baselines)}
-    for key, value in fixed.items():
-        if value != stored[key]:
-            ours = {key: value} if key == "baselines" else asdict(value)
-            theirs = stored if key == "baselines" else asdict(stored[key])
-            differs = ", ".join(f"{k} = {theirs[k]}" for k in ours if ours[k] != theirs[k])
-            raise InputError(
-                f"This competition has {differs}. To change that, edit {league.settings_file}."
-            )
-    return charter
+    return league.agreed_charter(**fixed)

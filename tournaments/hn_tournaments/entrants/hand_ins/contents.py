@@ -157,7 +157,8 @@ def files_in(items: Iterable[Item], allowance: Allowance) -> Files:
         elif item.file:
             allowance.spend(item.file.size, files=1)
             files[path] = item.file
-        else:
+        # In an archive, one name can be both a file's and a folder's.
+        if item.link is None:
             waiting += [(path / child.name, child) for child in item.children]
     for path, target in links.items():
         if target in files:

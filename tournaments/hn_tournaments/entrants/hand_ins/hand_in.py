@@ -118,7 +118,7 @@ def _as_it_lies(bundle: Bundle) -> Source | None:
     if item.file:
         suffix = item.place.suffix
         ready = suffix == ".safetensors" or (
-            suffix == ".py" and not choosing.is_from_colab(item.file)
+            suffix == ".py" and not choosing.was_a_notebook(item.file)
         )
     else:
         ready = FOLDER_ENTRY in item.names or POLICY_FILE in item.names
@@ -135,6 +135,8 @@ def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[st
         files = tidying.without_copy_marks(files, notes, sent)
     if not tidying.has_python_bot(files):
         files = tidying.with_archives_opened(files, archives, allowance)
+    elif packed := tidying.unnamed_archives(files):
+        notes.append(f"A .py file has a bot, so {packed[0]} was not unpacked.")
     handed = tidying.unwrapped(files)
     files = choosing.with_notebooks_converted(handed, notes)
     if bundle.first:

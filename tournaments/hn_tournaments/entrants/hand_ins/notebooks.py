@@ -3,6 +3,7 @@
 import ast
 import re
 import symtable
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ MAX_CELLS_BYTES = 2**20
 _TRIALS = {"hn_tournaments", "hn_train", "google", "IPython", "ipywidgets", "matplotlib", "seaborn"}
 _INTERACTIVE = {"display", "get_ipython", "input"}
 _SETUP = re.compile(r"sys\.path\.|os\.environ|[\w.]+\.(\w*seed|set_\w+)\(")
+_OPENING_COMMENTS = re.compile(r"(\s*#.*\n)*\s*")
 _WRITEFILE = re.compile(r"%%(?:writefile|file) +(-a +)?(\S+)")
 _PYTHON_CELL = re.compile(r"%%(time|capture|prun)\b")
 _TIMED = re.compile(r"^([ \t]*)%time +", re.MULTILINE)
@@ -47,7 +49,7 @@ def convert(name: str, file: File) -> Converted:
     statements: list[_Statement] = []
     broken: dict[int, tuple[list[str], str]] = {}
     for number, cell in enumerate(cells, 1):
-        first, _, rest = cell.lstrip().partition("\n")
+        first, _, rest = _OPENING_COMMENTS.sub("", cell, count=1).partition("\n")
         if writes := _WRITEFILE.match(first):
             target = PurePosixPath(writes[2].strip("\"'")).name
             written[target] = written.get(target, "") * bool(writes[1]) + rest + "\n"
@@ -124,7 +126,7 @@ class _Statement:
 
 
 def _statements(cell: str, number: int) -> list[_Statement]:
-    found = []
+    found, cell = [], textwrap.dedent(cell)
     with warnings.catch_warnings(action="ignore"):
         try:
             tree = ast.parse(cell)
@@ -168,7 +170,7 @@ def _needed(
     """The statements that make or may change what the bots use, and the trials that would have."""
     trials = _trials(statements, bots)
     real = [each for each in statements if each not in trials and not each.only_shows]
-    definitions = {name: each for each in real if each.is_definition for name in each.binds}
+    definitions = {vars(each.node)["name"]: each for each in real if each.is_definition}
     # Merely to use a module, a function or a number can't change it.
     changeable = {
         name

@@ -33,10 +33,20 @@ def with_proper_names(files: Files) -> Files:
     return {path if proper[path] in files else proper[path]: files[path] for path in files}
 
 
+def _quoted(files: Files) -> set[str]:
+    code = [file for path, file in files.items() if path.suffix in (".py", ".ipynb")]
+    return {name for file in code if file.size <= MAX_CODE_BYTES for name in file.outline.quoted}
+
+
+def unnamed_archives(files: Files) -> list[PurePosixPath]:
+    """Those that no code names as its data."""
+    quoted = {name.removesuffix(".zip") for name in _quoted(files)}
+    return [path for path in files if ARCHIVE.search(path.name) and path.stem not in quoted]
+
+
 def without_copy_marks(files: Files, notes: list[str], sent: Sequence[str] = ()) -> Files:
     """Undo a browser's `helpers (1).py`, and Canvas's `helpers-1.py` in those `sent`, in order."""
-    code = [file for path, file in files.items() if path.suffix in (".py", ".ipynb")]
-    quoted = {name for file in code if file.size <= MAX_CODE_BYTES for name in file.outline.quoted}
+    quoted = _quoted(files)
     order = {PurePosixPath(proper_name(name)): number for number, name in enumerate(sent)}
     copies: dict[PurePosixPath, list[PurePosixPath]] = {}
     for path in sorted(files, key=lambda path: order.get(path, -1)):
@@ -56,8 +66,10 @@ def without_copy_marks(files: Files, notes: list[str], sent: Sequence[str] = ())
 
 
 def unwrapped(files: Files) -> Files:
-    """Without the folders that hold all the rest."""
-    while len({path.parts[0] for path in files}) == 1 and all(path.parent.name for path in files):
+    """Without the folders that hold all the rest. A package keeps its own, to be imported by."""
+    while len({path.parts[0] for path in files}) == 1 and all(
+        path.parent.name and path.parts[1] != "__init__.py" for path in files
+    ):
         files = {PurePosixPath(*path.parts[1:]): file for path, file in files.items()}
     return files
 

@@ -15,14 +15,18 @@ _FAILURES = {
 
 @dataclass(frozen=True)
 class Verdict:
+    """What came of one participant's hand-in."""
+
     name: str
     status: Literal["accepted", "unchanged", "refused"]
     version: int | None = None
     """The one that stands now. After a refusal, that is the earlier one, if there is one."""
     late: bool = False
     check: "CheckReport | None" = None
+    """None for an unchanged one."""
     notes: tuple[str, ...] = ()
     same_as: int | None = None
+    """The earlier version that it brought back."""
     id: str | None = None
     email: str | None = None
     warning: str | None = None

@@ -15,7 +15,6 @@ from hn_tournaments.league.overview import Standing, standings_of
 from hn_tournaments.league.people.participants import everyone
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.results import Result
-from hn_tournaments.storage.stored_run import load_result
 
 GRADES_FILE = "grades.csv"
 CANVAS_FILE = "canvas-import.csv"
@@ -68,13 +67,14 @@ def _basis(league: League) -> tuple[Result | None, dict[str, int] | None]:
         if not (result and result.finished):
             raise InputError(f"The final is unfinished. Run: hn league final {league.folder}")
         return result, plan.versions
-    if standings.needs_settling(league):
+    result = league.result()
+    if standings.needs_settling(league) or (not result and (league.folder / RESULTS_FILE).exists()):
         raise InputError(
             "The standings are not of today's entries and settings. First run hn league final "
             f"{league.folder}, or hn submit --to {league.folder}"
         )
     _log.warning("No final has been played, so these grades are of the standings as they are.")
-    return load_result(league.folder) if (league.folder / RESULTS_FILE).exists() else None, None
+    return result, None
 
 
 def _check_thresholds(league: League, points: Points, result: Result | None) -> None:

@@ -15,6 +15,8 @@ from hn_tournaments.results import RankedRow
 
 @dataclass(frozen=True)
 class Grade:
+    """One participant's grade."""
+
     standing: Standing
     points: float | None
     """None without a `[grades]` section, and for an entry that is withdrawn or damaged."""
@@ -23,6 +25,7 @@ class Grade:
     beats: list[str]
     """The baselines that it surely beats."""
     feedback: Path
+    """Their page."""
 
     def to_dict(self) -> dict[str, Any]:
         """Its row of `grades.csv`."""

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from hn_tournaments.entrants.hand_ins.courses import anonymous
+
 # With this many known names and no known number, a download is of another Moodle assignment,
 # which numbers the same people anew.
 _RENUMBERED = 3
@@ -76,7 +78,8 @@ def match(people: Sequence[Person], known: Mapping[str, Person]) -> dict[int, st
 
     pair(lambda person: [person.full_name.casefold()], could_be)
     pair(_spellings, lambda one, other: bool(one.course or other.course) and could_be(one, other))
-    pair(_numbers, could_be)
+    # A number alone may be chance, where nothing shows that both lists count people alike.
+    pair(_numbers, lambda *both: could_be(*both) and (one_numbering or any(map(_is_blind, both))))
     return found
 
 
@@ -85,6 +88,10 @@ def _renumbered(people: Sequence[Person], known: Mapping[str, Person]) -> bool:
     return (
         sum(each.course == "moodle" and each.full_name in names for each in people) >= _RENUMBERED
     )
+
+
+def _is_blind(person: Person) -> bool:
+    return person.full_name == anonymous(person.course_id or "")
 
 
 def _differ(one: str | None, other: str | None) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 from hn_env import InputError
 from hn_env.errors import suggestion
 from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.hand_ins.courses import author_of
 from hn_tournaments.entrants.submissions import nearest_valid_name
 from hn_tournaments.league.people.matching import Person, match
 from hn_tournaments.league.state import ledger
@@ -48,10 +49,16 @@ def _participant(league: League, row: sqlite3.Row) -> Participant:
     )
 
 
+def _unlisted(name: str) -> Person:
+    """The first release stored a course's folder or file under the whole of its name."""
+    who = author_of(name)
+    return Person(who.name, course=who.course, course_id=who.id) if who else Person(name)
+
+
 def _everyone(league: League, book: ledger.Ledger) -> dict[str, Participant]:
     listed = [_participant(league, row) for row in book.execute("SELECT * FROM participants")]
     stored = [
-        Participant(name, Person(name), submissions.is_withdrawn(league.folder, name))
+        Participant(name, _unlisted(name), submissions.is_withdrawn(league.folder, name))
         for name in submissions.names(league.folder)
     ]
     return dict(sorted({each.name: each for each in (*stored, *listed)}.items()))
@@ -147,7 +154,7 @@ def _set(league: League, column: str, values: Mapping[str, str | None]) -> None:
         listed = {name for (name,) in book.execute("SELECT name FROM participants")}
         for name, value in values.items():
             if name not in listed:
-                _put(book, name, Person(name))
+                _put(book, name, _unlisted(name))
             book.execute(f"UPDATE participants SET {column} = ? WHERE name = ?", (value, name))
 
 

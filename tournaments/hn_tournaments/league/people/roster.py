@@ -20,13 +20,8 @@ _MAX_ROWS, _MAX_COLUMNS = 10 * MAX_PARTICIPANTS, 1_000
 # By what a column holds, its headings as letters alone, the most telling first.
 _HEADINGS = {
     "name": (
-        "fullname",
-        "studentname",
-        "participantname",
-        "name",
-        "student",
-        "participant",
-        "team",
+        *("fullname", "studentname", "participantname", "name", "student", "participant", "team"),
+        *("names", "фио"),
     ),
     "first": ("firstname", "givenname", "forename", "first", "vorname", "prénom", "имя"),
     "last": ("lastname", "surname", "familyname", "last", "nachname", "nom", "фамилия"),
@@ -146,7 +141,9 @@ def _people(tables: Sequence[Table]) -> Iterator[tuple[int, Person]]:
 
 
 def _bare_names(tables: Sequence[Table]) -> Iterator[tuple[int, Person]]:
-    if any(len(row) > 1 for table in tables for row in table):
+    cells = (_letters(cell) for row in tables[0][:_HEADER_WITHIN] for cell in row)
+    headed = not {*_HEADINGS["id"], *_HEADINGS["email"]}.isdisjoint(cells)
+    if headed or any(len(row) > 1 for table in tables for row in table):
         raise InputError(
             "No column is headed Name, or First name and Last name. Add a header row, which may "
             "also have ID and Email."

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -21,7 +21,7 @@ from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.league import config
 from hn_tournaments.league.config import Charter
 from hn_tournaments.league.state import ledger
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import Settings, given
 
 if TYPE_CHECKING:
     from hn_tournaments.results import Result
@@ -49,16 +49,16 @@ class League:
     @classmethod
     def at(cls, path: PathText) -> Self | None:
         """The league at `path`, or None for any other file or folder."""
-        folder = Path(path).expanduser()
+        folder = Path(os.path.expanduser(path))  # noqa: PTH111 - an entrant may be called ~x
         return cls(folder) if submissions.is_league(folder) else None
 
     @classmethod
-    def open(cls, path: PathText) -> Self:
-        """Raises unless there is a league, with sound settings."""
+    def open(cls, path: PathText, **fixed: Any) -> Self:
+        """Raises unless there is a league, with sound settings that agree with those `fixed`."""
         league = cls(Path(path).expanduser())
         if not league.exists:
             raise InputError(f"{path} is not a league. Start one with: hn league init {path}")
-        league.charter()
+        league.agreed_charter(**fixed)
         return league
 
     @property
@@ -122,6 +122,31 @@ class League:
                 "if you mean to play without them, write sandbox = false at its top."
             )
         return charter
+
+    def agreed_charter(self, **fixed: Any) -> Charter:
+        """The settings, unless a command was given other `rules`, `limits` or `baselines`."""
+        charter = self.charter()
+        ours = replace(charter.settings, baselines=bool(charter.baselines))
+        if differing := _differing(ours, replace(ours, **given(**fixed))):
+            raise InputError(
+                f"This competition has {differing}. To change that, edit {self.settings_file}."
+            )
+        return charter
+
+    def enter_tournament(self, settings: Settings) -> None:
+        """Say where a tournament among its entries departs from its own settings."""
+        charter = self.charter()
+        if not submissions.survey(self.folder)[0]:
+            raise InputError(f"The league {self.folder} has no entries that can play.")
+        theirs = replace(charter.settings, matches=settings.matches, baselines=settings.baselines)
+        if differing := _differing(theirs, settings):
+            _log.warning(
+                "%s is a league with %s, and this tournament doesn't follow that. To play by the "
+                "league's settings, run: hn submit --to %s",
+                *(self.folder, differing, self.folder),
+            )
+        if charter.sandbox:
+            _log.info("The sandbox is on, as %s says.", self.settings_file)
 
     def written_settings(self) -> dict[str, Any]:
         return read_toml(self.settings_file, config.FORMAT) if self.settings_file.exists() else {}
@@ -214,6 +239,12 @@ def _changed_at(path: Path) -> int:
         return path.stat().st_mtime_ns
     except FileNotFoundError:
         return 0
+
+
+def _differing(ours: Settings, other: Settings) -> str:
+    """Those of our settings that the other lacks, as in `players = 5, purse = 10`."""
+    changes = _changes(config.by_key(ours), config.by_key(other))
+    return ", ".join(f"{key} = {was}" for key, (was, _) in changes.items())
 
 
 def _changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
