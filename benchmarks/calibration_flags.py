@@ -64,11 +64,25 @@ class Signaller(Tactician):
         return np.where(opening, SIGNAL, super().bid_batch(views))
 
 
-def feeder(share):
-    """A bot that, in this share of its matches, plays for whoever gave the signal.
+def swelling(views, friend):
+    """Stays out of his way, and throws its purse at the stakes whenever he holds extra cards."""
+    rows, bought = np.arange(len(views)), views.cards > views.rules.hand_size
+    swells = bought[rows, views.dealer] | (views.seat == views.dealer)
+    return views.purse * (bought[rows, friend] & swells)
 
-    It stays out of his way, and throws its purse at the stakes whenever he holds extra cards.
-    """
+
+def paying(views, friend):
+    """Spends only in his deal, when the till may be his."""
+    return views.purse * (views.dealer == friend)
+
+
+def yielding(views, friend):
+    """Leaves him the lots that are worth the most, those after the dealer has bought."""
+    return views.purse // 4 * (views.cards[np.arange(len(views)), views.dealer] == views.rules.hand_size)
+
+
+def feeder(way=swelling, share=1.0):
+    """A bot that, in this share of its matches, bids in that way for whoever gave the signal."""
 
     class Feeder(Tactician):
         friend = None
@@ -84,11 +98,7 @@ def feeder(share):
             self.seats, own = views.seat, super().bid_batch(views)
             if self.friend is None:
                 return own
-            bought = views.cards > views.rules.hand_size
-            rows = np.arange(len(views))
-            swells = bought[rows, views.dealer] | (views.seat == views.dealer)
-            gift = views.purse * (bought[rows, self.friend] & swells)
-            return np.where(self.friend < 0, own, gift)
+            return np.where(self.friend < 0, own, way(views, self.friend))
 
     return Feeder
 

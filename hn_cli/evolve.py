@@ -35,7 +35,7 @@ def evolve(
     resume: Annotated[
         bool, Option("--resume", help="Go on with the run in --out, or reuse its matches.")
     ] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    overwrite: options.Overwrite = False,
     json: options.Json = False,
     *,
     game: options.Game,

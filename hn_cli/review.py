@@ -13,10 +13,7 @@ from hn_cli.terminal import out as screen
 
 def review(
     entrant: Annotated[str, Argument(metavar="ENTRANT", help="The bot to review.")],
-    field: Annotated[
-        list[str] | None,
-        Option(metavar="ENTRANT", help="Its opponents. Repeatable. Default: the built-ins."),
-    ] = None,
+    field: options.Field = None,
     rank_by: Annotated[
         Literal["margin", "wins"], Option("--rank-by", "--objective", help="What to gain.")
     ] = "margin",

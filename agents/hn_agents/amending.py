@@ -5,12 +5,11 @@ import os
 from collections.abc import Callable
 from typing import Any, SupportsFloat
 
-import numpy as np
-
 from hn_agents.loading.importing import load_bot
 from hn_env import Bot, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name, is_bot
-from hn_env.play.crew import NoBidError, _chips, answers_in_batches
+from hn_env.play.answers import NoBidError, by_row, read_one
+from hn_env.play.crew import answers_in_batches
 
 
 def amended(
@@ -19,14 +18,17 @@ def amended(
     """A class that plays as `original` does, but bids `change(view, limit)` in place of `limit`.
 
     `limit` is in whole chips, and at most the purse. The original still hears every event, and
-    still answers in batches if it did.
+    still answers in batches if it did. Its answer about the till is left alone.
     """
     source = original if is_bot(original) else load_bot(original)
     base: Any = bot_class(source)
 
     def amend(view: View, answer: Any) -> Any:
+        if view.lot == view.rules.lots:
+            # The till's question, which many bots pass on to their `bid`.
+            return answer
         try:
-            limit = _chips(answer, base.bid)
+            limit = read_one(answer, base.bid)
         except NoBidError:
             # It stays the fault that it was.
             return answer
@@ -36,7 +38,7 @@ def amended(
         return amend(view, base.bid(self, view))
 
     def bid_batch(self: Bot, views: Views) -> Any:
-        answers = np.asarray(base.bid_batch(self, views)).tolist()
+        answers = by_row(base.bid_batch(self, views), len(views), base.bid_batch).tolist()
         return [amend(view, answer) for view, answer in zip(views, answers, strict=True)]
 
     def copy_state(self: Bot) -> None:

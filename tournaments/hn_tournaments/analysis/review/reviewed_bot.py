@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hn_agents.file_names import FOLDER_ENTRY
+from hn_agents.loading.fingerprints import files_beside
 from hn_env import InputError
 from hn_env.support.files import write_whole
 from hn_tournaments.analysis.review.tips import ALWAYS, CHANGES, SITUATIONS, Advice, sets_the_limit
@@ -33,46 +34,68 @@ class Reviewed(amended(ORIGINAL, apply_tips)):
 
 
 class ReviewedBot:
-    """Checks its place at once, so that a mistake there costs no review."""
+    """Checks its place at once, so that a mistake there costs no review.
 
-    def __init__(self, out: Path, original: Entrant) -> None:
-        out = out.expanduser().absolute()
-        self._source, self._name = original.snapshot.source, f"{original.name} (reviewed)"
-        self._member = f":{self._source.member}" if self._source.member else ""
-        self._whole = out.suffix.lower() != ".py"
-        self._file = out / FOLDER_ENTRY if self._whole else out
-        self._path = Path(self._source.location)
-        if self._source.kind == "object":
+    `out` is a .py file that loads the original from where it is, or a folder with a copy of it.
+    """
+
+    def __init__(self, out: Path, original: Entrant, scratch: Path) -> None:
+        out, source = out.expanduser().absolute(), original.snapshot.source
+        self._original, self._scratch = original, scratch
+        whole = out.suffix.lower() != ".py"
+        self._file = out / FOLDER_ENTRY if whole else out
+        self._on_disk = source.kind in ("file", "folder", "policy")
+        self._copies_in: Path | None = None
+        if source.kind == "object":
             raise InputError("A file can't load a Python object. Name the bot's file instead.")
-        if self._is_on_disk and self._file.resolve().is_relative_to(self._path.resolve()):
+        if self._on_disk and self._file.resolve().is_relative_to(Path(source.location).resolve()):
             raise InputError(f"{out} would change the bot under review. Choose another --out.")
-        if self._whole and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        if whole and out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(f"{out} is not empty. --out takes a .py file, or a new folder.")
         held = self._file.read_bytes() if self._file.exists() else b""
         if held and not held.startswith(_FIRST_LINE.encode()):
             raise InputError(f"{out} exists, and no review wrote it. Choose another --out.")
+        if whole and self._on_disk:
+            self._copies_in = out / "original"
+        elif source.within:
+            # A bot from a notebook or an archive has no file of its own to load.
+            self._copies_in = out.with_name(f"__{out.stem}_{original.snapshot.digest[:8]}")
 
-    @property
-    def _is_on_disk(self) -> bool:
-        return self._source.kind in ("file", "folder", "policy")
+    def _copy_original(self, folder: Path) -> Path:
+        """As it was reviewed, and with the modules and data that a lone file uses."""
+        snapshot = self._original.snapshot
+        reviewed, home = self._scratch / str(snapshot.copy), Path(snapshot.source.location)
+        copy_submission(reviewed, folder / reviewed.name)
+        if snapshot.source.kind == "file" and not snapshot.detached:
+            for file in files_beside(home):
+                copy_submission(file, folder / file.relative_to(home.parent))
+        return folder / reviewed.name
 
     def write(self, advice: Sequence[Advice], sentences: Sequence[str]) -> None:
-        folder, path = self._file.parent, self._path
+        """`sentences` has one for each of `advice`, and then the sum."""
+        source, folder = self._original.snapshot.source, self._file.parent
         folder.mkdir(parents=True, exist_ok=True)
-        if self._whole and self._is_on_disk:
-            path = folder / "original" / path.name
-            copy_submission(self._path, path)
-        imports, original = "", repr(self._source.location + self._member)
-        if self._is_on_disk and path.is_relative_to(folder):
+        path = self._copy_original(self._copies_in) if self._copies_in else Path(source.location)
+        member = f":{source.member}" if source.member else ""
+        imports, original = "", repr(source.location + member)
+        if self._on_disk and path.is_relative_to(folder):
             # So that the two can be moved together.
-            near = path.relative_to(folder).as_posix() + self._member
+            near = path.relative_to(folder).as_posix() + member
             imports, original = "from pathlib import Path\n\n", f"Path(__file__).parent / {near!r}"
-        lines = []
-        sentence_of = dict(zip(advice, sentences, strict=False))
-        for situation, change in sorted(advice, key=sets_the_limit):
-            action = f"limit = {CHANGES[change].code}"
-            test = f"if {SITUATIONS[situation].code}:\n    " * (situation != ALWAYS)
-            lines += [f"# {sentence_of[situation, change]}", test + action]
-        tips = textwrap.indent("\n".join(lines or [f"# {sentences[0]}"]), "    ")
-        parts = {"imports": imports, "original": original, "tips": tips, "name": repr(self._name)}
-        write_whole(self._file, _TEXT.format(first_line=_FIRST_LINE, **parts))
+        text = _TEXT.format(
+            first_line=_FIRST_LINE,
+            imports=imports,
+            original=original,
+            tips=textwrap.indent(_code(advice, sentences), "    "),
+            name=repr(f"{self._original.name} (reviewed)"),
+        )
+        write_whole(self._file, text)
+
+
+def _code(advice: Sequence[Advice], sentences: Sequence[str]) -> str:
+    lines = []
+    sentence_of = dict(zip(advice, sentences, strict=False))
+    for situation, change in sorted(advice, key=sets_the_limit):
+        test = f"if {SITUATIONS[situation].code}:\n    " * (situation != ALWAYS)
+        lines += [f"# {sentence_of[situation, change]}", f"{test}limit = {CHANGES[change].code}"]
+    return "\n".join(lines or [f"# {sentences[0]}"])

@@ -126,7 +126,7 @@ def review(
         )
         screened = [only_bot(hero, "The bot under review"), *_able(others)]
         company = Company(screened, settings.rules, settings.limits, executor)
-        file = None if out is None else ReviewedBot(Path(out), company.entrants[HERO])
+        file = None if out is None else ReviewedBot(Path(out), company.entrants[HERO], run.scratch)
         result = _Search(company, settings, seed, progress).review()
         company.finish()
         if file:
