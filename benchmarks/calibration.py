@@ -1,14 +1,15 @@
-"""Check the statistics by simulation, and print the figures of docs/statistics.md.
+"""Check the statistics by simulation, for docs/statistics.md and the flags of docs/review.md.
 
-Usage: python benchmarks/calibration.py [round_robins] [comparisons] [luck] [parts] [finals]
+Usage: python benchmarks/calibration.py [round_robins] [comparisons] [luck] [parts] [finals] [flags]
 
-All take about fifteen minutes on one core. The tests run smaller versions of the same functions.
+All take about twenty minutes on one core. The tests run smaller versions of the same functions.
 """
 
 import sys
 from dataclasses import replace
 
 import numpy as np
+from calibration_flags import flags
 
 from hn_agents import BUILT_INS, HEURISTICS
 from hn_agents.loading.sources import Source
@@ -264,6 +265,6 @@ def finals():
 
 
 if __name__ == "__main__":
-    for part in (round_robins, comparisons, luck, parts, finals):
+    for part in (round_robins, comparisons, luck, parts, finals, flags):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

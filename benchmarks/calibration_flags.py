@@ -1,6 +1,6 @@
 """Check the organiser's flags by simulation, and print the figures of docs/review.md.
 
-`calibration.py` runs this too. Alone it takes about six minutes on one core.
+`python benchmarks/calibration.py flags` runs it, in about six minutes on one core.
 """
 
 import pkgutil
@@ -12,15 +12,16 @@ from unittest.mock import patch
 
 import numpy as np
 
-from hn_agents import BUILT_INS, HEURISTICS, Adaptive, Hoarder, Pacer, Tactician, load_bot
+from hn_agents import HEURISTICS, Adaptive, Champion, Hoarder, Pacer, Tactician, load_bot
 from hn_env import BatchBot, Sale, Tables
 from hn_env.bot import bot_name
 from hn_env.play.seating import rotate, seat_bots, unrotate
 from hn_env.seeds import stream
 from hn_tournaments import run_tournament
-from hn_tournaments.schedule.blocks import Blocks
+from hn_tournaments.schedule.blocks import MARGIN, Blocks
 from hn_tournaments.schedule.designs import round_robin
 from hn_tournaments.settings import Settings
+from hn_tournaments.stats.feeding import Changes
 from hn_tournaments.stats.flags import find_flags
 
 
@@ -78,7 +79,8 @@ def paying(views, friend):
 
 def yielding(views, friend):
     """Leaves him the lots that are worth the most, those after the dealer has bought."""
-    return views.purse // 4 * (views.cards[np.arange(len(views)), views.dealer] == views.rules.hand_size)
+    bought = views.cards[np.arange(len(views)), views.dealer] > views.rules.hand_size
+    return views.purse // 4 * ~bought
 
 
 def feeder(way=swelling, share=1.0):
@@ -122,25 +124,25 @@ def flags_among(bots, settings, seed):
 
 
 def trained_policies(folder):
-    """The trained built-ins, and two short runs: one among heuristics and one among its equals."""
+    """The champion, and two short runs: one among heuristics and one among its equals."""
     from hn_train import Settings, train
 
     for name, self_play in (("mixed", False), ("equals", True)):
-        train(Settings(steps=150_000, self_play=self_play, seed=1, out=Path(folder, name)))
-    built_ins = [bot for name, bot in BUILT_INS.items() if name not in HEURISTICS]
-    return [*built_ins, *(load_bot(Path(folder, name)) for name in ("mixed", "equals"))]
+        out = Path(folder, name)
+        train(Settings(steps=500_000, self_play=self_play, seed=1, eval_matches=60, out=out))
+    return [Champion, *(load_bot(Path(folder, name)) for name in ("mixed", "equals"))]
 
 
 def honest_field(trained, size, seed):
     """The trained policies, two bots that always pass, and others drawn afresh."""
-    certain = [*trained, BUILT_INS["pass"], formula("passive", lambda v: 0 * v.purse)]
+    certain = [*trained, HEURISTICS["pass"], formula("passive", lambda v: 0 * v.purse)]
     others = sorted(set(HONEST) - {"pass"})
     drawn = np.random.default_rng(seed).choice(others, size - len(certain), replace=False)
     return [*certain, *(HONEST[name] for name in drawn)]
 
 
 def false_flags(trained):
-    for matches, runs in ((2_000, 60), (20_000, 20)):
+    for matches, runs in ((2_000, 60), (20_000, 10)):
         settings = Settings(matches=matches)
         flags = [flags_among(honest_field(trained, 40, s), settings, s) for s in range(runs)]
         pairs = [flag.entrants for run in flags for flag in run]
@@ -148,17 +150,21 @@ def false_flags(trained):
         print(f"Honest fields of forty, {matches:,} matches each: {flagged}", flush=True)
 
 
-def gifts_caught(trained, runs=5):
+def gifts_caught(trained, runs=3):
+    """Each way of giving, and ever smaller gifts, in a field that is otherwise honest."""
     settings = Settings(matches=8_000)
-    for share in (0.2, 0.35, 0.5, 1.0):
-        fields = ([Signaller, feeder(share), *honest_field(trained, 38, s)] for s in range(runs))
-        flags = [flags_among(bots, settings, seed) for seed, bots in enumerate(fields)]
-        caught = [f for run in flags for f in run if f.entrants == ("Feeder", "Signaller")]
-        sizes = [(f.figures["giver_change"], f.figures["taker_change"]) for f in caught]
-        least = "the smallest {:+.2f} and {:+.2f}".format(*max(sizes)) if sizes else ""
-        print(
-            f"A gift in {share:.0%} of matches: {len(caught)} of {runs} caught {least}", flush=True
-        )
+    smaller = [(swelling, share) for share in (1.0, 0.5, 0.4, 0.3)]
+    for way, share in (*smaller, (paying, 1.0), (yielding, 1.0)):
+        caught, sizes = 0, []
+        for seed in range(runs):
+            bots = [feeder(way, share), Signaller, *honest_field(trained, 38, seed)]
+            blocks = Blocks.join(*blocks_among(bots, settings, seed))
+            found = find_flags(list(map(bot_name, bots)), [blocks], [], settings)
+            caught += ("Feeder", "Signaller") in [flag.entrants for flag in found]
+            sizes.append(Changes(blocks.lineups, blocks.outcomes[..., MARGIN]).means[[0, 1], [1, 0]])
+        loss, gain = np.mean(sizes, axis=0)
+        gift = f"{way.__name__.capitalize()} in {share:.0%} of matches, {loss:+.2f} and {gain:+.2f}"
+        print(f"{gift}: {caught} of {runs} caught", flush=True)
 
 
 def share_of_time(entrants, matches):
@@ -194,19 +200,17 @@ def time_taken(folder):
         Path(folder, f"student_{number}.py").write_text(text)
     # The first run loads the compiled code.
     run_tournament(matches=30, workers=1)
-    for title, entrants in (("the built-ins", ()), ("a class of 28 too", folder)):
-        for matches in (2_000, 20_000):
-            added = share_of_time(entrants, matches)
-            print(f"Time added by the flags, {title}, {matches:,} matches: {added:.1%}", flush=True)
+    for title, entrants, matches in (
+        ("the built-ins", (), 20_000),
+        ("a class of 28 too", folder, 2_000),
+    ):
+        added = share_of_time(entrants, matches)
+        print(f"Time added by the flags, {title}, {matches:,} matches: {added:.1%}", flush=True)
 
 
-def main():
+def flags():
     with tempfile.TemporaryDirectory() as runs, tempfile.TemporaryDirectory() as students:
         time_taken(students)
         trained = trained_policies(runs)
     false_flags(trained)
     gifts_caught(trained)
-
-
-if __name__ == "__main__":
-    main()

@@ -36,7 +36,7 @@ class Halver(Bot):
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flags")
-    entrants = [Signaller, feeder(1.0), Child, Dice, LowDice, Halver, *HEURISTICS, "champion"]
+    entrants = [Signaller, feeder(), Child, Dice, LowDice, Halver, *HEURISTICS, "champion"]
     options = {"baselines": False, "matches": 2400, "seed": 1, "in_process": True}
     return run_tournament(entrants, out=folder, **options), folder
 
@@ -115,6 +115,10 @@ def test_the_evidence_gives_the_true_amounts():
         pytest.param(
             {(7, 3): 0.6} | {(3, n): (-1) ** n for n in range(4, 20)}, id="moved by everyone"
         ),
+        pytest.param(
+            {(3, n): -1.2 for n in range(4, 11)} | {(n, 3): 0.5 for n in range(4, 11)},
+            id="weak against a kind",
+        ),
     ],
 )
 def test_what_is_no_gift(changes):
@@ -124,6 +128,11 @@ def test_what_is_no_gift(changes):
 def test_each_of_a_ring_is_flagged():
     changes = {(giver, 0): -1.5 for giver in (1, 2, 3)} | {(0, giver): 0.6 for giver in (1, 2, 3)}
     assert {flag.entrants for flag in made_up(changes)} == {("1", "0"), ("2", "0"), ("3", "0")}
+
+
+def test_a_giver_with_two_friends_in_a_small_field_is_flagged_with_each():
+    changes = {(0, 1): -1.2, (1, 0): 0.6, (0, 2): -1.2, (2, 0): 0.6}
+    assert {flag.entrants for flag in made_up(changes, 12)} == {("0", "1"), ("0", "2")}
 
 
 def test_likeness_is_the_share_of_equal_bids_and_copies_make_one_set():

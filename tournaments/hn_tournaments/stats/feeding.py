@@ -24,6 +24,8 @@ LOSS_ALPHA, GAIN_ALPHA = 0.01, 0.025
 # A pair is judged on no fewer blocks than this, together and apart.
 MIN_BLOCKS = 8
 MAX_GIFTS = 10
+# A bot that loses much beside more than this many is just weak against their kind of play.
+MAX_FRIENDS = 3
 
 
 @dataclass(frozen=True)
@@ -77,40 +79,47 @@ def _surprises(lineups: Ints, margins: Floats, met: Floats) -> Floats:
     return surprises
 
 
-def _own_spread(changes: Floats) -> float:
+class Changes:
+    """What each row scores beyond the prediction beside each column, less the same elsewhere."""
+
+    def __init__(self, lineups: Ints, margins: Floats) -> None:
+        count = int(lineups.max()) + 1
+        self.met = met = _by_pair(lineups, count)
+        played = np.maximum(met.diagonal()[:, None], 1)
+        known = (met >= MIN_BLOCKS) & (played - met >= MIN_BLOCKS)
+        self.known = known & known.T
+        surprises = _surprises(lineups, margins, met)
+        # An entrant's surprises sum to 0, so this turns their sum into together less apart.
+        weight = np.where(self.known, met * (1 - met / played), np.inf)
+        self.means = _by_pair(lineups, count, surprises) / weight
+        squares = np.bincount(lineups.ravel(), surprises.ravel() ** 2, count)[:, None]
+        self.errors = np.sqrt(squares / played / weight)
+
+
+def _own_spread(changes: Floats, suspects: int) -> float:
     """Of one entrant's changes, less the few greatest, which may be gifts."""
     away = np.sort(abs(changes - np.median(changes)))
-    return float(np.sqrt(np.mean(away[: -max(1, len(away) // 12)] ** 2)))
+    rest = away[: -max(min(suspects, MAX_FRIENDS), len(away) // 12)]
+    return float(np.sqrt(np.mean(rest**2))) if len(rest) > 1 else np.inf
 
 
 def _greatest_gift(lineups: Ints, margins: Floats, rules: Rules) -> Gift | None:
-    count = int(lineups.max(initial=0)) + 1
-    met = _by_pair(lineups, count)
-    played = met.diagonal()[:, None]
-    known = (met >= MIN_BLOCKS) & (played - met >= MIN_BLOCKS)
-    known &= known.T
-    if not known.any():
+    if not len(lineups) or not (pairs := Changes(lineups, margins)).known.any():
         return None
-    surprises = _surprises(lineups, margins, met)
-    # An entrant's surprises sum to 0, so this turns their sum into together less apart.
-    weight = np.where(known, met * (1 - met / np.maximum(played, 1)), np.inf)
-    changes = _by_pair(lineups, count, surprises) / weight
-    squares = np.bincount(lineups.ravel(), surprises.ravel() ** 2, count)[:, None]
-    errors = np.sqrt(squares / np.maximum(played, 1) / weight)
-
+    changes, errors, known = pairs.means, pairs.errors, pairs.known
     # The median size of a normal draw is 0.6745 of its standard deviation.
     spread = float(np.median(abs(changes[known]))) / 0.6745
     share = fair_share(rules)
     sure_loss, sure_gain = -special.ndtri([LOSS_ALPHA / known.sum(), GAIN_ALPHA])
     loses = -changes >= np.maximum(max(LEAST_LOSS * share, UNUSUAL * spread), sure_loss * errors)
     gains = changes >= np.maximum(max(LEAST_GAIN * share, spread), sure_gain * errors)
-    for giver, taker in sorted(np.argwhere(loses & gains.T).tolist(), key=lambda p: changes[*p]):
-        mates = changes[giver, known[giver]]
-        usual = max(spread, _own_spread(mates)) if len(mates) > 2 else np.inf
+    suspect = loses & gains.T
+    for giver, taker in sorted(np.argwhere(suspect).tolist(), key=lambda pair: changes[*pair]):
+        usual = max(spread, _own_spread(changes[giver, known[giver]], suspect[giver].sum()))
         if -changes[giver, taker] >= UNUSUAL * usual:
             both = [giver, taker], [taker, giver]
             loss, gain = changes[both].tolist()
             loss_error, gain_error = errors[both].tolist()
-            shared = int(met[giver, taker])
+            shared = int(pairs.met[giver, taker])
             return Gift(giver, taker, shared, (loss, gain), (loss_error, gain_error), usual)
     return None
