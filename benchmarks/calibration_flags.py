@@ -161,7 +161,9 @@ def gifts_caught(trained, runs=3):
             blocks = Blocks.join(*blocks_among(bots, settings, seed))
             found = find_flags(list(map(bot_name, bots)), [blocks], [], settings)
             caught += ("Feeder", "Signaller") in [flag.entrants for flag in found]
-            sizes.append(Changes(blocks.lineups, blocks.outcomes[..., MARGIN]).means[[0, 1], [1, 0]])
+            sizes.append(
+                Changes(blocks.lineups, blocks.outcomes[..., MARGIN]).means[[0, 1], [1, 0]]
+            )
         loss, gain = np.mean(sizes, axis=0)
         gift = f"{way.__name__.capitalize()} in {share:.0%} of matches, {loss:+.2f} and {gain:+.2f}"
         print(f"{gift}: {caught} of {runs} caught", flush=True)

@@ -61,6 +61,8 @@ class Meeting:
 
 @dataclass(frozen=True)
 class RankedRow(Row):
+    """A row of a leaderboard. One that is disqualified or has not played yet has no rank."""
+
     rank: int | None = None
     rank_range: tuple[int, int] | None = None
     """The best and the worst rank that it could hold. All the ranges hold together at 95%."""

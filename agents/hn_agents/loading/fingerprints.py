@@ -39,12 +39,17 @@ def fingerprint(source: Source) -> str:
 
 
 def surroundings(file: Path) -> str:
-    """A fingerprint of the modules beside a lone file that it imports, and the data it names."""
+    """A fingerprint of what a lone file uses beside it."""
+    return digest_of(file.parent, files_beside(file))
+
+
+def files_beside(file: Path) -> list[Path]:
+    """The modules beside a lone file that it imports, and the data that they name."""
     modules = with_neighbours(file, file.read_bytes())
     files = set(modules) - {file}
     for code in modules.values():
         files.update(data_named(code, file.parent))
-    return digest_of(file.parent, sorted(files))
+    return sorted(files)
 
 
 def local_module(name: str) -> Path | None:

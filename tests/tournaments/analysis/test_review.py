@@ -1,5 +1,6 @@
 import shutil
 import tempfile
+import zipfile
 from itertools import product
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pytest
 from blocks import play_blocks
 from classroom import after, bot_file
 from cli import ROOT, hn
-from hn_agents import AllIn, Champion, Half, Random, amended, load_bot
-from hn_env import Bot, InputError, Rules, Tables, record_match
+from hn_agents import AllIn, Champion, Half, Random, amended, load_bot, load_bots
+from hn_env import Bot, CodedBot, InputError, Rules, Tables, record_match
 from hn_env.play.seating import seat_bots, unrotate
 from hn_tournaments import review
 from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
@@ -23,8 +24,10 @@ POLICY = ROOT / "tests" / "golden" / "run"
 
 
 def write(out, entrant, advice, scratch):
-    (entry,) = Intake(Path(tempfile.mkdtemp(dir=scratch))).one(entrant)
-    ReviewedBot(out, Entrant("Bot", entry.snapshot)).write(advice, ["A tip."] * (len(advice) + 1))
+    scratch = Path(tempfile.mkdtemp(dir=scratch))
+    (entry,) = Intake(scratch).one(entrant)
+    file = ReviewedBot(out, Entrant("Bot", entry.snapshot), scratch)
+    file.write(advice, ["A tip."] * (len(advice) + 1))
     return load_bot(out)
 
 
@@ -147,6 +150,25 @@ def test_a_folder_holds_all_that_the_original_needs(tmp_path):
     advice = [("on every lot", "bid a third more")]
     twice = write(tmp_path / "again.py", tmp_path / "moved", advice, tmp_path)
     assert record_match([twice, Half, Half], SHORT, 0).deals[0].lots[0].limits[0] == 8
+
+
+def test_a_bot_from_an_archive_is_copied_beside_its_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+        archive.write(bot_file(tmp_path / "home" / "mine.py", "return 3"), "mine.py")
+    advice = [("on every lot", "bid twice as much")]
+    twice = write(tmp_path / "out" / "better.py", tmp_path / "mine.zip", advice, tmp_path)
+    assert record_match([twice, Half, Half], SHORT, 0).deals[0].lots[0].limits[0] == 6
+    assert load_bots(tmp_path / "out") == [twice]
+
+
+def test_tips_leave_the_answer_about_the_till_alone():
+    class Generous(CodedBot):
+        def act(self, observations):
+            return np.full(len(observations), self.action_masks().shape[1] - 1)
+
+    rules = Rules(players=3, deals=3, add_proceeds="ask")
+    replay = record_match([amended(Generous, lambda view, limit: 2 - view.lot)] * 3, rules, 0)
+    assert [(deal.lots[0].price, deal.added) for deal in replay.deals] == [(2, 2)] * 3
 
 
 @pytest.mark.parametrize(
