@@ -16,7 +16,6 @@ from hn_agents.trained.policy import PolicyBot
 from hn_env import Bot, BotError, InputError, Pool, Rules, Tables
 from hn_train import Settings, evaluate, saved_settings, train
 from hn_train.learners import learner_class
-from hn_train.runs import folder
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.history import Judge
 from hn_train.tables import Arena
@@ -39,10 +38,7 @@ TINY = {
 }
 
 
-@pytest.fixture(autouse=True)
-def no_picture(monkeypatch):
-    """Drawing takes longer than these runs do. The command's test looks at the picture."""
-    monkeypatch.setattr(folder, "draw_curve", lambda *_: b"")
+pytestmark = pytest.mark.usefixtures("no_picture")
 
 
 @pytest.fixture
@@ -109,7 +105,7 @@ def test_training_for_wins_raises_the_win_share(tiny):
         ({}, 1, [0, 0]),
         ({"win_bonus": 7}, 1, [0, 7]),
         ({"objective": "wins"}, 0, [30, 30]),
-        ({"objective": "both"}, 1, [12, 12]),
+        ({"objective": "both"}, 1, [10 * 3 / 24] * 2),
         ({"objective": "both", "win_bonus": 7}, 1, [7, 7]),
     ],
 )
@@ -239,6 +235,30 @@ def test_an_opponent_that_was_an_instance_is_not_swapped_on_resuming(tiny):
     with pytest.raises(InputError, match="has opponents"):
         train(tiny(opponents=[Pacer()]), resume=True)
     assert train(tiny(opponents=[eager]), resume=True).steps == 768
+
+
+@pytest.mark.parametrize("file", ["rival.py", "helper.py"])
+def test_a_run_is_not_resumed_once_an_opponents_code_has_changed(tiny, tmp_path, file):
+    (tmp_path / "helper.py").write_text("SHARE = 3\n")
+    (tmp_path / "rival.py").write_text(
+        "from helper import SHARE\nfrom hn_env import Bot\n\n"
+        "class Rival(Bot):\n    def bid(self, view):\n        return view.purse // SHARE + 3\n"
+    )
+    opponents = [str(tmp_path / "rival.py")]
+    train(tiny(opponents=opponents, steps=256))
+    before = (tmp_path / file).read_text()
+    (tmp_path / file).write_text(before.replace("3", "4"))
+    with pytest.raises(InputError, match=r"rival\.py.* has changed"):
+        train(tiny(opponents=opponents), resume=True)
+    (tmp_path / file).write_text(before)
+    assert train(tiny(opponents=opponents), resume=True).steps == 768
+
+
+@pytest.mark.parametrize("spelling", [Pacer, "hn_agents:Pacer", "hn_agents.simple:Pacer"])
+def test_a_built_in_is_saved_by_its_own_name(tiny, spelling):
+    train(settings := tiny(opponents=[spelling], steps=256))
+    assert saved_settings(settings.out).opponents == ("pacer",)
+    assert train(tiny(opponents=["pacer"], steps=512), resume=True).steps == 512
 
 
 def test_a_name_serves_for_a_bot_but_not_for_rules_or_settings():

@@ -26,8 +26,9 @@ Objective = Literal["margin", "wins", "both"]
 
 # By scoring, what brings a match's margin near to 1, the size of what a new network predicts.
 TOKEN_SCALES = {"winnings": 1, "stakes": 5, "profit": 10}
-# By scoring, the margin that a win is worth under the objective "both".
-WIN_BONUSES = {"winnings": 12, "stakes": 2, "profit": 1}
+# By scoring, the margin that a win is worth under the objective "both", for each lot of a match.
+# Margins grow with the lots, so one bonus for all would swamp them at a small table.
+WIN_PER_LOT = {"winnings": 10 / 24, "stakes": 2 / 24, "profit": 1 / 24}
 
 _BY_ALGO: Any = None
 _PPO = {"actions": "ladder", "rollout": 24, "batch": 2048, "epochs": 1, "learning_rate": 3e-3}
@@ -91,7 +92,8 @@ class Settings:
     win_bonus: int = 0
     """The tokens of margin that a win is worth.
 
-    With "both" it counts at every table, and 0 stands for 12, or less under another scoring.
+    With "both" it counts at every table, and 0 stands for 10 in the default game, and for
+    more or less in step with the lots of a match.
     With "margin" it counts only at a table of opponents, and not in self-play.
     """
     seed: int | None = None
@@ -155,8 +157,6 @@ class Settings:
         self._check_each()
         self._check_game()
         self._check_sizes()
-        if self.objective == "both" and not self.win_bonus:
-            self._set("win_bonus", WIN_BONUSES[self.games[0].scoring])
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         # An earlier release's pickle lacks the newer settings.
@@ -261,6 +261,13 @@ class Settings:
     def from_toml(cls, path: str | os.PathLike[str], **changes: Any) -> Self:
         """The settings in a TOML file, with any fields changed."""
         return cls.from_dict(read_toml(Path(path).expanduser(), SETTINGS_FORMAT) | changes)
+
+
+def win_worth(settings: Settings, rules: Rules) -> float:
+    """The tokens of margin that a win is worth at one of the run's table sizes."""
+    if settings.objective == "both" and not settings.win_bonus:
+        return WIN_PER_LOT[rules.scoring] * rules.deals * rules.lots
+    return settings.win_bonus
 
 
 def as_of_today(saved: Mapping[str, Any]) -> dict[str, Any]:

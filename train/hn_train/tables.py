@@ -14,7 +14,7 @@ from hn_env.engine.observation import Observations
 from hn_env.envs.episodes import Episodes, Reward
 from hn_env.seeds import stream
 from hn_train.crowd import Crowd
-from hn_train.settings import TOKEN_SCALES, Settings
+from hn_train.settings import TOKEN_SCALES, Settings, win_worth
 
 Rewards = NDArray[np.float32]
 
@@ -98,7 +98,7 @@ class Arena:
 
 def _section(settings: Settings, rules: Rules, tables: int, opponents: Pool | None) -> Section:
     per_token: float = TOKEN_SCALES[rules.scoring]
-    per_win = per_token * settings.win_bonus
+    per_win = per_token * win_worth(settings, rules)
     if settings.objective == "wins":
         per_token, per_win = 0.0, WIN_SCALE
     elif settings.objective == "margin" and opponents is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Self
 
 from hn_agents.trained.policy import Policy, PolicyBot
@@ -9,7 +10,7 @@ from hn_env import Pool
 from hn_env.play.opponents import Opponents
 from hn_env.seeds import stream
 from hn_train.evaluation import Estimate, evaluate
-from hn_train.settings import Settings
+from hn_train.settings import Settings, win_worth
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Judge:
         self.evaluations: list[Evaluation] = []
         self.best: Policy | None = None
         self._bots = bots
+        self._win_worth = fmean(win_worth(settings, rules) for rules in settings.games)
         self._seed = stream(seed, "evaluation")
 
     def consider(self, policy: Policy, steps: int) -> Evaluation:
@@ -68,11 +70,11 @@ class Judge:
         if self.settings.objective != "both":
             return self._aim(margin, win_share)
         # Errors add up like this at worst, however the two measures go together.
-        error = margin.error + self.settings.win_bonus * win_share.error
+        error = margin.error + self._win_worth * win_share.error
         return Estimate(self._worth(margin, win_share), error)
 
     def _worth(self, margin: Estimate, win_share: Estimate) -> float:
-        return self._aim(margin, win_share).mean + self.settings.win_bonus * win_share.mean
+        return self._aim(margin, win_share).mean + self._win_worth * win_share.mean
 
     def _measure(
         self, policy: Policy, opponents: Opponents, what: str
