@@ -233,7 +233,7 @@ def grades(
         Path | None, Option(metavar="DIR", help="Where to write. Default: the league's folder.")
     ] = None,
     review: Annotated[
-        bool, Option("--review", help="Add tips to each page, at about a minute of CPU an entry.")
+        bool, Option("--review", help="Run hn review on each entry, and add its tips.")
     ] = False,
     json: options.Json = False,
     *,
@@ -251,7 +251,10 @@ def grades(
         ]
         _table(("Participant", "Status", "Place", "Baselines beaten", "Points"), rows)
     pages = graded[0].feedback.parent
-    err.print(plain(f"Grades: {pages.with_name('grades.csv')}\nFeedback: {pages}"), soft_wrap=True)
+    written = {"Grades": "grades.csv", "For Canvas": "canvas-import.csv", "Feedback": pages.name}
+    for label, name in written.items():
+        if pages.with_name(name).exists():
+            err.print(plain(f"{label}: {pages.with_name(name)}"), soft_wrap=True)
 
 
 def _say(text: str) -> None:

@@ -95,7 +95,8 @@ def version_folder(league: Path, name: str, version: int) -> Path:
 
 def numbers(league: Path, name: str) -> list[int]:
     """Of a participant's versions, the damaged ones too, from the first."""
-    folders = (league / FOLDER / name).glob("v*")
+    home = league / FOLDER / name
+    folders = home.glob("v*") if os.path.isdir(home) else ()  # noqa: PTH112 - as in is_league
     return sorted(int(folder.name[1:]) for folder in folders if _VERSION.fullmatch(folder.name))
 
 

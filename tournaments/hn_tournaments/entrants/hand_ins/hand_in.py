@@ -28,11 +28,12 @@ from hn_tournaments.entrants.hand_ins.courses import Bundle, Participant
 
 PathText = str | os.PathLike[str]
 
-# What Windows would read as a drive, a stream or a device, and a first dot, which a copy skips.
+# Bytes that are no text, a first dot, which a copy skips, and what Windows would read as a drive,
+# a stream or a device.
 _UNSAFE = re.compile(
     r'[\0-\x1f\\:*?"<>|]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))'
     if os.name == "nt"
-    else r"[\0-\x1f]|^\."
+    else r"[\0-\x1f\ud800-\udfff]|^\."
 )
 _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)
 

@@ -34,7 +34,7 @@ def grades(
     """Write `grades.csv` and the feedback pages, as `hn league grades` does.
 
     They are of the final, or of the standings if there has been none. `review` adds to each page
-    the changes that would gain most, at about a minute of CPU for each entry.
+    the changes that would gain most, which takes as long as `hn review` for each entry.
     """
     league = League.open(folder)
     charter, people = league.charter(), everyone(league)
