@@ -4,6 +4,7 @@ __all__ = ["main"]
 
 
 def main() -> None:
+    """Run the `hn` command on this program's arguments, and exit."""
     try:
         from hn_cli.app import run
 

@@ -124,6 +124,7 @@ def test_no_path_object_goes_to_a_worker(tmp_path):
         ("bwrap: Unknown option --size", "0", "0.7 or later"),
         ("bwrap: setting up uid map: Permission denied", "1", "apparmor_parser"),
         ("bwrap: No permissions to create new namespace", "0", "user namespaces"),
+        ("Traceback ... No module named 'numpy'", "1", "nothing on PYTHONPATH"),
     ],
 )
 def test_a_refused_sandbox_has_its_remedy(tmp_path, monkeypatch, said, switch, remedy):

@@ -19,6 +19,7 @@ INSIDE = Path("/entrant")
 TEMPORARY_BYTES = 256 * 2**20
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
+_PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _KERNELS = "/kernels"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 
@@ -75,6 +76,8 @@ def _mounts(hidden: Iterable[str]) -> list[str]:
     python = [Path(sys.prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     python += [Path(sys.base_prefix, part) for part in ("bin", "lib", "lib64")]
     python += map(Path, [*site.getsitepackages(), site.getusersitepackages()])
+    # A virtual environment may borrow another's packages, by a line in a .pth file.
+    python += [path for path in map(Path, sys.path) if path.name in _PACKAGE_FOLDERS]
     readable = {path for path in (*map(Path, _SYSTEM), *python, *_packages()) if path.exists()}
     mounts = {path: ["--ro-bind", str(path), str(path)] for path in readable}
     # A folder shows under each link to it, as /usr/lib does under /lib.
@@ -95,7 +98,9 @@ def explain(said: str) -> str:
     restricted = False
     with suppress(OSError):
         restricted = APPARMOR_SWITCH.read_text().strip() == "1"
-    if "Unknown option" in said:
+    if "Traceback" in said:
+        remedy = "It shows only what is installed in this Python, and nothing on PYTHONPATH."
+    elif "Unknown option" in said:
         remedy = "It needs bubblewrap 0.7 or later."
     elif restricted:
         profile = f"profile bwrap {shutil.which('bwrap')} flags=(unconfined) {{ userns, }}"
@@ -111,7 +116,7 @@ def explain(said: str) -> str:
 
 def require_sandbox() -> None:
     """Fail now if the sandbox can't start, before anything is stored."""
-    trial = Sandbox().confine([sys.executable, "-c", "pass"])
+    trial = Sandbox().confine([sys.executable, "-c", "import hn_env"])
     done = subprocess.run(trial, capture_output=True, text=True, check=False)
     if done.returncode:
         raise StoppedError(explain(done.stderr.strip()))
