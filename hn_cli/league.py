@@ -92,6 +92,7 @@ def invite(
         _say("  ".join(printable(text) for text in (each.token, each.name, each.email) if text))
     if invitations:
         err.print("Keep these: only their hashes are stored. Invite someone again for a new one.")
+        err.print(plain(f"They are for uploads to: hn serve {folder}"), soft_wrap=True)
 
 
 @league.command()

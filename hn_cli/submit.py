@@ -1,6 +1,7 @@
 """`hn submit`."""
 
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -53,8 +54,11 @@ def submit(
         return
     import hn_tournaments
 
-    if token and token != os.environ.get("HN_TOKEN"):
-        raise InputError(f"--token is for a server, whose address starts as in http://{to}")
+    if _meant_for_a_server(to, token):
+        raise InputError(
+            f"A server's address starts as in http://{to} or https://{to}. For a folder, write "
+            f"./{to} and give no --token."
+        )
     verdicts: list[Verdict] = []
     try:
         with leaderboard.live() as progress:
@@ -93,6 +97,13 @@ def submit(
         _tell(f"Report: {Path(to, 'report.html')}")
     _show_warnings(verdicts)
     sys.exit(1 if submitted.refused else 0)
+
+
+def _meant_for_a_server(to: str, token: str | None) -> bool:
+    if token and token != os.environ.get("HN_TOKEN"):
+        return True
+    host = re.fullmatch(r"(localhost|[\w-]+(\.[\w-]+)+)(?P<port>:\d+)?(/.*)?", to)
+    return bool(host and (host["port"] or token)) and not Path(to).is_dir()
 
 
 def _upload(url: str, paths: Sequence[str], token: str | None, json: bool, local: bool) -> None:

@@ -1,9 +1,11 @@
 """Rosters, namesakes, tokens and names."""
 
+import json
+
 import pytest
 from openpyxl import Workbook
 
-from cli import hn_json
+from cli import hn_here
 from hn_env import InputError
 from hn_tournaments import league
 from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
@@ -67,6 +69,7 @@ def test_a_workbook_and_a_bare_list_are_rosters_too(tmp_path):
     ("text", "message"),
     [
         ("North,1\nSouth,2", "No column is headed Name"),
+        ("Email\nn@example.org", "No column is headed Name"),
         ("name\nNorth\nnorth", "Rows 2 and 3 are both"),
         ("name,id\nNorth,1\nSouth,1", "two different names"),
         ("name,id\nNorth,1\n,2", "Row 3 has no name"),
@@ -87,7 +90,7 @@ def test_namesakes_stay_apart_and_keep_their_names(cup):
     assert names(cup, moodle("South", 3)) == ["South"]
     assert names(cup, moodle("south", 4)) == ["south (4)"]
     assert names(cup, moodle("North", 2), moodle("Renamed", 3)) == ["North (2)", "South"]
-    assert names(cup, Person("renamed", course="canvas", course_id="3")) == ["renamed"]
+    assert names(cup, Person("other", course="canvas", course_id="3")) == ["other"]
     with pytest.raises(InputError, match=r"'North \(1\)' or 'North \(2\)'"):
         league.withdraw(cup.folder, "North")
 
@@ -106,14 +109,20 @@ def test_where_the_numbers_are_the_rosters_a_namesake_is_not_taken_for_the_one_l
     assert names(cup, *arrivals) == ["North", "South (9)", "East"]
 
 
+def test_a_number_alone_finds_only_someone_who_is_marked_blind(cup):
+    names(cup, Person("North", "1"), Person("South", "2"))
+    assert names(cup, moodle("East", 1), moodle("Participant 2", 2)) == ["East", "South"]
+
+
 def test_another_moodle_assignment_numbers_the_same_class_anew(cup):
     people = ["North", "South", "East"]
     for first in (1, 51):
         assert names(cup, *(moodle(name, i) for i, name in enumerate(people, first))) == people
 
 
-def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path):
-    (first,) = hn_json("league", "invite", cup.folder, "North")
+def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path, capsys):
+    hn_here("league", "invite", cup.folder, "North", "--json")
+    (first,) = json.loads(capsys.readouterr().out)
     assert sign_in(cup, first["token"]).name == first["name"] == "North"
     stored = b"".join(file.read_bytes() for file in cup.folder.rglob("*") if file.is_file())
     assert first["token"].encode() not in stored

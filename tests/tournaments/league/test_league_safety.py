@@ -1,13 +1,13 @@
 """What goes wrong in a league, and that nothing is lost by it."""
 
+import os
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 from classroom import bot_file
-from cli import ROOT
-from hn_cli.app import app
+from cli import ROOT, hn_here
+from handing_in import bot, write
 from hn_env import InputError, Rules
 from hn_tournaments import league, load_result, submit
 from hn_tournaments.league import standings
@@ -23,8 +23,8 @@ def cup(tmp_path):
     return shutil.copytree(GOLDEN / "release-1" / "league", tmp_path / "cup")
 
 
-def run(*words):
-    return CliRunner().invoke(app, [*map(str, words), "--matches", "30", "--workers", "1"])
+def hn_submit(path, cup, code=0):
+    hn_here("submit", path, "--to", cup, "--matches", 30, "--workers", 1, code=code)
 
 
 def names(result):
@@ -45,10 +45,49 @@ def test_a_league_of_the_first_release_opens_whole_and_is_graded_as_it_stands(cu
     ]
 
 
-def test_replacing_an_entry_by_a_files_name_alone_ends_in_a_warning(cup, tmp_path):
-    done = run("submit", bot_file(tmp_path / "bo.py", "return 7"), "--to", cup)
-    assert "Stored bo as version 2, which replaces version 1." in done.stdout
-    last = done.stderr.splitlines()[-1]
+def test_a_courses_folder_that_the_first_release_stored_is_still_its_authors(cup, tmp_path):
+    name = "Student North_11_assignsubmission_file_"
+    (cup / "submissions/bo").rename(cup / "submissions" / name)
+    download = write(tmp_path / "download", {f"{name}/a.py": bot(7)})
+    assert submit(download, cup, **QUICK).accepted == {name: 2}
+    assert league.status(cup).participants[0].full_name == "Student North"
+
+
+def test_a_kill_at_any_step_leaves_whole_versions_and_standings(cup, tmp_path, monkeypatch):
+    new, kills, copying = bot_file(tmp_path / "bo.py", "return 7"), {}, []
+
+    def copied_before(step):
+        def take(*arguments, **options):
+            state = tuple((path, path.stat().st_size) for path in sorted(cup.rglob("*")))
+            if not copying and state not in kills:
+                copying.append(True)
+                kills[state] = shutil.copytree(cup, tmp_path / str(len(kills)))
+                copying.clear()
+            return step(*arguments, **options)
+
+        return take
+
+    with monkeypatch.context() as patch:
+        for step in ("mkdir", "fsync", "rename", "replace", "unlink"):
+            patch.setattr(os, step, copied_before(getattr(os, step)))
+        submit(new, cup, **QUICK)
+    found = {folder: league.status(folder) for folder in kills.values()}
+    stages = {(s.participants[1].version, s.result.seed, s.up_to_date): f for f, s in found.items()}
+    assert all(each.status == "ranked" for s in found.values() for each in s.participants)
+    # Before the version, before its results, before their files, and at the end.
+    passed = [(version, fresh) for version, _, fresh in stages]
+    assert passed == [(1, True), (2, False), (2, False), (2, True)]
+    for folder in list(stages.values())[:3]:
+        assert submit(new, folder, **QUICK).accepted == {"bo": 2}
+        assert league.status(folder).up_to_date
+        assert not list(folder.rglob("*.draft"))
+
+
+def test_replacing_an_entry_by_a_files_name_alone_ends_in_a_warning(cup, tmp_path, capsys):
+    hn_submit(bot_file(tmp_path / "bo.py", "return 7"), cup)
+    shown = capsys.readouterr()
+    assert "Stored bo as version 2, which replaces version 1." in shown.out
+    last = shown.err.splitlines()[-1]
     assert last.startswith("WARNING")
     assert "--name" in last
 
@@ -64,33 +103,35 @@ def test_a_stored_version_comes_back_under_its_authors_name(cup):
 def test_damaged_results_are_played_again(cup):
     store = cup / "results.sqlite"
     store.write_bytes(store.read_bytes()[:9_000])
+    with pytest.raises(InputError, match="hn submit --to"):
+        league.grades(cup)
     submitted = submit(cup / "submissions/bo/v1/files/third.py", cup, **QUICK)
     assert submitted.accepted == {"bo": 1}
     assert load_result(cup).leaderboard == submitted.result.leaderboard
 
 
-@pytest.mark.parametrize("damage", [lambda path: path.write_text(""), lambda path: path.unlink()])
-def test_a_damaged_entry_is_reported_and_no_older_one_stands_in(cup, damage, caplog):
-    damage(cup / "submissions/ada/v2/entry.json")
+def test_a_damaged_entry_is_reported_and_no_older_one_stands_in(cup, caplog):
+    (cup / "submissions/ada/v2/entry.json").unlink()
+    (cup / "submissions/bo/v1/entry.json").write_text("")
     (cup / "submissions/ada/.draft/files").mkdir(parents=True)
-    assert names(submit([], cup, **QUICK).result) == {"bo", "half", "pacer"}
+    assert names(submit([], cup, **QUICK).result) == {"half", "pacer"}
     assert "Version 2 of ada is damaged" in caplog.text
-    assert league.status(cup).participants[0].status == "damaged"
+    assert [each.status for each in league.status(cup).participants] == ["damaged", "damaged"]
     with pytest.raises(InputError, match="Version 2 of ada is damaged"):
         league.final(cup)
     assert submit(cup / "submissions/ada/v2", cup, **QUICK).accepted == {"ada": 3}
     assert (cup / "submissions/ada/v3/files/most.py").exists()
 
 
-def test_ctrl_c_in_play_says_what_is_stored_and_how_to_play_it(cup, tmp_path, monkeypatch):
+def test_ctrl_c_in_play_says_what_is_stored_and_how_to_play_it(cup, tmp_path, monkeypatch, capsys):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(standings, "start", interrupt)
-    done = run("submit", bot_file(tmp_path / "cy.py", "return 7"), "--to", cup)
-    assert done.exit_code == 130
-    assert "Stored cy as version 1." in done.stdout
-    assert f"To play, run: hn submit --to {cup}" in done.stderr
+    hn_submit(bot_file(tmp_path / "cy.py", "return 7"), cup, code=130)
+    shown = capsys.readouterr()
+    assert "Stored cy as version 1." in shown.out
+    assert f"To play, run: hn submit --to {cup}" in shown.err
     assert not league.status(cup).up_to_date
     with pytest.raises(InputError, match="not of today's entries"):
         league.grades(cup)

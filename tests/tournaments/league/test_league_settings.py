@@ -10,10 +10,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from cli import ROOT
+from cli import ROOT, hn_here
 from hn_agents import BUILT_INS, load_bot
 from hn_env import InputError, Rules
-from hn_tournaments import Limits, league, submit
+from hn_tournaments import Limits, league, run_tournament, submit
 from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.league.config import Charter
 from hn_tournaments.league.deadline import Deadline
@@ -122,6 +122,27 @@ def test_the_sandbox_goes_on_with_the_comments_kept_and_off_only_in_so_many_word
     cup.settings_file.write_text("sandbox = false\n" + own)
     assert not cup.charter().sandbox
     assert not wants_sandbox(stored)
+
+
+def test_a_tournament_among_its_entries_warns_of_other_rules(tmp_path, caplog):
+    cup = shutil.copytree(RELEASED, tmp_path / "cup")
+    quick = {"matches": 30, "baselines": False, "in_process": True}
+    run_tournament(cup, rules=League(cup).charter().settings.rules, **quick)
+    assert "is a league" not in caplog.text
+    assert run_tournament(cup, **quick).rules == Rules()
+    assert "is a league with players = 3" in caplog.text
+    (cup / "tournament.toml").write_text("sandbox = true")
+    with pytest.raises(InputError, match="run in the sandbox"):
+        run_tournament(cup, **quick)
+
+
+@pytest.mark.parametrize("command", [["withdraw", "bo"], ["restore", "bo"], ["final"]])
+def test_a_command_that_plays_refuses_rules_or_limits_other_than_the_leagues(tmp_path, command):
+    cup = shutil.copytree(RELEASED, tmp_path / "cup")
+    for flags, ours in (("--players 5", "players = 3"), ("--limit memory_mb=99", "memory_mb = 2")):
+        with pytest.raises(InputError, match=f"This competition has {ours}"):
+            hn_here("league", command[0], cup, *command[1:], *flags.split())
+    assert len(list(cup.rglob("*"))) == len(list(RELEASED.rglob("*")))
 
 
 def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_path, monkeypatch):

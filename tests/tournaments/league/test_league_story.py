@@ -4,13 +4,14 @@ import csv
 import json
 import shutil
 from types import SimpleNamespace
-from zipfile import ZipFile
 
 import pytest
 
-from cli import hn, hn_json
+from cli import hn_here
+from handing_in import bot, zipped
 from hn_env import InputError, Rules
 from hn_tournaments import league, load_result, submit
+from hn_tournaments.entrants.submissions import set_withdrawn
 
 pytestmark = pytest.mark.xdist_group("league_story")
 
@@ -32,17 +33,11 @@ late_penalty = 5
 """
 
 
-def bot(bid, top=""):
-    return (
-        f"from hn_env import Bot\n{top}\nclass MyBot(Bot):\n def bid(self, view):\n  return {bid}\n"
-    )
-
-
 def download(path, files):
     """As Moodle packs one."""
-    with ZipFile(path, "w") as archive:
-        for who, text in files.items():
-            archive.writestr(f"{who}_assignsubmission_file_/my_bot.py", text)
+    path.write_bytes(
+        zipped({f"{who}_assignsubmission_file_/my_bot.py": text for who, text in files.items()})
+    )
     return path
 
 
@@ -122,12 +117,34 @@ def test_the_final_is_kept_apart_and_freezes_the_entries(course):
         league.final(course.cup, seed=6)
 
 
-def test_the_finals_own_command_repeats_it(course, tmp_path):
+def test_the_finals_own_command_repeats_it(course, tmp_path, capsys):
     copy = shutil.copytree(course.cup, tmp_path / "cup")
     words = course.final.command.replace(str(course.cup), str(copy)).split()[1:]
-    assert hn_json(*words)["leaderboard"] == json.loads(
-        json.dumps(course.final.to_dict()["leaderboard"])
-    )
+    hn_here(*words, "--json")
+    stored = json.loads((course.cup / "final/leaderboard.json").read_text())
+    assert json.loads(capsys.readouterr().out) == stored
+
+
+def test_a_final_writes_its_report_again_and_tells_of_its_damage(course, tmp_path, caplog):
+    copy = shutil.copytree(course.cup, tmp_path / "cup")
+    (copy / "final/report.html").unlink()
+    assert league.final(copy, places=3).leaderboard == course.final.leaderboard
+    assert "--seed 5" in (copy / "final/report.html").read_text("utf-8")
+    store = copy / "final/results.sqlite"
+    store.write_bytes(store.read_bytes()[:5_000])
+    assert league.status(copy).final is None
+    assert "is damaged" in caplog.text
+    with pytest.raises(InputError, match="plays the same final again"):
+        league.grades(copy)
+
+
+def test_a_review_adds_its_tips_to_its_authors_page(course, tmp_path):
+    copy = shutil.copytree(course.cup, tmp_path / "cup")
+    for name in ("Student North", "Student West"):
+        set_withdrawn(copy, name, True)
+    graded = league.grades(copy, out=tmp_path / "out", review=True)
+    helped = [each for each in graded if "What to change" in each.feedback.read_text("utf-8")]
+    assert [each.feedback for each in helped] == [tmp_path / "out/feedback/Student South.html"]
 
 
 def test_the_gradebook_has_everybody_with_their_points(course):
@@ -154,11 +171,15 @@ def test_a_feedback_page_has_only_its_own_errors_and_output(course):
     assert "costs 5 points" in pages["Student West"]
 
 
-def test_status_tells_the_whole_story(course):
-    shown = " ".join(hn("league", "status", course.cup).stdout.split())
+def test_status_tells_the_whole_story(course, capsys):
+    hn_here("league", "status", course.cup)
+    shown = " ".join(capsys.readouterr().out.split())
     for phrase in ("It has passed", "frozen", "Student West ranked, late 1", "SECRET_OF_BROKEN"):
         assert phrase in shown
     document = json.loads(json.dumps(league.status(course.cup).to_dict()))
     assert document["up_to_date"]
     assert document["final"]["seed"] == 5
-    assert isinstance(document["flags"], list)
+    assert {"kind": "same_play", "entrants": ["Student South", "pass"]} in [
+        {"kind": flag["kind"], "entrants": sorted(flag["entrants"])} for flag in document["flags"]
+    ]
+    assert "they bid alike" in shown

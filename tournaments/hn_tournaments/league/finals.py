@@ -22,7 +22,7 @@ from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.state import ledger
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.history import board_name
-from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, Execution, Limits, given
 from hn_tournaments.storage.sqlite import DamagedStoreError

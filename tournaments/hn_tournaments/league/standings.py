@@ -25,7 +25,7 @@ from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.state import history
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.league.state.public import stored_document
-from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Settings, given
 
@@ -58,7 +58,8 @@ def is_stale(league: League) -> bool:
 
 def _first_release_played(league: League, played: Iterable[Submission]) -> bool:
     """It kept no history, but its results name the versions and the rules."""
-    if not (facts := league.played_facts()) or not stored_document(league.folder):
+    facts, shown = league.played_facts(), stored_document(league.folder)
+    if not (facts and shown and shown["seed"] == facts.get("seed")):
         return False
     then = {PurePath(each["source"]["location"]).parts[-4:-2] for each in facts["entries"]} - {()}
     same_rules = Settings.from_dict(facts["settings"]).rules == league.charter().settings.rules

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import logging
 import os
 import re
 import tempfile
@@ -108,6 +109,12 @@ def prepare(bundle: Bundle, scratch: Path) -> HandIn:
     except RefusalError as error:
         no_bot = isinstance(error, choosing.NoBotError)
         return HandIn(who, origin, None, printable(str(error)), has_no_bot=no_bot)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno not in _BAD_NAME:
+            raise
+        # Whatever one person's files lead to must not block everybody else, time after time.
+        logging.getLogger(__name__).warning("Reading %s broke: %r", origin, error)
+        return HandIn(who, origin, None, f"It can't be read: {type(error).__name__}.")
     return HandIn(who, origin, source, notes=tuple(map(printable, notes)))
 
 

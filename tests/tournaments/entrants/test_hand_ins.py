@@ -1,17 +1,19 @@
 """What one person hands in becomes one bot, or a refusal that says why."""
 
+import errno
 import io
 import stat
 import tarfile
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from handing_in import bot, notebook, write, zipped
 from hn_agents.loading.importing import load_source
 from hn_agents.trained.champion import WEIGHTS
-from hn_tournaments.entrants.hand_ins import Participant, fingerprint, read_hand_in
+from hn_tournaments.entrants.hand_ins import Participant, fingerprint, read_hand_in, tidying
 
 HELPED = bot("helpers.LIMIT", "import helpers")
 READS = bot("N", "from pathlib import Path\nN = int((Path(__file__).parent / %r).read_text())")
@@ -95,6 +97,12 @@ SEVEN = {
         "hw.zip": zipped({"mine.py": READS % "n.txt", "d/7.txt": "7", link("n.txt"): "d/7.txt"})
     },
     "a tar": {"hw.tar.gz": tarred({"./hw/mine.py": HELPED, "./hw/helpers.py": "LIMIT = 7"})},
+    "a package": {
+        "hw.zip": zipped(
+            {"p/__init__.py": "", "p/me.py": bot("K", "from p.k import K"), "p/k.py": "K = 7"}
+        )
+    },
+    "Jupyter's .py": {"x.py": f"# In[1]:\nget_ipython().system('ls')\n# In[ ]:\n{bot(7)}1/0"},
     "three archives deep": nested(3),
     "a notebook and its helper": {"My bot.ipynb": notebook(HELPED), "helpers.py": "LIMIT = 7"},
     "Colab's .py": {
@@ -130,6 +138,7 @@ NOTEBOOKS = {
     ],
     "set afterwards": [bot("self.K + N"), "MyBot.K = 3\ndef f():\n    global N\n    N = 4\nf()"],
     "built on its draft": [bot(3), bot("super().bid(view) + 4").replace("(Bot)", "(MyBot)")],
+    "as IPython forgives it": ["  A = 3", "#@title Set up\n%%capture\nB = 4", bot("A + B")],
     "a broken cell elsewhere": ["this is not Python", bot(7), "print('a'"],
     "writefile": ["%%writefile helpers.py\nLIMIT = 7", "%%writefile mine.py\n" + HELPED, "1 / 0"],
 }
@@ -145,6 +154,28 @@ def test_a_value_that_a_trial_would_have_set_is_noted(tmp_path):
     handed = hand_in(tmp_path, {"hw.ipynb": notebook("BEST = 7", bot("BEST"), tuning)})
     assert limit_of(handed) == 7
     assert "code cell 3 of hw.ipynb sets BEST" in handed.notes[0]
+
+
+def test_what_might_have_been_meant_to_play_is_noted(tmp_path):
+    others = {"agent/policy.safetensors": "", "newer.zip": ONE, "tries.ipynb": notebook(bot(1))}
+    handed = hand_in(tmp_path / "a", {"bot.py": bot(7), **others})
+    assert [name for name in others if name in " ".join(handed.notes)] == list(others)
+    user = bot(7, "FILES = 'agent/policy.safetensors', 'newer.zip'")
+    assert not hand_in(tmp_path / "b", {"bot.py": user, **dict(list(others.items())[:2])}).notes
+
+
+def test_a_name_that_is_no_text_is_made_into_some(tmp_path):
+    files = {"hw.tgz": tarred({"\udce0.py": bot(7)})}
+    assert Path(hand_in(tmp_path, files).source.location).name == "_.py"
+
+
+def test_only_the_machines_own_trouble_is_more_than_a_refusal(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        tidying, "unwrapped", Mock(side_effect=[MemoryError, OSError(errno.ENOSPC, "Full")])
+    )
+    assert "MemoryError" in hand_in(tmp_path, {"hw.zip": ONE}).refusal
+    with pytest.raises(OSError, match="Full"):
+        hand_in(tmp_path, {"hw.zip": ONE})
 
 
 def test_a_training_run_is_its_policy(tmp_path):
@@ -206,9 +237,8 @@ def test_a_refusal_names_its_cause_and_none_of_our_paths(tmp_path, cause):
 
 def test_reading_runs_nothing(tmp_path):
     marks = bot(7, f"open({str(tmp_path / 'ran')!r}, 'w')\nimport helpers")
-    assert hand_in(
-        tmp_path, {"hw.zip": zipped({"mine.py": marks, "helpers.py": marks[:-70]})}
-    ).source
+    files = {"hw.zip": zipped({"mine.py": marks, "helpers.py": marks[:-70]})}
+    assert hand_in(tmp_path, files).source
     assert not (tmp_path / "ran").exists()
 
 

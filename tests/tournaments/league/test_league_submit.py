@@ -1,57 +1,29 @@
-"""Checking a bot, and handing it in."""
+"""Handing bots in from the organiser's machine."""
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from classroom import bot_file, start_hn
-from cli import ROOT, hn
+from cli import ROOT, hn_here
+from handing_in import bot, write, zipped
 from hn_agents import load_bots
 from hn_env import InputError, Rules
-from hn_tournaments import Limits, check, load_result, run_tournament, submit
+from hn_tournaments import load_result, run_tournament, submit
 
-QUICK = {"baselines": False, "matches": 60}
-
-
-def test_a_sound_bot_passes_and_sees_where_it_stands():
-    output = hn("check", ROOT / "examples" / "my_bot.py").stdout
-    assert output.count("  ok ") == 4
-    assert "tactician" in output
+QUICK = {"rules": Rules(3), "baselines": False, "matches": 60, "workers": 1}
 
 
-def test_a_failure_exits_non_zero_and_points_at_the_line(tmp_path):
-    output = hn("check", bot_file(tmp_path / "six.py", "return view.purses[5]"), code=1).stdout
-    assert "at 3 players: IndexError" in output
-    assert "(six.py, line 5)" in output
-
-
-@pytest.mark.parametrize(
-    ("body", "top", "failed"),
-    [
-        ("return os.urandom(1)[0] % 9", "import os", "reproducible"),
-        ("seen.append(1)\nreturn len(seen) % 7 + len(seen) // 999", "seen = []", "reproducible"),
-        ("return sum(range(20_000)) % 9", "", "fast"),
-        ("return None if view.lots_left == 1 else 1", "", "legal"),
-        ("return 1", "import helper_that_is_missing", "loads"),
-    ],
-)
-def test_each_check_can_fail(tmp_path, body, top, failed):
-    limits = Limits(cpu_ms_per_bid=0.05)
-    (report,) = check(bot_file(tmp_path / "bot.py", body, top=top), limits=limits, seed=1)
-    assert [finding.check for finding in report.findings if not finding.passed] == [failed]
-
-
-def test_a_new_version_replaces_the_old_which_is_kept(tmp_path):
+def test_a_new_version_replaces_the_old_which_is_kept(tmp_path, capsys):
     cup = tmp_path / "cup"
     first = bot_file(tmp_path / "Вера.py", "return 0")
     rival = bot_file(tmp_path / "rival" / "bot.py", "return 2").parent
     assert submit([first, rival], cup, **QUICK).result["Вера"].rank == 2
 
-    output = hn(
-        "submit", bot_file(tmp_path / "v2.py", "return 9"), "--name", "Вера", "--to", cup
-    ).stdout
+    second = bot_file(tmp_path / "v2.py", "return 9")
+    hn_here("submit", second, "--name", "Вера", "--to", cup, "--workers", 1)
+    output = capsys.readouterr().out
     assert "replaces version 1" in output
     assert [row.name for row in load_result(cup).leaderboard] == ["Вера", "rival"]
     assert "up 1" in output
@@ -79,9 +51,8 @@ def test_what_fails_its_check_is_not_stored(tmp_path):
 def test_two_submissions_at_once_lose_nothing(tmp_path):
     cup = tmp_path / "cup"
     files = [bot_file(tmp_path / f"{name}.py", "return 3") for name in ("a", "b")]
-    runs = [
-        start_hn("submit", file, "--to", cup, "--no-baselines", "--matches", 60) for file in files
-    ]
+    flags = ("--no-baselines", "--matches", 60, "--workers", 1)
+    runs = [start_hn("submit", file, "--to", cup, *flags) for file in files]
     for run in runs:
         errors = run.communicate()[1]
         assert run.returncode == 0, errors
@@ -90,8 +61,8 @@ def test_two_submissions_at_once_lose_nothing(tmp_path):
 
 
 def test_a_competition_of_format_1_plays_by_its_own_settings(tmp_path):
-    cup = shutil.copytree(Path(__file__).parents[1] / "golden" / "competition-1", tmp_path / "cup")
-    result = submit([], cup).result
+    cup = shutil.copytree(ROOT / "tests" / "golden" / "competition-1", tmp_path / "cup")
+    result = submit([], cup, workers=1).result
     assert (result.rules, result.seed) == (Rules(players=5, purse=10), 3)
     assert [row.name for row in result.leaderboard] == ["third", "pass"]
     with pytest.raises(InputError, match="This competition has players = 5"):
@@ -115,3 +86,20 @@ def test_names_that_would_clash_or_escape_are_refused(tmp_path):
     with pytest.raises(InputError, match="can't name a submission"):
         submit(one, tmp_path / "cup", name="../up")
     assert not (tmp_path / "cup").exists()
+
+
+def test_a_name_that_no_disk_could_hold_blocks_nobody_else(tmp_path):
+    files = {"all.zip": zipped({f"{'x' * 300}/a.py": bot(1), "north/a.py": bot(2)})}
+    submitted = submit(write(tmp_path, files) / "all.zip", tmp_path / "cup", **QUICK)
+    assert (submitted.accepted, len(submitted.refused)) == ({"north": 1}, 1)
+
+
+@pytest.mark.parametrize("to", ["localhost:8000", "10.0.0.5:8000/", "cup.example.org"])
+def test_half_an_address_makes_no_league(tmp_path, monkeypatch, to):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HN_TOKEN", "" if ":" in to else "hn_0")
+    with pytest.raises(InputError, match="starts as in http://"):
+        hn_here("submit", "bot.py", "--to", to)
+    with pytest.raises(InputError, match="is a server's address"):
+        submit("bot.py", f"http://{to}")
+    assert not list(tmp_path.iterdir())

@@ -84,6 +84,12 @@ def test_a_canvas_download(download, tmp_path):
     }
 
 
+@pytest.mark.parametrize("names", [["bot_2024_10_15"], ["ppo_32_500_a", "ppo_64_500_a"]])
+def test_a_date_or_a_setting_in_a_name_is_not_taken_for_canvass_numbers(tmp_path, names):
+    folder = write(tmp_path / "bots", {f"{name}.py": bot(1) for name in names})
+    assert list(read(folder, tmp_path)) == names
+
+
 def test_a_path_that_leaves_a_download_counts_against_its_owner_alone(tmp_path):
     files = {f"{name}_assignsubmission_file_/a.py": bot(1) for name in ("A_1", "B_2", "C_3")}
     files |= {"A_1_assignsubmission_file_/../../x": "", "../B_2_assignsubmission_file_/x": ""}

@@ -1,0 +1,71 @@
+"""A league in the first version of each of its formats opens whole, and a newer one is refused."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from cli import ROOT
+from hn_env.support.formats import NewerFormatError
+from hn_tournaments import league
+from hn_tournaments.league import serving
+
+GOLDEN = ROOT / "tests" / "golden"
+
+
+@pytest.fixture
+def cup(tmp_path):
+    return serving.League(shutil.copytree(GOLDEN / "league-1", tmp_path / "cup"))
+
+
+def test_its_people_versions_and_history_are_all_there(cup):
+    found = league.status(cup.folder)
+    assert (found.title, found.deadline.moment) == ("Cup", datetime(2001, 1, 1, 11, tzinfo=UTC))
+    assert (cup.charter().incremental, cup.charter().uploads.max_mb) == (True, 5)
+    assert [(e.name, e.id, e.status, e.version, e.late) for e in found.participants] == [
+        ("East Seat", "13", "refused", None, False),
+        ("North Seat", "11", "unplayed", 3, True),
+        ("South Seat", "12", "withdrawn", 1, False),
+        ("West Seat", "14", "nothing", None, False),
+    ]
+    assert "NameError" in found.participants[0].problem
+    assert serving.sign_in(cup, "hn_" + "0" * 40).person.email == "north@example.org"
+    versions = serving.versions(cup, "North Seat")
+    assert [(v.version, v.same_as, v.late, v.row["rank"]) for v in versions] == [
+        (3, 1, True, 1),
+        (2, None, False, 2),
+        (1, None, True, 1),
+    ]
+    assert all(v.check["passed"] and "North Seat" in v.sample["names"] for v in versions)
+    assert "north talks" in versions[0].log
+    leaders = [each.rows[0].name for each in serving.history(cup)]
+    assert leaders == ["North Seat", "South Seat", "North Seat", "North Seat"]
+
+
+def test_its_waiting_upload_and_its_final_go_on(cup):
+    (waiting,) = serving.queue(cup)
+    serving.settle(cup)
+    assert serving.find_upload(cup, waiting.id).rank == 2
+    shutil.copytree(GOLDEN / "final-1", cup.folder / "final")
+    result = league.final(cup.folder)
+    assert (result.seed, result.final.places, result.final.budget) == (7, 1, 60)
+    assert [each.points for each in league.grades(cup.folder)] == [0, 90, None, 40]
+    assert '"Seat, North","11","s1","","",90' in (cup.folder / "canvas-import.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "file", ["league.sqlite", "final/entries.json", "submissions/North Seat/v3/entry.json"]
+)
+def test_a_newer_releases_file_is_refused(cup, file):
+    shutil.copytree(GOLDEN / "final-1", cup.folder / "final")
+    path = cup.folder / file
+    if path.suffix == ".json":
+        path.write_text(json.dumps({**json.loads(path.read_text()), "version": 99}))
+    else:
+        with closing(sqlite3.connect(path)) as ledger:
+            ledger.execute("PRAGMA user_version = 99")
+    with pytest.raises(NewerFormatError):
+        (league.final if "final" in file else league.status)(cup.folder)
