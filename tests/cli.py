@@ -1,8 +1,10 @@
 """Running `hn` as a user does."""
 
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -26,9 +28,14 @@ def hn_json(*arguments, **options):
 
 
 def hn_here(*arguments, code=0):
-    """Run `hn` in this process, which is far quicker. Its errors are raised, and not printed."""
+    """What `hn` prints, run in this process, which is far quicker. Its errors are raised."""
     from hn_cli.app import app
 
-    with pytest.raises(SystemExit) as ended:
+    with pytest.raises(SystemExit) as ended, redirect_stdout(io.StringIO()) as printed:
         app([*map(str, arguments)], prog_name="hn")
-    assert ended.value.code == code
+    assert ended.value.code == code, printed.getvalue()
+    return printed.getvalue()
+
+
+def json_here(*arguments, **options):
+    return json.loads(hn_here(*arguments, "--json", **options))

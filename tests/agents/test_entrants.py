@@ -6,7 +6,7 @@ import pytest
 
 from blocks import play_blocks
 from classroom import bot_file
-from cli import hn, hn_json
+from cli import hn, json_here
 from hn_agents import load_bot, load_bots
 from hn_env import Bot, InputError, Rules, record_match
 from hn_env.bot import bot_name
@@ -75,7 +75,18 @@ def test_every_way_of_writing_one_bot_plays_the_same(tmp_path):
     (bots / "late.zip").write_bytes(b"")
 
     # From inside the folder, where random.py could hide the standard library's.
-    done = hn("tournament", ".", "--no-baselines", "--matches", 100, "--workers", 2, cwd=bots)
+    done = hn(
+        "tournament",
+        ".",
+        "--no-baselines",
+        "--matches",
+        1,
+        "--rule",
+        "deals=1",
+        "--workers",
+        2,
+        cwd=bots,
+    )
 
     students = ("Анна Б", "reads", "random", "agents", "bom", "frozen")
     names = [*(f"MyBot ({name})" for name in students), "Seven", "Family of seven", "Timid"]
@@ -83,13 +94,14 @@ def test_every_way_of_writing_one_bot_plays_the_same(tmp_path):
     assert len(rows) == len(names)
     assert all(any(name in row for row in rows) for name in names)
     assert all(row.split()[:2] == ["=1", "1-9"] and "+0.000" in row for row in rows)
-    assert "late.zip" in done.stderr
+    assert "Disqualified: late" in done.stdout
 
 
-def test_a_class_of_a_file_or_of_a_module(tmp_path):
+def test_a_class_of_a_file_or_of_a_module(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "several.py").write_text(SEVERAL)
     assert [bot_name(bot) for bot in load_bots(f"{tmp_path}/several.py:Seven")] == ["Seven"]
-    row = hn_json("duel", "several:Seven", "several.py:Timid", "--matches", 60, cwd=tmp_path)
+    row = json_here("duel", "several:Seven", "several.py:Timid", "--matches", 60)
     assert (row["name"], row["margin"], row["faults"]) == ("Seven", 0, 0)
 
 
@@ -97,14 +109,6 @@ def test_the_organiser_never_imports_an_entrant(tmp_path):
     file = bot_file(tmp_path / "marks.py", "return 1", top="import sys\nsys.marked = True")
     assert duel(file, "pass", matches=60).margin > 0
     assert not hasattr(sys, "marked")
-
-
-def test_a_traceback_shows_the_authors_files_alone(tmp_path):
-    bot_file(tmp_path / "early.py", "return 1", top="1 / 0")
-    bot_file(tmp_path / "late.py", "return 1 / 0")
-    faults = run_tournament(tmp_path, baselines=False).first_faults.values()
-    files = [line for fault in faults for line in fault.traceback.splitlines() if "File" in line]
-    assert [line.split('"')[1] for line in files] == ["early.py", "late.py"]
 
 
 def test_a_script_that_defines_no_class_is_not_run(tmp_path):

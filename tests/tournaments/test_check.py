@@ -2,7 +2,8 @@
 
 import pytest
 
-from classroom import written
+from classroom import bot_file, written
+from cli import ROOT, hn_here
 from hn_env import Replay, Rules
 from hn_tournaments import Limits, check
 from hn_tournaments.checking import examine
@@ -22,6 +23,34 @@ def failure(report):
     (failed,) = [finding for finding in report.findings if not finding.passed]
     assert not report.passed
     return failed
+
+
+def test_a_sound_bot_passes_and_sees_where_it_stands():
+    output = hn_here("check", ROOT / "examples" / "my_bot.py", "--rule", "deals=1")
+    assert output.count("  ok ") == 4
+    assert "tactician" in output
+
+
+def test_a_failure_exits_non_zero_and_points_at_the_line(tmp_path):
+    output = hn_here("check", bot_file(tmp_path / "six.py", "return view.purses[5]"), code=1)
+    assert "at 3 players: IndexError" in output
+    assert "(six.py, line 5)" in output
+
+
+@pytest.mark.parametrize(
+    ("body", "top", "failed"),
+    [
+        ("return os.urandom(1)[0] % 9", "import os", "reproducible"),
+        ("seen.append(1)\nreturn len(seen) % 7 + len(seen) // 999", "seen = []", "reproducible"),
+        ("return sum(range(20_000)) % 9", "", "fast"),
+        ("return None if view.lots_left == 1 else 1", "", "legal"),
+        ("return 1", "import helper_that_is_missing", "loads"),
+    ],
+)
+def test_each_check_can_fail(tmp_path, body, top, failed):
+    limits = Limits(cpu_ms_per_bid=0.05)
+    (report,) = check(bot_file(tmp_path / "bot.py", body, top=top), limits=limits, seed=1)
+    assert failure(report).check == failed
 
 
 NARROW = """

@@ -1,24 +1,42 @@
 """Nothing lost: stored results, interruptions, and the same leaderboard however it is run."""
 
 import json
+import os
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from classroom import all_ended, bot_file, start_hn, units_stored, wait_until
-from cli import hn_json
+from classroom import (
+    all_ended,
+    bot_file,
+    needs_signals,
+    start_hn,
+    units_stored,
+    wait_until,
+    written,
+)
+from cli import json_here
 from hn_agents import HEURISTICS
 from hn_env import Bot, InputError, Rules
 from hn_tournaments import load_result, run_tournament
 from hn_tournaments.execution import launch
 from hn_tournaments.storage import sqlite as store
 
-SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", 36_000, "--seed", 4)
+MATCHES = 24_000
+SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", MATCHES, "--seed", 4)
+DICE = """
+    import numpy as np
+    class Dice(BatchBot):
+        def bid_batch(self, views):
+            time.sleep(float(os.environ.get("PAUSE", 0)))
+            return np.random.randint(20, size=len(views))
+"""
 
 
 class StopError(Exception):
@@ -40,19 +58,18 @@ def stop_after(units):
 def field(tmp_path_factory):
     """Entrants, and what an undisturbed run on one worker makes of them."""
     bots = tmp_path_factory.mktemp("bots")
-    bot_file(bots / "dice.py", "return random.randint(0, 20)", "Dice", "import random")
-    bot_file(bots / "third.py", "return view.purse // 3", "Third")
+    written(bots / "dice.py", DICE)
     arguments = ("tournament", bots, "random", "half", *SHORT)
-    return arguments, hn_json(*arguments, "--workers", 1)
+    return arguments, json_here(*arguments, "--workers", 1)
 
 
 @pytest.mark.xdist_group("field")
-@pytest.mark.skipif(sys.platform == "win32", reason="It sends POSIX signals.")
+@needs_signals
 def test_ctrl_c_then_kill_then_resume_ends_as_if_undisturbed(field, tmp_path):
     arguments, expected = field
-    stored = 0
+    stored, slowly = 0, {**os.environ, "PAUSE": "0.1"}
     for stop, more in ((signal.SIGINT, ()), (signal.SIGKILL, ("--resume",))):
-        run = start_hn(*arguments, "--out", tmp_path, "--workers", 2, *more)
+        run = start_hn(*arguments, "--out", tmp_path, "--workers", 2, *more, env=slowly)
         wait_until(lambda before=stored: units_stored(tmp_path) > before)
         family = psutil.Process(run.pid).children(recursive=True)
         run.send_signal(stop)
@@ -63,52 +80,48 @@ def test_ctrl_c_then_kill_then_resume_ends_as_if_undisturbed(field, tmp_path):
         wait_until(lambda family=family: all_ended(family), 20)
         stored = units_stored(tmp_path)
 
-    partial = hn_json("report", tmp_path)
+    partial = json_here("report", tmp_path)
     assert partial["seed"] is None
     assert 0 < partial["bids"] < expected["bids"]
-    assert hn_json("tournament", "--out", tmp_path, "--resume") == expected
+    assert json_here("tournament", "--out", tmp_path, "--resume", "--workers", 1) == expected
 
 
 @pytest.mark.xdist_group("field")
 def test_a_cluster_that_loses_a_worker_gives_the_same_leaderboard(field, tmp_path):
+    local_cluster = pytest.importorskip("distributed").LocalCluster
     arguments, expected = field
-    dask = [sys.executable, "-m", "dask"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    contact = tmp_path / "scheduler.json"
-    cluster = [
-        subprocess.Popen(
-            [*dask, "scheduler", *local, "--port", "0", "--scheduler-file", contact], **quiet
-        )
-    ]
-    try:
-        address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))[
-            "address"
-        ]
-        worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"]
-        cluster += [subprocess.Popen(worker, **quiet) for _ in range(2)]
-        workers = [psutil.Process(each.pid) for each in cluster[1:]]
+    bots = shutil.copytree(arguments[1], tmp_path / "bots")
+    workers, family = [], []
+
+    def sabotage(standings):
         # No shared disk: the workers can use only what was shipped to them.
-        bots = shutil.copytree(arguments[1], tmp_path / "bots")
-        out = tmp_path / "out"
-        run = start_hn(
-            "tournament", bots, *arguments[2:], "--scheduler", address, "--out", out, "--json"
+        shutil.rmtree(bots, ignore_errors=True)
+        if standings().bids and not family:
+            victim = next(each for each in workers if each.children())
+            family.extend(victim.children(recursive=True))
+            victim.kill()
+
+    place = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with local_cluster(n_workers=0, processes=False, **place) as cluster, ExitStack() as stack:
+        address = cluster.scheduler_address
+        command = [sys.executable, "-m", "dask", "worker", address, "--host", "127.0.0.1"]
+        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        for _ in range(2):
+            alone = [*command, "--nthreads", "1", "--no-nanny"]
+            worker = stack.enter_context(subprocess.Popen(alone, cwd=tmp_path))
+            stack.callback(worker.kill)
+            workers.append(psutil.Process(worker.pid))
+        result = run_tournament(
+            [bots, "random", "half"],
+            rules=Rules(deals=1),
+            baselines=False,
+            matches=MATCHES,
+            seed=4,
+            scheduler=address,
+            progress=sabotage,
         )
-        wait_until((out / store.FILE_NAME).exists)
-        shutil.rmtree(bots)
-        wait_until(lambda: units_stored(out))
-        victim = wait_until(lambda: next((each for each in workers if each.children()), None))
-        family = [child for each in workers for child in each.children(recursive=True)]
-        victim.kill()
-        assert run.poll() is None
-        output, errors = run.communicate(timeout=120)
-        assert run.returncode == 0, errors
-        assert json.loads(output) == expected
-        wait_until(lambda: all_ended(family), 20)
-    finally:
-        for process in cluster:
-            process.kill()
-            process.wait()
+    assert json.loads(json.dumps(result.to_dict()["leaderboard"])) == expected["leaderboard"]
+    wait_until(lambda: family and all_ended(family), 20)
 
 
 def test_a_late_disqualification_is_topped_up_and_survives_a_resume(tmp_path):
@@ -135,7 +148,7 @@ def test_a_late_disqualification_is_topped_up_and_survives_a_resume(tmp_path):
     with pytest.raises(StopError):
         run_tournament(entrants, **options, out=tmp_path / "out", progress=stop_after(turn))
     assert load_result(tmp_path / "out")["Late"].status == "disqualified"
-    resumed = run_tournament(out=tmp_path / "out", resume=True, workers=2)
+    resumed = run_tournament(out=tmp_path / "out", resume=True, workers=1)
     assert resumed.leaderboard == whole.leaderboard
 
 

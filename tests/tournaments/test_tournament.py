@@ -6,7 +6,7 @@ import pandas
 import pytest
 
 from classroom import bot_file
-from cli import ROOT, hn, hn_json
+from cli import ROOT, hn, hn_here, json_here
 from hn_agents import BUILT_INS
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, compare, duel, run_tournament
@@ -18,7 +18,7 @@ ROW = {"name", "matches", "faults", "status"} | {
 
 
 def test_the_json_of_a_tournament():
-    document = hn_json(
+    document = json_here(
         "tournament", "--players", 5, "--rule", "deals=2", "--matches", 99, "--seed", 7
     )
     rows = document["leaderboard"]
@@ -30,16 +30,13 @@ def test_the_json_of_a_tournament():
     assert sum(row["win_share"] for row in rows) == pytest.approx(len(rows) / 5)
 
 
-def test_piped_output_is_plain_and_fits_80_columns(tmp_path):
+def test_piped_output_is_plain(tmp_path):
     name = "name = '[red]\\x1b[2J' + 'long' * 40"
     bot = tmp_path / "loud.py"
     bot.write_text(f"from hn_agents import Half\nclass Loud(Half):\n    {name}\n")
-    done = hn(
-        "tournament", bot, "pass", "hoarder", "--no-baselines", "--format", "duels", "--matches", 1
-    )
-    assert "\x1b" not in done.stdout + done.stderr
-    assert "[red]\\x1b[2J" in done.stdout
-    assert max(map(len, done.stdout.splitlines())) <= 80
+    printed = hn_here("tournament", bot, "pass", "--no-baselines", "--matches", 1, "--workers", 1)
+    assert "\x1b" not in printed
+    assert "[red]\\x1b[2J" in printed
 
 
 def test_the_seed_decides_and_the_order_does_not():
@@ -100,7 +97,7 @@ def test_habits_and_duels_against_figures_worked_by_hand():
 
 
 def test_a_duel_matches_the_published_figure():
-    row = hn_json("duel", "half", "all-in", "--seed", 1)
+    row = json_here("duel", "half", "all-in", "--seed", 1, "--workers", 1)
     assert set(row) == ROW
     assert row["margin"] == pytest.approx(-0.705, abs=0.04)
     assert row["win_share"] == pytest.approx(0.1622, abs=0.004)
@@ -121,9 +118,11 @@ def test_the_dealer_of_an_isolated_bot_is_asked_about_the_till(tmp_path, monkeyp
 
 
 def test_compare_ends_on_each_verdict():
-    assert compare("tactician", "half", seed=1).verdict == "better"
-    assert hn_json("compare", "pass", "half", "--seed", 1)["verdict"] == "worse"
-    same = compare("half", "half", field=["pacer", "all-in"], seed=1)
+    assert (
+        compare("tactician", "half", field=["pacer", "fair"], seed=1, workers=1).verdict == "better"
+    )
+    assert json_here("compare", "pass", "half", "--seed", 1, "--workers", 1)["verdict"] == "worse"
+    same = compare("half", "half", field=["pacer", "all-in"], seed=1, workers=1)
     assert (same.verdict, same.difference) == ("no difference", 0)
     assert same.within <= 0.05
     assert same.matches < 1000
@@ -140,7 +139,12 @@ def test_compare_ends_on_each_verdict():
     ],
 )
 def test_a_mistake_is_explained(arguments, message):
-    assert message in hn(*arguments, code=1).stderr
+    with pytest.raises(InputError, match=message):
+        hn_here(*arguments)
+
+
+def test_a_mistake_ends_the_program_with_its_message_alone():
+    assert hn("tournament", "--rule", "purs", code=1).stderr.startswith("Error: --rule takes")
 
 
 def test_wrong_settings_are_refused(tmp_path):

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from classroom import bot_file, needs_bubblewrap, written
-from cli import hn
+from cli import json_here
 from hn_agents.trained.champion import WEIGHTS
-from hn_env import Rules
+from hn_env import InputError, Rules
 from hn_tournaments import Limits, duel, run_tournament
 from hn_tournaments.execution.screening import screen
 from hn_tournaments.execution.session import Run
@@ -100,8 +100,8 @@ def test_a_fresh_seed_is_shown_only_at_the_end():
 def test_in_process_gives_the_same_result(tmp_path):
     bot = bot_file(tmp_path / "dice.py", "print('hello')\nreturn self.rng.integers(12)")
     apart = duel(bot, "half", matches=60, seed=2)
-    done = hn("duel", bot, "half", "--matches", 60, "--seed", 2, "--in-process", "--json")
-    assert json.loads(done.stdout)["margin"] == apart.margin
+    here = json_here("duel", bot, "half", "--matches", 60, "--seed", 2, "--in-process")
+    assert here["margin"] == apart.margin
 
 
 def test_a_bot_that_sleeps_runs_out_of_time(tmp_path):
@@ -118,17 +118,17 @@ def test_a_hang_while_loading_points_at_its_line(tmp_path):
     assert result["stuck"].reason == "hung while loading, for over 1 s (stuck.py, line 2)"
 
 
-def test_a_bot_with_a_torch_model_gets_in(tmp_path):
-    top = "import torch\nmodel = torch.nn.Linear(1, 1)"
-    body = "with torch.no_grad():\n    return model(torch.ones(1)).abs()[0] * 10"
+def test_a_bot_with_a_torch_model_gets_in_and_finds_torch_seeded(tmp_path):
+    top = "import torch\nmodel = torch.nn.Linear(1, 1)\nassert torch.initial_seed() == 0"
+    body = "return model(torch.ones(1)).abs() * 10"
     row = duel(bot_file(tmp_path / "net.py", body, top=top), "half", matches=60)
     assert (row.status, row.faults) == ("ok", 0)
 
 
-def test_the_sandbox_needs_bubblewrap(tmp_path):
-    environment = {**os.environ, "PATH": str(tmp_path)}
-    done = hn("duel", "half", "pass", "--sandbox", code=1, env=environment)
-    assert "needs bubblewrap" in done.stderr
+def test_the_sandbox_needs_bubblewrap(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="needs bubblewrap"):
+        duel("half", "pass", sandbox=True)
 
 
 PROBE = """

@@ -7,12 +7,11 @@ import shutil
 import tempfile
 
 import pytest
-from distributed import LocalCluster
 
 from classroom import bot_file, needs_signals, written
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, load_result, run_tournament
-from hn_tournaments.execution import dask, executors, keeper
+from hn_tournaments.execution import executors, keeper, screening
 from hn_tournaments.execution.screening import screen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import StoppedError
@@ -66,8 +65,15 @@ def test_a_bot_cannot_stop_a_run_by_signalling_itself(signalled):
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def dask():
+    return pytest.importorskip("hn_tournaments.execution.dask")
+
+
+@pytest.fixture(scope="module")
+def cluster(dask):
     """Its worker is a thread of this process, so it has the tests' patches."""
+    from distributed import LocalCluster
+
     options = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster:
         yield cluster
@@ -86,7 +92,7 @@ def test_a_workers_sandbox_that_cannot_start_is_no_bots_fault(cluster, tmp_path,
 
 
 @pytest.mark.xdist_group("cluster")
-def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
+def test_a_worker_with_another_version_is_refused(cluster, dask, monkeypatch):
     ours = iter(["high-hopes 9.9"])
     theirs = dask.installed()
     monkeypatch.setattr(dask, "installed", lambda: next(ours, theirs))
@@ -95,7 +101,7 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
 
 
 @pytest.mark.xdist_group("cluster")
-def test_a_lost_scheduler_is_named_and_the_run_can_go_on(cluster, tmp_path, monkeypatch):
+def test_a_lost_scheduler_is_named_and_the_run_can_go_on(cluster, dask, tmp_path, monkeypatch):
     """The last to use the cluster."""
     monkeypatch.setattr(dask, "CONNECT_SECONDS", 4)
 
@@ -110,7 +116,7 @@ def test_a_lost_scheduler_is_named_and_the_run_can_go_on(cluster, tmp_path, monk
     assert run_tournament(out=tmp_path, resume=True, workers=1).progress == 1
 
 
-def test_no_path_object_goes_to_a_worker(tmp_path):
+def test_no_path_object_goes_to_a_worker(dask, tmp_path):
     """One that was made on Windows can't be unpickled on Linux."""
     with Run(Execution(workers=1)) as run:
         entries = run.intake.one(bot_file(tmp_path / "mine.py", "return 1"))
@@ -158,6 +164,14 @@ def test_a_python_that_cannot_start_is_no_bots_fault(tmp_path, monkeypatch):
     monkeypatch.setattr("hn_tournaments.isolation.nursery.HOST", "no_such_host")
     with pytest.raises(StoppedError, match=r"can't start: .*No module named no_such_host"):
         run_tournament(bot_file(tmp_path / "mine.py", "return 1"), **QUICK)
+
+
+def test_a_file_of_too_many_bots_is_refused_before_any_plays(tmp_path, monkeypatch):
+    monkeypatch.setattr(screening, "MAX_ENTRANTS", 3)
+    monkeypatch.delattr(screening, "_spar")
+    text = "".join(f"class {name}(Bot): bid = lambda self, view: 1\n" for name in "ABCD")
+    with pytest.raises(InputError, match="at most 3 entrants"):
+        run_tournament(written(tmp_path / "many.py", text), **QUICK)
 
 
 def test_too_many_entrants_are_refused_before_any_is_loaded():

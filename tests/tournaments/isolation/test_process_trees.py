@@ -80,6 +80,7 @@ def test_a_hung_bot_and_its_detached_child_end_when_the_organiser_is_killed(tmp_
 
     def family_once_it_is_whole():
         time.sleep(0.2)
+        assert run.poll() is None, run.stderr.read()
         family = psutil.Process(run.pid).children(recursive=True)
         return family if any(map(stays, family)) else None
 

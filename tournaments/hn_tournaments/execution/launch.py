@@ -19,7 +19,7 @@ from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
 from hn_tournaments.execution.screening import Screened, screen
 from hn_tournaments.execution.session import Run
-from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
 from hn_tournaments.settings import Settings

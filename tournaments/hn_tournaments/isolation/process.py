@@ -47,21 +47,20 @@ class BotProcess:
         self._watchdog = watchdog
         self._confined = confined
         self._stuck = Fault("")
-        self._log: list[bytes] = []
+        self._log = bytearray()
         self._drainer = threading.Thread(target=self._drain, daemon=True)
         self._drainer.start()
 
     def _drain(self) -> None:
-        room = MAX_LOG + 1
         with cast(IO[bytes], self.child.stderr) as output:
             while chunk := os.read(output.fileno(), 2**16):
-                if room > 0:
-                    self._log.append(chunk[:room])
-                    room -= len(chunk)
+                self._log += chunk[: MAX_LOG + 1 - len(self._log)]
 
     def take_log(self) -> bytes:
         """What the bot has printed since this was last called, up to its cap."""
-        return b"".join([self._log.pop(0) for _ in range(len(self._log))])
+        taken = bytes(self._log)
+        del self._log[: len(taken)]
+        return taken
 
     def greet(self) -> None:
         """Wait until our own program is up. None of the bot's code has run yet."""
