@@ -1,12 +1,13 @@
 """Review three bots, and check each stated gain by a round robin before and after.
 
-It prints the figures of docs/review.md, and takes about three minutes on one core.
+It prints the figures of docs/review.md, and takes about three minutes on one core, on Linux.
 """
 
 import math
 import tempfile
-import time
 from pathlib import Path
+
+from scaling import adopt_orphans, cpu_seconds
 
 from hn_agents import BUILT_INS, HEURISTICS
 from hn_tournaments import review, run_tournament
@@ -22,9 +23,9 @@ def margin_among(entrant, field, seed):
 
 
 def check(entrant, field, folder):
-    out, began = Path(folder, f"{Path(entrant).stem}_reviewed.py"), time.perf_counter()
+    out, began = Path(folder, f"{Path(entrant).stem}_reviewed.py"), cpu_seconds()
     result = review(entrant, field=field, seed=1, out=out, workers=1)
-    print(f"{result.name} among {len(field)}, in {time.perf_counter() - began:.0f} s")
+    print(f"{result.name} among {len(field)}, in {cpu_seconds() - began:.0f} CPU-seconds")
     print("".join(f"  {sentence}\n" for sentence in result.sentences()), end="")
     # A built-in plays beside its own copy in the field, as it does in its review.
     original = type("Copy", (BUILT_INS[entrant],), {}) if entrant in BUILT_INS else entrant
@@ -34,7 +35,8 @@ def check(entrant, field, folder):
 
 
 if __name__ == "__main__":
+    adopt_orphans()
     with tempfile.TemporaryDirectory() as folder:
         check(MY_BOT, list(HEURISTICS), folder)
         check("pacer", list(HEURISTICS), folder)
-        check("tactician", list(BUILT_INS), folder)
+        check("tactician", [*HEURISTICS, "champion"], folder)

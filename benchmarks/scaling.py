@@ -9,6 +9,7 @@ import ctypes
 import os
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -19,19 +20,23 @@ _PR_SET_CHILD_SUBREAPER = 36
 SMALL_DUEL = ("duel", "half", "all-in", "--matches", 600, "--seed", 1)
 
 
+def adopt_orphans():
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
 def cpu_seconds():
-    """Of all the processes that have ended, the orphans that this one has adopted among them."""
+    """Of this process and all of its own that have ended, adopted orphans among them."""
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    times = os.times()
-    return times.children_user + times.children_system
+    return sum(os.times()[:4])
 
 
 def row(title, command, *arguments, **options):
-    before = cpu_seconds()
+    # Less our own, which goes on measuring the memory.
+    before = cpu_seconds() - time.process_time()
     cost = command(*arguments, **options)
-    cpu = cpu_seconds() - before
+    cpu = cpu_seconds() - time.process_time() - before
     memory = f"{cost.megabytes:,.0f} MB" if cost.megabytes else ""
     print(f"| {title} | {cost.seconds:.2f} s | {cpu:.1f} s | {memory} |", flush=True)
     return cpu
@@ -68,7 +73,7 @@ def thousand():
     alone(1_000, 2_000)
 
 
-def league():
+def league(sizes=(5_000, 20_000)):
     with tempfile.TemporaryDirectory() as folder:
         bots, to = Path(folder, "bots"), ("--to", Path(folder, "league"))
         bots.mkdir()
@@ -81,15 +86,17 @@ def league():
         for number in range(60):
             write(number, 4 + number / 4)
         hn("league", "init", to[1])
-        row("a league of 60 and the built-ins, handed in", hn, "submit", bots, *to)
-        full = row("the same, played in full", hn, "submit", *to)
-        for title, number in (("one new version", 0), ("one arrival", 60)):
-            cpu = row(title, hn, "submit", write(number, 3), *to)
-            print(f"That is {cpu / full:.1%} of the full run's CPU.")
+        hn("submit", bots, *to, "--matches", 1)
+        for number, count in enumerate(sizes):
+            flags = (*to, "--matches", count)
+            title = f"a league of 60 and the built-ins, {count:,} matches each"
+            full = row(title, hn, "submit", *flags)
+            cpu = row("one new version", hn, "submit", write(number, 3), *flags)
+            print(f"That is {cpu / full:.1%} of the full run's CPU.", flush=True)
 
 
 if __name__ == "__main__":
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     for part in (start, workers, matches, entrants, thousand, league):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

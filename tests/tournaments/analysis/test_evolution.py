@@ -10,7 +10,7 @@ from classroom import after, bot_file
 from cli import hn
 from hn_agents import Half, Random
 from hn_env import InputError, Rules
-from hn_tournaments import evolve, load_blocks, run_tournament
+from hn_tournaments import evolve, load_blocks, load_result, run_tournament
 from hn_tournaments.analysis.evolution.fermi import log_fixation, long_run_shares
 
 QUICK = {"baselines": False, "rules": Rules(3), "seed": 1, "workers": 1}
@@ -155,6 +155,8 @@ def test_a_stopped_run_resumes_to_the_same_result_and_its_matches_can_be_reused(
         evolve(FIELD, matches=900, out=tmp_path, **QUICK)
     with pytest.raises(InputError, match="no round robin"):
         run_tournament(out=tmp_path, resume=True)
+    with pytest.raises(InputError, match="holds an evolution"):
+        load_result(tmp_path)
     assert evolve(out=tmp_path, resume=True, workers=1) == whole
     weak = evolve(out=tmp_path, resume=True, selection=0.01, workers=1)
     assert (weak.payoffs, weak.shares) == (whole.payoffs, whole.shares_at(0.01))

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from hn_agents.loading.sources import Source
+from hn_env import InputError
 from hn_env.replay.match import Replay
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.results import Final, Result
@@ -19,7 +20,7 @@ from hn_tournaments.stats.flags import find_flags
 from hn_tournaments.stats.intervals import ALPHA
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.tally import Tally
-from hn_tournaments.storage.command import repeat_command
+from hn_tournaments.storage.command import quoted, repeat_command
 from hn_tournaments.storage.sqlite import Facts, Store
 
 # Each fact, as it is before the run gets that far, or in a run that has no use for it.
@@ -172,4 +173,10 @@ def load_result(folder: str | os.PathLike[str]) -> Result:
     """The result that a run stored in `folder`, or its standings so far."""
     # One transaction, so that a run that is going on is seen at one moment.
     with closing(Store.open(Path(folder).expanduser())) as store, store.reading():
-        return Record(store).result()
+        record = Record(store)
+        if "evolution" not in record.facts:
+            return record.result()
+    raise InputError(
+        f"{folder} holds an evolution, which has no leaderboard. To rebuild its page, run: "
+        f"hn evolve --out {quoted(os.fspath(folder))} --resume"
+    )

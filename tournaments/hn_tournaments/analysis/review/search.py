@@ -28,10 +28,14 @@ from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, 
 from hn_tournaments.stats.feeding import fair_share
 from hn_tournaments.stats.intervals import half_width
 
-MAX_TIPS = 5
-# The heats that choose one tip: how many changes run in each, and on what part of `matches`.
+MAX_TIPS = 4
+# The heats that choose one tip: how many changes run in each at most, and on what part of `matches`.
 HEATS = ((len(SITUATIONS) * len(CHANGES), 1 / 55), (30, 1 / 14), (8, 1 / 4), (2, 3 / 4))
-# The winner must gain surely in the last heat, and enough to be worth a line of code: this part of
+# Of the first tip's first heat, so many run again for the later tips.
+RETRIED = 90
+# A change drops out when its interval at this level lies behind the leader.
+DROP_ALPHA = 0.02
+# The winner must gain surely in its last heat, and enough to be worth a line of code: this part of
 # what a fair share of the lots is worth, or of an even share of the wins.
 SURE_ALPHA = 0.01
 LEAST_GAIN = 0.01
@@ -152,6 +156,12 @@ def _estimate(blocks: Floats, alpha: float = 0.05) -> tuple[float, Interval]:
     return mean, (mean - half, mean + half)
 
 
+def _contenders(gains: Floats) -> list[int]:
+    """The rows that are not clearly behind the best one, best first."""
+    order = (-gains.sum(axis=1)).argsort(kind="stable").tolist()
+    return [row for row in order if _estimate(gains[order[0]] - gains[row], DROP_ALPHA)[1][0] <= 0]
+
+
 class _Search:
     def __init__(
         self,
@@ -164,9 +174,10 @@ class _Search:
         self._trials = Trials(company, settings.rank_by, seed)
         self._blocks = max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
         self._heats = [(most, max(4, ceil(part * self._blocks))) for most, part in HEATS]
+        self._hopeless: set[Advice] = set()
         self._progress, self._played = progress, 0
-        for_a_tip = sum((most + 1) * blocks for most, blocks in self._heats)
-        self._at_most = MAX_TIPS * for_a_tip + (MAX_TIPS + 1) * self._blocks
+        self._for_a_tip = sum((most + 1) * blocks for most, blocks in self._heats)
+        self._at_most = MAX_TIPS * self._for_a_tip + (MAX_TIPS + 1) * self._blocks
 
     def _tick(self, blocks: int) -> None:
         self._played += blocks
@@ -177,6 +188,8 @@ class _Search:
         advice: list[Advice] = []
         while len(advice) < MAX_TIPS and (best := self._next(advice)):
             advice.append(best)
+            self._played = len(advice) * self._for_a_tip
+        self._played = self._at_most - (len(advice) + 1) * self._blocks
         # The best of many tries flatters itself, so nothing that is shown has chosen anything.
         versions = [advice[:count] for count in range(len(advice) + 1)]
         results = self._trials.results(versions, self._blocks, self._tick)
@@ -202,22 +215,34 @@ class _Search:
         for candidate in product(SITUATIONS, CHANGES):
             by_effect.setdefault(follow([*advice, candidate], views, limits).tobytes(), candidate)
         by_effect.pop(follow(advice, views, limits).tobytes(), None)
-        return [candidate for candidate in by_effect.values() if candidate not in advice]
+        return [each for each in by_effect.values() if each not in {*advice, *self._hopeless}]
 
     def _next(self, advice: Sequence[Advice]) -> Advice | None:
         """The change that adds the most to `advice`, if it surely adds enough."""
         running = self._candidates(advice)
         if not running:
             return None
-        totals = np.zeros(len(running))
-        for most, blocks in self._heats:
-            best = (-totals).argsort(kind="stable")[:most]
-            running, totals = [running[index] for index in best], totals[best]
+        so_far = np.zeros((len(running), 0))
+        for heat, (most, blocks) in enumerate(self._heats):
+            if heat:
+                best = _contenders(so_far)[:most]
+                running, so_far = [running[index] for index in best], so_far[best]
             versions = [advice, *([*advice, candidate] for candidate in running)]
             results = self._trials.results(versions, blocks, self._tick)
             gains = results[1:] - results[0]
-            totals += gains.sum(axis=1)
+            so_far = np.hstack([so_far, gains])
+            if not (advice or heat):
+                worst = gains.sum(axis=1).argsort(kind="stable")[:-RETRIED]
+                self._hopeless = {running[index] for index in worst}
+            leader, *rivals = _contenders(so_far)
+            # The first heat has so many runners that one may look sure by chance.
+            sure = heat > 0 and self._is_worth_a_tip(gains[leader])
+            if sure and not rivals:
+                break
+        return running[leader] if sure else None
+
+    def _is_worth_a_tip(self, gains: Floats) -> bool:
         rules = self._settings.rules
         scale = fair_share(rules) if self._settings.rank_by == "margin" else 1 / rules.players
-        gain, (low, _) = _estimate(gains[totals.argmax()], SURE_ALPHA)
-        return running[totals.argmax()] if low > 0 and gain >= LEAST_GAIN * scale else None
+        gain, (low, _) = _estimate(gains, SURE_ALPHA)
+        return low > 0 and gain >= LEAST_GAIN * scale

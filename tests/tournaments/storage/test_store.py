@@ -5,26 +5,27 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from cli import hn, hn_json
-from hn_agents import BUILT_INS
+from cli import ROOT, hn, hn_json
+from hn_agents import BUILT_INS, Half
 from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament, write_report
+from hn_tournaments.execution import launch
 from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.session import Run
+from hn_tournaments.schedule.designs import round_robin
 from hn_tournaments.settings import Execution, Settings
 from hn_tournaments.storage import command
 from hn_tournaments.storage import sqlite as store
 from hn_tournaments.storage.sqlite import DamagedStoreError
 from release.pinned import assert_kept, plain
 
-GOLDEN = Path(__file__).parents[1] / "golden"
+GOLDEN = ROOT / "tests" / "golden"
 # Behind the stored runs of format 2.
 FIELD = ["fair", "half", "pacer", "random"]
 SETTINGS = Settings(Rules(3, deals=1), matches=1, baselines=False)
@@ -106,6 +107,28 @@ def test_an_absent_field_has_its_default(tmp_path):
     change(folder, f"UPDATE facts SET json = json_remove(json, {absent}) WHERE name = 'settings'")
     change(folder, "DELETE FROM facts WHERE name = 'sandbox'")
     assert load_result(folder) == whole
+
+
+def test_a_run_of_format_1_resumes_on_the_design_that_it_began_with(tmp_path, monkeypatch):
+    def stop(standings):
+        if standings().bids:
+            raise KeyboardInterrupt
+
+    # The designs differ only in a large field.
+    crowd = [type(f"Bot{number}", (Half,), {}) for number in range(81)]
+    options = {"rules": Rules(3, deals=1), "matches": 432, "seed": 1, "in_process": True}
+    options |= {"baselines": False, "out": tmp_path}
+    with monkeypatch.context() as earlier, pytest.raises(KeyboardInterrupt):
+        earlier.setattr(launch, "DESIGN", 1)
+        run_tournament(crowd, **options, progress=stop)
+    change(tmp_path, "DELETE FROM facts WHERE name = 'design'")
+    change(tmp_path, "PRAGMA user_version = 1")
+    resumed = run_tournament(crowd, **options, resume=True)
+    first, second = (
+        round_robin(np.arange(81), Settings(options["rules"], matches=432), 1, design).matches
+        for design in (1, 2)
+    )
+    assert {row.matches for row in resumed.leaderboard} == {first} != {second}
 
 
 def test_a_design_from_a_newer_release_is_not_resumed(tmp_path):
