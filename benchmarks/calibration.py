@@ -244,10 +244,10 @@ def luck():
 
 def parts():
     for title, count, settings, runs in (
-        ("9 entrants", 9, Settings(matches=600), 200),
-        ("60 entrants", 60, Settings(matches=600), 40),
-        ("110 entrants, in groups", 110, Settings(matches=600), 20),
-        ("duels, 5 entrants", 5, Settings(format="duels", matches=600), 200),
+        ("9 entrants", 9, Settings(matches=600), 100),
+        ("60 entrants", 60, Settings(matches=600), 20),
+        ("110 entrants, in groups", 110, Settings(matches=600), 8),
+        ("duels, 5 entrants", 5, Settings(format="duels", matches=600), 60),
     ):
         shares, bias = mended_coverage(count, settings, 36, runs)
         held = ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
@@ -256,8 +256,8 @@ def parts():
 
 def finals():
     for title, names, places, runs in (
-        ("two equal entrants", ["random"] * 2, 1, 500),
-        ("7 entrants", MIXED[:7], 7, 300),
+        ("two equal entrants", ["random"] * 2, 1, 300),
+        ("7 entrants", MIXED[:7], 7, 150),
     ):
         errors = final_errors(names, Settings(matches=180), runs, places)
         rates = ", ".join(f"{k} {v:.1%}" for k, v in errors.items())
