@@ -26,9 +26,8 @@ Objective = Literal["margin", "wins", "both"]
 
 # By scoring, what brings a match's margin near to 1, the size of what a new network predicts.
 TOKEN_SCALES = {"winnings": 1, "stakes": 5, "profit": 10}
-# By scoring, the margin that a win is worth under the objective "both", for each lot of a match.
-# Margins grow with the lots, so one bonus for all would swamp them at a small table.
-WIN_PER_LOT = {"winnings": 10 / 24, "stakes": 2 / 24, "profit": 1 / 24}
+# By scoring, the default of `win_per_lot`.
+WINS_PER_LOT = {"winnings": 0.5, "stakes": 0.08, "profit": 0.04}
 
 _BY_ALGO: Any = None
 _PPO = {"actions": "ladder", "rollout": 24, "batch": 2048, "epochs": 1, "learning_rate": 3e-3}
@@ -60,7 +59,7 @@ _WHOLE_RANGES = {
     "threads": (1, 256),
 }
 _FRACTIONS = (
-    *("alike", "crowd", "self_share", "snapshot_share"),
+    *("alike", "crowd", "self_share", "snapshot_share", "win_per_lot"),
     *("learning_rate", "entropy", "gae_lambda"),
 )
 # A step of a rollout takes about 250 bytes, and four more for each action where there are masks.
@@ -92,9 +91,14 @@ class Settings:
     win_bonus: int = 0
     """The tokens of margin that a win is worth.
 
-    With "both" it counts at every table, and 0 stands for 10 in the default game, and for
-    more or less in step with the lots of a match.
-    With "margin" it counts only at a table of opponents, and not in self-play.
+    With "margin" it counts only at a table of opponents, and not in self-play. With "both" it
+    counts at every table, in place of `win_per_lot`.
+    """
+    win_per_lot: float = 0.0
+    """With "both", the tokens of margin that a win is worth, for each lot of a match.
+
+    Margins grow with the lots, so one bonus for all sizes would swamp them at a small table.
+    0 stands for 0.5, or for less under another scoring.
     """
     seed: int | None = None
     """By default a fresh one, which is saved with the run."""
@@ -157,6 +161,8 @@ class Settings:
         self._check_each()
         self._check_game()
         self._check_sizes()
+        if self.objective == "both" and not self.win_per_lot:
+            self._set("win_per_lot", WINS_PER_LOT[self.games[0].scoring])
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         # An earlier release's pickle lacks the newer settings.
@@ -266,7 +272,7 @@ class Settings:
 def win_worth(settings: Settings, rules: Rules) -> float:
     """The tokens of margin that a win is worth at one of the run's table sizes."""
     if settings.objective == "both" and not settings.win_bonus:
-        return WIN_PER_LOT[rules.scoring] * rules.deals * rules.lots
+        return settings.win_per_lot * rules.deals * rules.lots
     return settings.win_bonus
 
 
