@@ -18,9 +18,8 @@ def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
 
     def tell(upload: dict[str, Any]) -> None:
         nonlocal said
-        behind = f", behind {counted(upload['ahead'], 'other')}" if upload.get("ahead") else ""
-        if said != (said := f"{_DOING.get(upload['status'], upload['status'])}{behind}..."):
-            err.print(plain(said, "dim"))
+        if said != (said := _doing(upload)):
+            err.print(plain(said, "yellow" if upload["stalled"] else "dim"), soft_wrap=True)
 
     with Connection(url, token) as server:
         upload = server.send(path)
@@ -38,6 +37,16 @@ def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
                 _show_place(upload, server.leaderboard()["leaderboard"])
             err.print(plain(f"Your page: {server.url}/me"), soft_wrap=True)
     sys.exit(1 if upload["status"] == "refused" else 0)
+
+
+def _doing(upload: dict[str, Any]) -> str:
+    if upload["stalled"]:
+        return (
+            "The queue is held up by a problem on the server, so tell the organiser. Your upload "
+            "is safe, with its time, and you may stop waiting with Ctrl-C."
+        )
+    behind = f", behind {counted(upload['ahead'], 'other')}" if upload.get("ahead") else ""
+    return f"{_DOING[upload['status']]}{behind}..."
 
 
 def _show(upload: dict[str, Any]) -> None:

@@ -17,7 +17,7 @@ from hn_tournaments.entrants.snapshots import copy_submission
 
 # How long a server that has answered once may stay away, as for a restart.
 PATIENCE_SECONDS = 30.0
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1.0
 _ENDS = ("ranked", "refused", "superseded")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _log = logging.getLogger(__name__)
@@ -26,7 +26,10 @@ Document = dict[str, Any]
 
 
 class Connection:
-    """A league's server, as `hn submit --to URL` uses it. Its troubles are `InputError`s."""
+    """A league's server, as `hn submit --to URL` uses it. Its troubles are `InputError`s.
+
+    The token defaults to `HN_TOKEN`. Only `leaderboard` works without one.
+    """
 
     def __init__(self, url: str, token: str | None = None) -> None:
         self.url = url.rstrip("/")
@@ -38,7 +41,7 @@ class Connection:
             reply = self._http.get("league")
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise InputError(
-                f"Can't reach {self.url}: {error}. Check the address, and that the server is up."
+                f"Can't reach {self.url}. Check the address, and that the server is up. ({error})"
             ) from None
         self.league = self._introduction(reply)
         """Its title, rules, deadline and limit of size."""
@@ -75,7 +78,8 @@ class Connection:
                     f"takes {most / 2**20:g} MB."
                 )
             with file.open("rb") as stream:
-                return self._ask("POST", "submissions", files={"file": (file.name, stream)})
+                files = {"file": (file.name, stream)}
+                return self._ask("POST", "submissions", headers=self._bearer(), files=files)
 
     def follow(
         self, upload: Document, progress: Callable[[Document], None] | None = None
@@ -85,21 +89,25 @@ class Connection:
             if progress:
                 progress(upload)
             time.sleep(_POLL_SECONDS)
-            upload = self._ask("GET", f"submissions/{upload['id']}")
+            upload = self._ask("GET", f"submissions/{upload['id']}", headers=self._bearer())
         return upload
 
     def leaderboard(self) -> Document:
+        """The public standings, or the final once there is one."""
         return self._ask("GET", "leaderboard")
 
-    def _ask(self, method: str, route: str, **content: Any) -> Document:
-        """Every request is safe to repeat."""
+    def _bearer(self) -> dict[str, str]:
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             problem = "That is no token." if self._token else "You need a token."
             raise InputError(f"{problem} Put the one you were given in HN_TOKEN, or use --token.")
-        headers, give_up = {"Authorization": f"Bearer {self._token}"}, None
+        return {"Authorization": f"Bearer {self._token}"}
+
+    def _ask(self, method: str, route: str, **content: Any) -> Document:
+        """Every request is safe to repeat."""
+        give_up = None
         while give_up is None or time.monotonic() < give_up:
             try:
-                reply = self._http.request(method, route, headers=headers, **content)
+                reply = self._http.request(method, route, **content)
             except httpx.TransportError:
                 pass
             else:
@@ -112,7 +120,7 @@ class Connection:
             if give_up is None:
                 _log.warning("The connection is lost. Trying again for %g s.", PATIENCE_SECONDS)
                 give_up = time.monotonic() + PATIENCE_SECONDS
-            time.sleep(2 * _POLL_SECONDS)
+            time.sleep(_POLL_SECONDS)
         fate = "may not have arrived" if method == "POST" else "is safe on the server"
         raise InputError(
             f"The connection to {self.url} is lost. Your upload {fate}. Run the same command "

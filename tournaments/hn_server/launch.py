@@ -40,7 +40,7 @@ def serve(
 
     from hn_server.web.app import make_app
 
-    execution = Execution(workers, scheduler=scheduler)
+    execution = Execution(workers, sandbox=not trusted, scheduler=scheduler)
     league = League.open(folder)
     try:
         alone = FileLock(league.folder / ".serving").acquire(timeout=0)
@@ -50,17 +50,18 @@ def serve(
         if not trusted:
             _confine(league)
         league.clear_arrivals()
-        # No log of requests, since someone may put a token in an address by mistake.
-        config = uvicorn.Config(
-            make_app(league),
-            log_level="error",
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=15,
-            timeout_graceful_shutdown=5,
-        )
-        with working(league.folder, execution):
+        with working(league.folder, execution) as stalled:
+            config = uvicorn.Config(
+                make_app(league, stalled),
+                log_level="error",
+                # Someone may put a token in an address by mistake.
+                access_log=False,
+                server_header=False,
+                ws="none",
+                lifespan="off",
+                timeout_keep_alive=15,
+                timeout_graceful_shutdown=5,
+            )
             _announce(league, listener)
             uvicorn.Server(config).run([listener])
 

@@ -10,75 +10,90 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 from hn_env import InputError
 from hn_env.support.text import printable
 from hn_tournaments.isolation.streams import python_module, start_apart, take_pipes
 from hn_tournaments.league import serving
+from hn_tournaments.league.serving import League
 from hn_tournaments.settings import Execution
 
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 5
+_STALLED, _GOING = b"stalled\n", b"going\n"
 _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def working(folder: Path, execution: Execution) -> Iterator[None]:
-    """Keep a worker on the league's queue, and start another if it dies."""
-    orders = json.dumps([str(folder.absolute()), execution.workers, execution.scheduler])
-    stopped = threading.Event()
+def working(folder: Path, execution: Execution) -> Iterator[threading.Event]:
+    """Keep a worker on the league's queue. The event is set for as long as it can't go on."""
+    options = {name: getattr(execution, name) for name in ("workers", "sandbox", "scheduler")}
+    command = [*python_module(__name__), str(folder.absolute()), json.dumps(options)]
+    stopped, stalled = threading.Event(), threading.Event()
+    # A worker ends when this pipe closes, which it does however the server ends.
+    lifeline, our_end = os.pipe()
 
     def keep_one() -> None:
         while not stopped.is_set():
-            with start_apart([*python_module(__name__), orders], stdin=subprocess.PIPE) as worker:
-                while worker.poll() is None and not stopped.wait(_POLL_SECONDS):
-                    pass
+            with start_apart(command, stdin=lifeline, stdout=subprocess.PIPE) as worker:
+                for news in worker.stdout or ():
+                    (stalled.set if news == _STALLED else stalled.clear)()
             if not stopped.is_set():
+                stalled.set()
                 _log.warning("The worker ended with %s. Starting another.", worker.returncode)
                 stopped.wait(_RETRY_SECONDS)
 
     keeper = threading.Thread(target=keep_one, daemon=True)
     keeper.start()
     try:
-        yield
+        yield stalled
     finally:
         stopped.set()
+        os.close(our_end)
         keeper.join()
+        os.close(lifeline)
 
 
-def _end_with(server: IO[bytes]) -> NoReturn:
-    """The pipe closes however the server ends. A league is safe from a kill at any moment."""
-    os.read(server.fileno(), 1)
+def _end_with(lifeline: IO[bytes]) -> NoReturn:
+    """At once, since a league is safe from a kill at any moment."""
+    os.read(lifeline.fileno(), 1)
     os._exit(0)
 
 
-def _work(folder: str, workers: int | None, scheduler: str | None) -> NoReturn:
-    trouble = None
+def _settle(league: League, options: dict[str, Any]) -> None:
+    waiting = serving.queue(league)
+    serving.settle(league, **options)
+    for upload in (serving.find_upload(league, each.id) for each in waiting):
+        if upload and upload.finished:
+            _log.info("%s: %s%s", upload.name, upload.status, f" {upload.rank}" * bool(upload.rank))
+
+
+def _work(league: League, options: dict[str, Any], server: IO[bytes]) -> NoReturn:
+    trouble, seen = None, None
     while True:
         try:
-            league = serving.League.open(folder)
-            if serving.needs_settling(league):
-                serving.settle(league, workers=workers, scheduler=scheduler)
-            trouble = None
+            # A revision is cheap to read, but misses a file that was changed or deleted by hand.
+            if seen != (seen := (league.revision(), time.monotonic() // _RETRY_SECONDS)):
+                _settle(league, options)
+                trouble = None
         except (InputError, OSError) as error:
-            if str(error) != trouble:
-                trouble = str(error)
-                _log.warning(
-                    "The queue waits, and loses nothing: %s", printable(trouble, lines=True)
-                )
+            if trouble != (trouble := printable(str(error), lines=True)):
+                _log.warning("The queue waits, and loses nothing: %s", trouble)
+        os.write(server.fileno(), _STALLED if trouble else _GOING)
         time.sleep(_RETRY_SECONDS if trouble else _POLL_SECONDS)
 
 
 def main() -> None:
-    threading.Thread(target=_end_with, args=take_pipes()[:1], daemon=True).start()
+    lifeline, server = take_pipes()
+    threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
     if hasattr(os, "nice"):
         # Viewers come before matches.
         os.nice(5)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     for package in ("__main__", "hn_tournaments"):
         logging.getLogger(package).setLevel(logging.INFO)
-    _work(*json.loads(sys.argv[1]))
+    _work(League(Path(sys.argv[1])), json.loads(sys.argv[2]), server)
 
 
 if __name__ == "__main__":

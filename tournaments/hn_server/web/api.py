@@ -18,12 +18,16 @@ def _json(document: Any) -> str:
 
 def routes(site: Site) -> APIRouter:
     router, league = APIRouter(), site.league
-    board = Shared(
-        league, lambda: Body(_json(serving.public_leaderboard(league)), "application/json")
-    )
+
+    def standings() -> Body:
+        document = serving.public_final(league) or serving.public_leaderboard(league)
+        return Body(_json(document), "application/json")
+
+    board = Shared(site.state, standings)
 
     def describe(upload: serving.Upload, status: int = 200) -> Response:
         document = {**upload.to_dict(), "entrant": serving.board_name(upload.name)}
+        document["stalled"] = site.stalled.is_set() and not upload.finished
         if upload.status == "queued":
             waiting = [each.id for each in serving.queue(league)]
             document["ahead"] = waiting.index(upload.id) if upload.id in waiting else 0

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -12,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hn_env import InputError
 from hn_server.web import api, browser
 from hn_server.web.site import Site
+from hn_server.web.unread import cutting_off
 from hn_tournaments.league.serving import League, UploadRefused
 
 _POLICY = (
@@ -49,13 +51,13 @@ def _as_http(error: Exception) -> HTTPException:
         return HTTPException(_STATUSES[error.kind], str(error), wait)
     if isinstance(error, RequestValidationError):
         return HTTPException(400, "The request is malformed.")
-    # Its text may name the organiser's files, so it goes to him alone.
+    # Its text may name the organiser's files, so it goes to the terminal alone.
     logging.getLogger(__name__).warning("A request failed: %s", error)
     return HTTPException(503, "The league can't answer just now. Try again, or tell the organiser.")
 
 
-def make_app(league: League) -> ASGIApp:
-    site = Site(league)
+def make_app(league: League, stalled: threading.Event) -> ASGIApp:
+    site = Site(league, stalled)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(api.routes(site), prefix="/api")
     app.include_router(browser.routes(site))
@@ -69,4 +71,4 @@ def make_app(league: League) -> ASGIApp:
 
     for kind in (HTTPException, RequestValidationError, InputError, OSError):
         app.add_exception_handler(kind, refuse)
-    return _with_headers(app)
+    return cutting_off(_with_headers(app))

@@ -1,5 +1,7 @@
 """The routes for people. Every page is at the top level, so that a proxy may add a prefix."""
 
+from functools import cache, partial
+
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -32,8 +34,9 @@ def routes(site: Site) -> APIRouter:
 def _pages(site: Site) -> APIRouter:
     router, league = APIRouter(), site.league
 
-    def shared(template: str) -> Shared:
-        return Shared(league, lambda: Body(site.pages.render(template, **showing.public(league))))
+    @cache
+    def page_of(name: str) -> Shared:
+        return site.shared_page("own.html", partial(showing.own, league, name), private=True)
 
     scripts = ["sample.js", "live.js", "projector.js", "upload.js"]
     assets = {
@@ -42,7 +45,7 @@ def _pages(site: Site) -> APIRouter:
         "svg": Body(_ICON, "image/svg+xml"),
     }
     for path, template in (("/", "standings.html"), ("/projector", "projector.html")):
-        router.add_route(path, shared(template).response)
+        router.add_route(path, site.shared_page(template, partial(showing.public, league)).response)
 
     @router.get("/site.{kind}")
     async def asset(request: Request, kind: str) -> Response:
@@ -51,12 +54,10 @@ def _pages(site: Site) -> APIRouter:
         return assets[kind].response(request)
 
     @router.get("/me")
-    def own_page(request: Request) -> Response:
-        if name := visitors.signed_in(league, request):
-            page = site.pages.render("own.html", **showing.own(league, name))
-        else:
-            page = site.pages.render("sign_in.html", problem=None)
-        return Body(page).response(request, "no-store")
+    async def own_page(request: Request) -> Response:
+        if name := await run_in_threadpool(visitors.signed_in, league, request):
+            return await page_of(name).response(request)
+        return HTMLResponse(site.pages.render("sign_in.html", problem=None))
 
     @router.get("/starter-kit.zip")
     def starter_kit() -> Response:

@@ -1,10 +1,11 @@
-"""What the routes share: the league, its templates, and one copy of each public answer."""
+"""What the routes share: the league, its templates, and one copy of each answer."""
 
 import asyncio
 import hashlib
 import logging
+import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from fastapi import Request, Response
@@ -21,12 +22,13 @@ UPLOADS_AT_ONCE = 2
 class Body:
     """An answer that a browser need not fetch again until it changes."""
 
-    def __init__(self, text: str, kind: str = "text/html") -> None:
+    def __init__(self, text: str, kind: str = "text/html", private: bool = False) -> None:
         self._content, self._kind = text.encode(errors="backslashreplace"), kind
+        self._caching = "no-store" if private else "no-cache"
         self._tag = f'"{hashlib.sha256(self._content).hexdigest()[:20]}"'
 
-    def response(self, request: Request, caching: str = "no-cache") -> Response:
-        headers = {"ETag": self._tag, "Cache-Control": caching}
+    def response(self, request: Request) -> Response:
+        headers = {"ETag": self._tag, "Cache-Control": self._caching}
         if self._tag in request.headers.get("If-None-Match", ""):
             return Response(status_code=304, headers=headers)
         return Response(self._content, headers=headers, media_type=self._kind)
@@ -34,9 +36,9 @@ class Body:
 
 @dataclass
 class Shared:
-    """A public answer, made once for each state of the league, however many ask for it."""
+    """An answer that is made once for each state of the league, however many ask for it."""
 
-    league: League
+    state: Callable[[], object]
     make: Callable[[], Body]
     _body: Body | None = None
     _state: object = None
@@ -54,8 +56,7 @@ class Shared:
 
     def _look(self) -> Body:
         try:
-            deadline = self.league.charter().deadline
-            state: object = self.league.revision(), deadline and deadline.passed()
+            state = self.state()
             body = self._body if self._body and state == self._state else self.make()
         except (InputError, OSError) as error:
             if self._body is None:
@@ -69,9 +70,23 @@ class Shared:
 
 
 class Site:
-    def __init__(self, league: League) -> None:
-        self.league = league
+    def __init__(self, league: League, stalled: threading.Event) -> None:
+        self.league, self.stalled = league, stalled
         self.pages = Pages(__package__)
         self.upload_turns: defaultdict[str, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(UPLOADS_AT_ONCE)
         )
+
+    def state(self) -> object:
+        """Differs whenever a page could."""
+        deadline = self.league.charter().deadline
+        return self.league.revision(), deadline and deadline.passed(), self.stalled.is_set()
+
+    def shared_page(
+        self, template: str, shown: Callable[[], Mapping[str, object]], private: bool = False
+    ) -> Shared:
+        def make() -> Body:
+            page = self.pages.render(template, stalled=self.stalled.is_set(), **shown())
+            return Body(page, private=private)
+
+        return Shared(self.state, make)

@@ -25,6 +25,7 @@ def write_report(folder: str | os.PathLike[str]) -> Result:
 
 
 def write_files(result: Result, folder: Path) -> None:
+    """Write `report.html`, `leaderboard.json`, `leaderboard.csv` and `logs/` in `folder`."""
     write_whole(folder / "leaderboard.json", json.dumps(result.to_dict(), indent=2) + "\n")
     write_whole(folder / "report.html", render_page(result))
     rows = [_cells(row, result.format == "duels") for row in result.leaderboard]

@@ -8,6 +8,7 @@ function showSheet(by = 0) {
   const sheets = Math.ceil(rows.length / ROWS_SHOWN) || 1;
   sheet = (sheet + by + sheets) % sheets;
   rows.forEach((row, place) => (row.hidden = Math.floor(place / ROWS_SHOWN) !== sheet));
+  byId("sheet").textContent = sheets > 1 ? `Page ${sheet + 1} of ${sheets}` : "";
 }
 
 if (byId("projector")) {

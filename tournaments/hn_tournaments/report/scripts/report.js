@@ -73,7 +73,7 @@ function setUpViews() {
       if (wasOpen || !event) target?.scrollIntoView();
     }
   };
-  // Coming back from an entrant, the reader is where he was.
+  // Coming back from an entrant, readers are where they were.
   addEventListener("click", ({ target }) => {
     const link = target.closest('#overview a[href^="#entrant="]');
     if (!link) return;
