@@ -164,7 +164,7 @@ def show(result: "Result", before: Mapping[str, int] | None = None) -> None:
 
 def show_flag(flag: "Flag", rank_by: str) -> None:
     out.print()
-    _say("To look at:", "magenta", flag.headline)
+    out.print(plain(flag.headline, "magenta"), soft_wrap=True)
     for sentence in flag.evidence:
         out.print(plain(f"  {sentence}"), soft_wrap=True)
     if flag.without_giver:

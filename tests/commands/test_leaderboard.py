@@ -69,7 +69,7 @@ def test_what_is_said_below_the_table(screen):
     final = Final(3, 320_000, 5, False, [Tie((1, 2), ["North", "East"])])
     read, result = screen(), made_up.result(["North", "East", "South"], families=[family])
     leaderboard.show(replace(result, final=final, flags=[made_up.feeds("South", "North")]))
-    assert "To look at: South may be feeding North.\n  It does 1.9 worse there." in read()
+    assert "South may be feeding North.\n  It does 1.9 worse there." in read()
     assert "+0.550" in read()
     assert "North leads on margin, but East wins most often" in read()
     assert "Places 1 to 2 are tied between North and East." in read()

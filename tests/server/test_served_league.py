@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from browsing import PROJECTOR, chromium, fits, violations, watched_page
 from classroom import all_ended, bot_file, start_hn, wait_until
 from cli import HN, hn, hn_json
+from hn_env.support.files import write_whole
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="There is no bubblewrap.")
 expect.set_options(timeout=180_000)
@@ -115,10 +116,11 @@ def test_from_the_invitations_to_the_final(tmp_path):
         expect(page.locator("#versions")).to_contain_text("rank 2")
         assert page.locator("#uploads summary .tag").all_inner_texts() == ["ranked", "refused"]
         assert [path.name for path in league.glob("submissions/*/v*")] == ["v1", "v1"]
-        assert not (league / "imported").exists()
         assert "I see []" in "".join(path.read_text() for path in league.glob("logs/*"))
 
-        # South does worse, and goes back.
+        # South does worse, and goes back. Meanwhile no edit takes the server's sandbox away.
+        confined = (league / "tournament.toml").read_text()
+        write_whole(league / "tournament.toml", f"{SETTINGS}sandbox = false\n")
         send(bot_file(tmp_path / "none.py", "return 0"))
         expect(page.locator("#version-2")).to_contain_text("rank")
         page.click("#version-1 summary")
@@ -127,6 +129,7 @@ def test_from_the_invitations_to_the_final(tmp_path):
         page.click("#next")
         expect(page.locator("#story")).to_contain_text("lot 1")
         assert not violations(page)
+        write_whole(league / "tournament.toml", confined)
 
         # The watcher has followed all this without a reload, and seen nothing private.
         expect(watcher.locator("#leaderboard .entrant bdi")).to_have_text(
@@ -142,6 +145,8 @@ def test_from_the_invitations_to_the_final(tmp_path):
         refused = hn("submit", faulty, "--to", server.url, "--token", south, code=1)
         assert "final" in refused.stderr
         expect(watcher.locator("#leaderboard h2")).to_have_text("The final: North wins")
+        served = httpx.get(f"{server.url}/api/leaderboard").json()
+        assert (served["leaderboard"], served["seed"]) == (final["leaderboard"], None)
         watcher.click("text=Projector")
         best = watcher.locator("#projector .entrant").first
         expect(best).to_contain_text(f"+{final['leaderboard'][0]['margin']:.3f}")
@@ -150,8 +155,10 @@ def test_from_the_invitations_to_the_final(tmp_path):
         page.goto(server.url)
         assert fits(page)
 
+    assert not (league / "imported").exists()
     written = [server.log, *filter(os.path.isfile, league.rglob("*"))]
     assert not any(
         token.encode() in file.read_bytes() for file in written for token in (north, south)
     )
+    assert "South: refused" in server.log.read_text()
     assert "Traceback" not in server.log.read_text()

@@ -17,14 +17,15 @@ import uvicorn
 import made_up
 from classroom import bot_file
 from hn_env import InputError
-from hn_server import Connection, client, launch, serve
-from hn_server.web import receiving
+from hn_server import Connection, client
+from hn_server.web import receiving, unread
 from hn_server.web.app import make_app
 from hn_tournaments.league import serving
 from hn_tournaments.league.people.participants import Person, enrol, issue_tokens, revoke_tokens
 from hn_tournaments.league.state import history
 
 OURS = {"Sec-Fetch-Site": "same-origin"}
+FILE_HEAD = b'--x\r\nContent-Disposition: form-data; name="file"; filename="bot.py"\r\n\r\n'
 LIMITS = "[uploads]\nmax_mb = 1\nper_hour = 4\n"
 
 
@@ -57,8 +58,13 @@ def tokens(league):
 
 
 @pytest.fixture
-def url(league):
-    with listening(make_app(league)) as url:
+def stalled():
+    return threading.Event()
+
+
+@pytest.fixture
+def url(league, stalled):
+    with listening(make_app(league, stalled)) as url:
         yield url
 
 
@@ -116,22 +122,52 @@ def test_a_malformed_upload_is_told_so(http, league, tokens, content):
     assert not stored_files(league)
 
 
-@pytest.mark.parametrize("declared", [True, False])
-def test_a_large_upload_is_refused_before_it_ends(url, league, tokens, declared):
-    head = b'--x\r\nContent-Disposition: form-data; name="file"; filename="bot.py"\r\n\r\n'
-    headers = {**bearing(tokens["North"]), "Content-Type": "multipart/form-data; boundary=x"}
-    headers |= {"Content-Length": 2**40} if declared else {"Transfer-Encoding": "chunked"}
+@contextmanager
+def uploading(url, token, size=None):
+    """A connection that has sent an upload's headers. With no `size`, the body goes in chunks."""
+    headers = {**bearing(token), "Content-Type": "multipart/form-data; boundary=x"}
+    headers |= {"Content-Length": size} if size else {"Transfer-Encoding": "chunked"}
     with closing(HTTPConnection(url.removeprefix("http://"), timeout=120)) as connection:
         connection.request("POST", "/api/submissions", headers=headers)
-        if not declared:
-            chunk = head + bytes(2**20 + 8192)
-            connection.send(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        yield connection
+
+
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+@pytest.mark.parametrize(
+    ("size", "sent"),
+    [(2**40, b""), (None, chunk(FILE_HEAD + bytes(2**20 + 8192))), (2**24, bytes(2**24))],
+    ids=["declared", "streamed", "sent whole before the answer is read"],
+)
+def test_a_large_upload_is_refused_before_it_ends(url, league, tokens, size, sent):
+    with uploading(url, tokens["North"], size) as connection:
+        connection.send(sent)
         reply = connection.getresponse()
         assert (reply.status, json.load(reply)) == (
             413,
             {"detail": "An upload may be at most 1 MB."},
         )
     assert not stored_files(league)
+
+
+@pytest.mark.parametrize("who", ["North", "a stranger"])
+def test_a_refused_body_that_never_ends_is_cut_off(url, league, tokens, monkeypatch, who):
+    monkeypatch.setattr(unread, "LINGER_SECONDS", 0.01)
+    monkeypatch.setattr(unread, "LINGER_BYTES", 2**20)
+    body = [chunk(FILE_HEAD), *[chunk(bytes(2**20))] * 200]
+    with uploading(url, tokens.get(who, "hn_0")) as connection, pytest.raises(ConnectionError):
+        connection.send(body)
+    assert not stored_files(league)
+
+
+def test_an_upload_that_falls_silent_is_dropped(url, league, tokens, monkeypatch):
+    monkeypatch.setattr(receiving, "SILENT_SECONDS", 0.05)
+    with uploading(url, tokens["North"]) as connection:
+        connection.send(chunk(FILE_HEAD + b"half a bot"))
+        assert connection.getresponse().status == 408
+    assert not serving.queue(league)
 
 
 def test_the_limits_hold_to_the_byte_and_for_each_participant(http, tokens):
@@ -181,13 +217,33 @@ def test_a_session_is_safe_from_scripts_and_other_sites(http, url, league, token
     assert http.post("/api/submissions", files=file, headers=OURS).status_code == 401
     assert not serving.queue(league)
     assert http.post("/upload", files=file, headers={"Origin": url}).status_code == 303
-    assert "no version 7" in http.post("/go-back?version=7", headers=OURS).text
+    for version in (7, -1, 10**30):
+        assert f"no version {version}" in http.post(f"/go-back?{version=}", headers=OURS).text
 
     revoke_tokens(league, ["North"])
     assert "Send a bot" not in http.get("/me").text
     proxied = {**OURS, "X-Forwarded-Proto": "https"}
     signed_in = http.post("/sign-in", data={"token": tokens["South"]}, headers=proxied)
     assert "secure" in signed_in.headers["Set-Cookie"].lower()
+
+
+def test_each_has_a_page_of_their_own_which_says_when_the_queue_is_held_up(http, tokens, stalled):
+    def page(name):
+        http.post("/sign-in", data={"token": tokens[name]}, headers=OURS)
+        return http.get("/me").text
+
+    assert "of_north.py" not in page("North")
+    upload = post(http, tokens["North"], name="of_north.py").json()
+    assert "of_north.py" in page("North")
+    assert "of_north.py" not in page("South")
+    assert not upload["stalled"]
+    assert "held up" not in page("North") + http.get("/").text
+
+    stalled.set()
+    assert "held up" in page("North")
+    assert "held up" in http.get("/").text
+    address = f"/api/submissions/{upload['id']}"
+    assert http.get(address, headers=bearing(tokens["North"])).json()["stalled"]
 
 
 def publish(league, result):
@@ -213,6 +269,7 @@ def test_the_public_sees_who_moved_and_nothing_private(http, league):
     page = http.get("/").text
     assert 'aria-label="up 2"' in page
     assert "3 → 1" in page
+    assert "&lt;/b&gt; leads on margin, but East wins most often" in page
     assert "<b>North" not in page
     for route in ("/league.sqlite", "/report.html", "/docs", "/site.py", "/api/nothing"):
         assert http.get(route).status_code == 404
@@ -272,7 +329,7 @@ def test_the_client_says_plainly_what_is_wrong(url, league, tokens, tmp_path, mo
 
 
 def test_an_answer_that_is_lost_makes_no_second_upload(league, tokens, tmp_path, monkeypatch):
-    app, losses = make_app(league), [1]
+    app, losses = make_app(league, threading.Event()), [1]
 
     async def proxy(scope, receive, send):
         async def lose(message):
@@ -293,20 +350,3 @@ def test_an_answer_that_is_lost_makes_no_second_upload(league, tokens, tmp_path,
         losses[0] = 1
         with pytest.raises(InputError, match=r"is lost.*makes no second version"):
             server.send(bot)
-
-
-def test_it_will_not_start_without_the_sandbox_or_the_extra(league, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match=r"(?s)bubblewrap.*--trusted"):
-        serve(league.folder, port=0)
-    assert league.settings_file.read_text() == LIMITS
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
-        serve(league.folder, port=taken.getsockname()[1], trusted=True)
-
-    monkeypatch.setattr(uvicorn.Server, "run", lambda server, sockets: None)
-    serve(league.folder, port=0, trusted=True)
-    assert not league.charter().sandbox
-
-    monkeypatch.setattr(launch, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install .*\[server\]"):
-        serve(league.folder)

@@ -12,7 +12,7 @@ from browsing import PROJECTOR, chromium, fits, violations, watched_page
 from hn_agents import Half, Pacer, Random
 from hn_env import Rules
 from hn_tournaments import run_tournament, write_report
-from hn_tournaments.report import remove_files, write_files
+from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.report.page import render_page
 from hn_tournaments.results import Family, Final, Tie
 
@@ -221,6 +221,11 @@ def test_the_sample_match_accounts_for_every_token(visit):
     assert "The match goes to" in page.inner_text("#story")
     assert focused(page) == "Next →"
 
+    page.goto("about:blank")
+    page.go_back()
+    at_start = page.input_value("#step") == "0"
+    assert at_start == page.inner_text("#story").startswith("Deal 1 of 6. ")
+
 
 def test_duels_by_wins_show_the_worst_share_and_the_whole_rival(visit):
     result = made_up.result(FIVE, "duels", "wins")
@@ -297,5 +302,6 @@ def test_a_csv_that_is_open_in_excel_stops_nothing_else(tmp_path, monkeypatch, c
     written = {path.name for path in tmp_path.rglob("*") if path.is_file()}
     assert written == {"leaderboard.json", "report.html", "bot_3.bot.log"}
     assert "leaderboard.csv is out of date" in caplog.text
+    (tmp_path / "evolution.html").touch()
     remove_files(tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]

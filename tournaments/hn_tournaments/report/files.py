@@ -35,8 +35,8 @@ def write_files(result: Result, folder: Path) -> None:
 
 
 def remove_files(folder: Path) -> None:
-    """Remove what `write_files` wrote, which would pass for the next run's."""
-    for name in ("leaderboard.json", "report.html"):
+    """Remove a tournament's or an evolution's files, which would pass for the next run's."""
+    for name in ("leaderboard.json", "report.html", "evolution.json", "evolution.html"):
         (folder / name).unlink(missing_ok=True)
     with _unless_open_elsewhere(folder):
         (folder / "leaderboard.csv").unlink(missing_ok=True)
