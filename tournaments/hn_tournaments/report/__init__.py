@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from hn_env.support.imports import on_demand
 
 if TYPE_CHECKING:
-    from hn_tournaments.report.files import remove_files, write_files, write_report
+    from hn_tournaments.report.files import write_files, write_report
 
-__all__ = ["remove_files", "write_files", "write_report"]
+__all__ = ["write_files", "write_report"]
 
 # On demand, so that a page or a sentence can be made without the engine.
 __getattr__ = on_demand(__name__, {"files": __all__})
