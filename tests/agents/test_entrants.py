@@ -75,18 +75,8 @@ def test_every_way_of_writing_one_bot_plays_the_same(tmp_path):
     (bots / "late.zip").write_bytes(b"")
 
     # From inside the folder, where random.py could hide the standard library's.
-    done = hn(
-        "tournament",
-        ".",
-        "--no-baselines",
-        "--matches",
-        1,
-        "--rule",
-        "deals=1",
-        "--workers",
-        2,
-        cwd=bots,
-    )
+    quick = ("--no-baselines", "--matches", 1, "--players", 3)
+    done = hn("tournament", ".", *quick, "--workers", 2, cwd=bots)
 
     students = ("Анна Б", "reads", "random", "agents", "bom", "frozen")
     names = [*(f"MyBot ({name})" for name in students), "Seven", "Family of seven", "Timid"]

@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pytest
 
-from classroom import bot_file, written
+from classroom import bot_file, needs_linux, written
 from hn_agents import load_bot
 from hn_agents.loading.blame import describe, is_users_file
 from hn_env import Rules, Tables, record_match
@@ -35,6 +35,9 @@ def python(code, folder):
 
 
 ON_PATH = "import os, sys; sys.path.insert(0, os.path.join(os.path.dirname(__file__), '{}'))\n"
+RESOURCE = (
+    "from importlib.resources import files\nTEXT = (files('data') / '__init__.py').read_text()"
+)
 # The top of a bot's file, its bid, and the helper that holds its LIMIT.
 WAYS = {
     "at the top": ("import utils", "return utils.LIMIT", "utils.py"),
@@ -43,6 +46,12 @@ WAYS = {
     "a package": ("import lib", "return lib.LIMIT", "lib/__init__.py"),
     "no __init__": ("", "import lib.deep.utils\nreturn lib.deep.utils.LIMIT", "lib/deep/utils.py"),
     "by a string": ("import importlib", "return importlib.import_module('by').LIMIT", "by.py"),
+    "as a resource": (RESOURCE, "return int(TEXT[-1])", "data/__init__.py"),
+    "in sys.modules": (
+        "import sys, kept\nKEPT = sys.modules['kept']",
+        "return KEPT.LIMIT",
+        "kept.py",
+    ),
     "a folder below": (ON_PATH.format("src") + "import low", "return low.LIMIT", "src/low.py"),
     "a folder above": (ON_PATH.format("..") + "import high", "return high.LIMIT", "../high.py"),
 }
@@ -122,6 +131,18 @@ def test_a_spawned_process_finds_the_bots_helpers(tmp_path):
     body += "    return pool.apply_async(sums.third, [21]).get(120)"
     bot_file(tmp_path / "bot.py", body, top=ON_PATH.format("src") + "import multiprocessing, sums")
     assert python("import hn_agents; print(hn_agents.load_bot('.')().bid(None))", tmp_path) == ["7"]
+
+
+@needs_linux
+def test_a_pool_can_be_given_the_bots_function_as_it_loads(tmp_path):
+    top = """
+        import multiprocessing
+        def third(purse): return purse // 3
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            LIMIT = pool.apply_async(third, [21]).get(60)
+    """
+    row = duel(bot_file(tmp_path / "mine.py", "return LIMIT", top=top), "pass", matches=1)
+    assert (row.reason, row.faults) == (None, 0)
 
 
 @pytest.mark.parametrize("module", ["__main__", "bot", "tables", "hn_entrant_2"])

@@ -8,8 +8,9 @@ from pathlib import Path
 from hn_agents.built_in import BUILT_INS
 from hn_agents.file_names import FOLDER_ENTRY
 from hn_agents.loading.blame import describe
-from hn_agents.loading.homes import LOADING_SEED, home_of
+from hn_agents.loading.homes import home_of
 from hn_agents.loading.inspection import NO_BOT, bots_in, flaw
+from hn_agents.loading.own_imports import LOADING_SEED
 from hn_agents.loading.reading import may_define_a_class, python_text
 from hn_agents.loading.sources import Source, find_sources
 from hn_env import Bot, InputError

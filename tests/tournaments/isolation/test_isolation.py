@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -118,6 +119,18 @@ def test_a_hang_while_loading_points_at_its_line(tmp_path):
     assert result["stuck"].reason == "hung while loading, for over 1 s (stuck.py, line 2)"
 
 
+def test_a_pool_that_is_spawned_as_the_file_loads_gets_a_hint(tmp_path):
+    top = """
+        import multiprocessing
+        def third(purse): return purse // 3
+        multiprocessing.get_context("spawn").Pool(1).map(third, [9])
+    """
+    bot, limits = bot_file(tmp_path / "mine.py", "return 1", top=top), Limits(load_seconds=1.5)
+    result = run_tournament(bot, baselines=False, limits=limits)
+    assert "start a pool in a method" in result["mine"].reason
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="torch is missing")
 def test_a_bot_with_a_torch_model_gets_in_and_finds_torch_seeded(tmp_path):
     top = "import torch\nmodel = torch.nn.Linear(1, 1)\nassert torch.initial_seed() == 0"
     body = "return model(torch.ones(1)).abs() * 10"

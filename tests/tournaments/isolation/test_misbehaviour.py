@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 
 import psutil
 import pytest
@@ -18,6 +19,8 @@ SOUND = {
     "weak": "return 0",
 }
 
+ABORTED = "exited with code" if sys.platform == "win32" else "killed by signal 6"
+
 # File name: the bot, and words of the reason for which it must be disqualified.
 DISQUALIFIED = {
     "raises": ({"body": "return 1 / 0"}, "ZeroDivisionError: division by zero (raises.py, line 5)"),
@@ -33,7 +36,7 @@ DISQUALIFIED = {
     "holds_gil": ({"body": "return 10 ** 10 ** (view.purse // 2)"}, "hung"),
     "exits": ({"body": "raise SystemExit(3)"}, "exited"),
     "vanishes": ({"body": "os._exit(7)", "top": "import os"}, "exited with code 7"),
-    "crashes": ({"body": "os.abort()", "top": "import os"}, "killed by signal 6"),
+    "crashes": ({"body": "os.abort()", "top": "import os"}, ABORTED),
     "hog": (
         {"body": "hoard.append(b'x' * 2**24)\nreturn 1", "top": "hoard = []"},
         "300 MB of memory",

@@ -97,13 +97,16 @@ class Host:
                     self.send(wire.BEAT)
             elif self.turn % 2 and not told:
                 told = True
-                self.send_json(wire.STUCK, asdict(_whereabouts()))
+                self.send_json(wire.STUCK, asdict(_whereabouts(loading=not self.crew)))
 
 
-def _whereabouts() -> Fault:
+def _whereabouts(loading: bool) -> Fault:
     frame = sys._current_frames()[threading.main_thread().ident or 0]
-    stack = [entry for entry in traceback.extract_stack(frame) if is_users_file(entry.filename)]
+    whole = traceback.extract_stack(frame)
+    stack = [entry for entry in whole if is_users_file(entry.filename)]
     place = f" ({Path(stack[-1].filename).name}, line {stack[-1].lineno})" if stack else ""
+    if loading and any("multiprocessing" in Path(entry.filename).parts for entry in whole):
+        place += ". A process that is spawned imports the file again, so start a pool in a method"
     return Fault(place, "".join(traceback.format_list(stack))[-MAX_TEXT:])
 
 
