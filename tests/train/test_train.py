@@ -106,7 +106,7 @@ def test_training_for_wins_raises_the_win_share(tiny):
         ({"win_bonus": 7}, 1, [0, 7]),
         ({"objective": "wins"}, 0, [30, 30]),
         ({"objective": "both"}, 1, [1.5, 1.5]),
-        ({"objective": "both", "win_per_lot": 0.2}, 1, [0.6, 0.6]),
+        ({"objective": "both", "win_bonus": 1, "win_per_lot": 0.2}, 1, [1.6, 1.6]),
         ({"objective": "both", "win_bonus": 7}, 1, [7, 7]),
     ],
 )

@@ -92,13 +92,13 @@ class Settings:
     """The tokens of margin that a win is worth.
 
     With "margin" it counts only at a table of opponents, and not in self-play. With "both" it
-    counts at every table, in place of `win_per_lot`.
+    counts at every table.
     """
     win_per_lot: float = 0.0
-    """With "both", the tokens of margin that a win is worth, for each lot of a match.
+    """With "both", the further tokens that a win is worth for each lot of a match.
 
     Margins grow with the lots, so one bonus for all sizes would swamp them at a small table.
-    0 stands for 0.5, or for less under another scoring.
+    If this and `win_bonus` are both 0, it is 0.5, or less under another scoring.
     """
     seed: int | None = None
     """By default a fresh one, which is saved with the run."""
@@ -161,7 +161,7 @@ class Settings:
         self._check_each()
         self._check_game()
         self._check_sizes()
-        if self.objective == "both" and not self.win_per_lot:
+        if self.objective == "both" and not self.win_per_lot and not self.win_bonus:
             self._set("win_per_lot", WINS_PER_LOT[self.games[0].scoring])
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
@@ -271,9 +271,8 @@ class Settings:
 
 def win_worth(settings: Settings, rules: Rules) -> float:
     """The tokens of margin that a win is worth at one of the run's table sizes."""
-    if settings.objective == "both" and not settings.win_bonus:
-        return settings.win_per_lot * rules.deals * rules.lots
-    return settings.win_bonus
+    per_lot = settings.win_per_lot if settings.objective == "both" else 0
+    return settings.win_bonus + per_lot * rules.deals * rules.lots
 
 
 def as_of_today(saved: Mapping[str, Any]) -> dict[str, Any]:
