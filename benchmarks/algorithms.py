@@ -1,41 +1,62 @@
-"""Train each algorithm at its defaults, and rank them, for docs/training.md.
+"""Train each algorithm over three seeds, and rank them, for docs/training.md.
 
 The runs stay in runs/algorithms. One that is there already is not trained again.
+Usage: python benchmarks/algorithms.py [NAME...]. With names, it only trains those.
 """
 
-import time
+import os
+import sys
 from pathlib import Path
 
-from hn_agents import HEURISTICS, load_bot
+from hn_agents import HEURISTICS
 from hn_tournaments import run_tournament
-from hn_train import Settings, evaluate, train
+from hn_train import Settings, train_seeds
 
 FOLDER = Path("runs/algorithms")
-RUNS = {
-    **{algo: {"algo": algo} for algo in ("ppo", "maskable-ppo", "a2c", "dqn")},
-    "ppo-wins": {"objective": "wins"},
+SEEDS = 3
+# The slower ones get fewer steps than their default, so that all cost about the same.
+METHODS = {
+    "ppo": {},
+    "lookahead": {"algo": "lookahead"},
+    "lookahead-wins": {"algo": "lookahead", "objective": "wins"},
+    "a2c": {"algo": "a2c"},
+    "dqn": {"algo": "dqn", "steps": 7_000_000},
+    "maskable-ppo": {"algo": "maskable-ppo", "steps": 2_500_000},
 }
 
 
-def rank(entrants):
-    for row in run_tournament(entrants, seed=2, matches=40_000, workers=1).leaderboard:
-        margin = f"{row.margin:+.2f} ± {row.margin_ci[1] - row.margin:.2f}"
-        share = f"{row.win_share:.1%} ± {100 * (row.win_share_ci[1] - row.win_share):.1f}"
-        print(f"| {row.rank} {row.rank_range} | {row.name} | {margin} | {share} |")
+def train(name):
+    if not (FOLDER / name).exists():
+        before = sum(os.times()[2:4])
+        family = train_seeds(Settings(out=FOLDER / name, seed=1, **METHODS[name]), SEEDS)
+        seconds = (sum(os.times()[2:4]) - before) / SEEDS
+        print(f"{name}: {family.runs[0].steps:,} steps in {seconds:.0f} CPU-seconds", flush=True)
+
+
+def show(row):
+    margin = f"{row.margin:+.2f} ± {row.margin_ci[1] - row.margin:.2f}"
+    share = f"{row.win_share:.1%} ± {100 * (row.win_share_ci[1] - row.win_share):.1f}"
+    print(f"| {row.name} | {margin} | {share} |")
+
+
+def rank():
+    print("\nAll the methods and the built-ins")
+    result = run_tournament([FOLDER / name for name in METHODS], seed=2, matches=10_000)
+    rivals = [result[name] for name in ("master", "champion", "tactician")]
+    for row in sorted([*result.families, *rivals], key=lambda row: -row.margin):
+        show(row)
+    for seed in range(1, SEEDS + 1):
+        print(
+            f"\nSeed {seed} of ppo and lookahead, the champion and the heuristics: the first four"
+        )
+        agents = [FOLDER / name / f"seed-{seed}" for name in ("ppo", "lookahead")]
+        result = run_tournament([*agents, "champion", *HEURISTICS], baselines=False, seed=2)
+        for row in result.leaderboard[:4]:
+            show(row)
 
 
 if __name__ == "__main__":
-    for name, changes in RUNS.items():
-        if not (FOLDER / name).exists():
-            start = time.process_time()
-            run = train(Settings(out=FOLDER / name, seed=1, **changes))
-            print(f"{name}: {run.steps:,} steps in {time.process_time() - start:.0f} CPU-seconds")
-
-    print("\nppo alone among copies of each heuristic")
-    for name, bot in HEURISTICS.items():
-        margin = evaluate(load_bot(FOLDER / "ppo"), bot, seed=2).margin
-        print(f"| {name} | {margin.mean:+.2f} ± {margin.error:.2f} |")
-    print("\nppo and the built-ins")
-    rank([FOLDER / "ppo"])
-    print("\nAll of them and the built-ins")
-    rank([FOLDER])
+    for method in sys.argv[1:] or METHODS:
+        train(method)
+    if len(sys.argv) == 1:
+        rank()
