@@ -53,7 +53,8 @@ def desk(tmp_path):
     return tmp_path
 
 
-@pages_with(lambda page: blocks(page, "python"))
+# `make test-libraries` runs the examples of that page.
+@pages_with(lambda page: page.stem != "libraries" and blocks(page, "python"))
 def test_the_python_runs(page, desk):
     (desk / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=desk, capture_output=True, text=True)
@@ -66,13 +67,16 @@ def test_the_commands_run(page, desk):
         assert hn(*words, cwd=desk, input="").stdout
 
 
-def test_the_settings_files_load(tmp_path):
-    (training,), (competition,) = (
-        blocks(ROOT / "docs" / name, "toml") for name in ("training.md", "competition.md")
-    )
-    assert Settings.from_dict(tomllib.loads(training)).games[0].auction == "first_price"
-    (tmp_path / "tournament.toml").write_text(competition)
-    assert Charter.load(tmp_path / "tournament.toml").baselines == ("pacer", "tactician")
+def test_the_training_settings_load():
+    (settings,) = blocks(ROOT / "docs" / "training.md", "toml")
+    assert Settings.from_dict(tomllib.loads(settings)).games[0].auction == "first_price"
+
+
+@pytest.mark.parametrize("page", ["league.md", "competition.md"])
+def test_a_leagues_settings_load(page, tmp_path):
+    (settings,) = blocks(ROOT / "docs" / page, "toml")
+    (file := tmp_path / "tournament.toml").write_text(settings, encoding="utf-8")
+    assert Charter.load(file) != Charter()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -48,3 +48,12 @@ def test_a_stock_sb3_policy_enters_a_tournament(tmp_path):
     margins = {name: float(margin) for name, margin in map(str.split, shown.splitlines())}
     assert set(margins) == {"Learned", *BUILT_INS}
     assert margins["Learned"] > margins["pass"]
+
+
+def test_the_study_runs_from_training_to_its_figures(tmp_path):
+    command = [sys.executable, EXAMPLES / "study.py", tmp_path, "0.005"]
+    shown = subprocess.check_output(command, text=True, timeout=400)
+    assert len(re.findall(r"The lead in .* by Welch", shown)) == 2
+    shares = re.findall(r"holds the population (\d+)%", shown)
+    assert sum(map(int, shares)) == pytest.approx(100, abs=2)
+    assert (tmp_path / "study.png").read_bytes().startswith(b"\x89PNG")
