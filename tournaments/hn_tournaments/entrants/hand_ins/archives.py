@@ -40,6 +40,7 @@ class Archives(ExitStack):
     def open(self, archive: Item, allowance: Allowance) -> Item:
         """The archive as a folder. What is wrong with one name in it is that item's `problem`."""
         assert archive.file
+        allowance.spend(archives=1)
         root = Item(ARCHIVE.sub("", archive.name), archive.place)
         with reading(archive.name):
             if not archive.on_disk:

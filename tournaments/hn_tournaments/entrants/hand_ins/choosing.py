@@ -13,6 +13,7 @@ from hn_tournaments.entrants.hand_ins.contents import File, Files, RefusalError
 from hn_tournaments.entrants.hand_ins.notebooks import convert
 from hn_tournaments.entrants.hand_ins.tidying import has_python_bot, under
 
+MAX_NOTEBOOKS = 20
 # Such a script may define a bot to spar with.
 SCRIPT = re.compile(
     r"(conf)?tests?(_.*)?|.*_test|(train|eval|evaluate|run|play|tune)(_(?!bot$).*)?"
@@ -44,6 +45,8 @@ def with_notebooks_converted(files: Files, notes: list[str]) -> Files:
     if has_python_bot(files) and notebooks:
         notes.append(f"A .py file has a bot, so {_listed(notebooks)} went unread.")
         notebooks = []
+    if len(exported) + len(notebooks) > MAX_NOTEBOOKS:
+        raise RefusalError(f"It has too many notebooks: it may have {MAX_NOTEBOOKS}.")
     for path in (*exported, *notebooks):
         notebook = convert(path.name, files[path])
         notes += notebook.notes

@@ -23,6 +23,8 @@ from hn_tournaments.entrants.snapshots import MAX_BYTES, MAX_FILES
 # Of archives inside one another, in what one person hands in.
 MAX_DEPTH = 3
 MAX_FOLDERS_DEEP = 20
+# Each is held open, and a process may have as few as 256 open files.
+MAX_ARCHIVES = 100
 # Of the names in an archive, clutter included, since a zipped project often holds its venv.
 MAX_LISTED = 200_000
 MAX_CODE_BYTES = 32 * 2**20
@@ -125,13 +127,15 @@ class Allowance:
     size: int = MAX_BYTES
     files: int = MAX_FILES
     listed: int = MAX_LISTED
+    archives: int = MAX_ARCHIVES
 
-    def spend(self, size: int = 0, files: int = 0, listed: int = 0) -> None:
-        self.size, self.files, self.listed = (
-            self.size - size,
-            self.files - files,
-            self.listed - listed,
-        )
+    def spend(self, size: int = 0, files: int = 0, listed: int = 0, archives: int = 0) -> None:
+        self.size -= size
+        self.files -= files
+        self.listed -= listed
+        self.archives -= archives
+        if self.archives < 0:
+            raise RefusalError(f"It has too many archives: it may have {MAX_ARCHIVES}.")
         if self.size < 0:
             raise RefusalError(f"It is too large: unpacked, it may have {MAX_BYTES >> 20} MB.")
         if self.files < 0 or self.listed < 0:

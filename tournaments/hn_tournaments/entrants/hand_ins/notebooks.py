@@ -7,6 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 
 from hn_agents.loading.reading import Outline
@@ -14,6 +15,8 @@ from hn_tournaments.entrants.hand_ins.contents import File, RefusalError
 
 MAX_NOTEBOOK_BYTES = 64 * 2**20
 MAX_CELLS_BYTES = 2**20
+# Finding which of them a bot needs can take their number squared.
+MAX_STATEMENTS = 3_000
 
 # What a statement uses to try a bot, train one, or show something.
 _TRIALS = {"hn_tournaments", "hn_train", "google", "IPython", "ipywidgets", "matplotlib", "seaborn"}
@@ -55,10 +58,14 @@ def convert(name: str, file: File) -> Converted:
             written[target] = written.get(target, "") * bool(writes[1]) + rest + "\n"
         elif _PYTHON_CELL.match(first) or not first.startswith("%%"):
             try:
-                statements += _statements(rest if first.startswith("%%") else cell, number)
+                with warnings.catch_warnings(action="ignore"):
+                    found = _statements(rest if first.startswith("%%") else cell, number)
+                    statements += list(islice(found, MAX_STATEMENTS + 1))
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 why = f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else ""
                 broken[number] = Outline.of(cell.encode(errors="replace")).bots(), why
+        if len(statements) > MAX_STATEMENTS:
+            raise RefusalError(f"{name} has over {MAX_STATEMENTS:,} statements outside functions.")
     bots = Outline.of("\n".join(each.code for each in statements).encode()).bots()
     for number, (lost, why) in broken.items():
         later = {name for each in statements if each.cell > number for name in each.binds}
@@ -125,23 +132,21 @@ class _Statement:
         return isinstance(self.node, ast.Assert)
 
 
-def _statements(cell: str, number: int) -> list[_Statement]:
-    found, cell = [], textwrap.dedent(cell)
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            tree = ast.parse(cell)
-        except SyntaxError:
-            tree = ast.parse(_MAGIC.sub(r"\1pass", _TIMED.sub(r"\1", cell)))
-        for whole in tree.body:
-            split = isinstance(whole, ast.Import)
-            for node in [ast.Import([name]) for name in vars(whole)["names"]] if split else [whole]:
-                code = ast.unparse(node)
-                table = symtable.symtable(code, "cell", "exec")
-                symbols = list(_globals(table))
-                binds = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
-                uses = {s.get_name() for s in symbols if s.is_referenced()}
-                found.append(_Statement(node, code, number, binds, uses))
-    return found
+def _statements(cell: str, number: int) -> Iterator[_Statement]:
+    cell = textwrap.dedent(cell)
+    try:
+        tree = ast.parse(cell)
+    except SyntaxError:
+        tree = ast.parse(_MAGIC.sub(r"\1pass", _TIMED.sub(r"\1", cell)))
+    for whole in tree.body:
+        split = isinstance(whole, ast.Import)
+        for node in [ast.Import([name]) for name in vars(whole)["names"]] if split else [whole]:
+            code = ast.unparse(node)
+            table = symtable.symtable(code, "cell", "exec")
+            symbols = list(_globals(table))
+            binds = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
+            uses = {s.get_name() for s in symbols if s.is_referenced()}
+            yield _Statement(node, code, number, binds, uses)
 
 
 def _globals(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
@@ -179,15 +184,16 @@ def _needed(
         and not isinstance(getattr(each.node, "value", None), ast.Constant | ast.Tuple)
         for name in each.binds
     }
+    # What calling each definition may change, apart from the other definitions that it calls.
+    changes = {
+        each: each.uses & changeable | each.binds - {name} for name, each in definitions.items()
+    }
     affecting: dict[str, list[_Statement]] = {}
     for each in real:
         names = set(each.binds)
         if not each.is_definition:
-            called = _reached(each.uses, definitions)
             names |= each.uses & changeable | _stored_on(each)
-            names |= {
-                n for d in called for n in (d.uses & changeable) | (d.binds - definitions.keys())
-            }
+            names.update(*(changes[called] for called in _reached(each.uses, definitions)))
         for name in names:
             affecting.setdefault(name, []).append(each)
     waiting = [each for name in bots for each in affecting.get(name, ())]

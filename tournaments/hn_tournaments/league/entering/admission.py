@@ -66,9 +66,9 @@ def _unchecked(league: League, charter: Charter, candidate: Candidate) -> Verdic
     name = candidate.name
     if stored := _same_as_latest(league, candidate):
         # With the same time too, it is this very upload, which a killed worker had stored.
-        again = stored.at == candidate.at
-        status = "accepted" if again else "unchanged"
-        return Verdict(name, status, stored.version, stored.late, notes=candidate.notes * again)
+        if stored.at == candidate.at:
+            return Verdict(name, "accepted", stored.version, stored.late, notes=candidate.notes)
+        return Verdict(name, "unchanged", stored.version, stored.late)
     if problem := candidate.refusal or late_refusal(charter, candidate.late):
         return _refused(league, candidate, _failed(name, problem))
     return None

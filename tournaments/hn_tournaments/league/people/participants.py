@@ -160,7 +160,8 @@ def _set(league: League, column: str, values: Mapping[str, str | None]) -> None:
 
 def note_refusals(league: League, verdicts: Mapping[str, dict[str, Any] | None]) -> None:
     """By name, the latest verdict if it was a refusal, and else None."""
-    _set(league, "refusal", {name: each and json.dumps(each) for name, each in verdicts.items()})
+    texts = {name: json.dumps(each) if each else None for name, each in verdicts.items()}
+    _set(league, "refusal", texts)
 
 
 def _hash(token: str) -> str:
