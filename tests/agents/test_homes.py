@@ -80,6 +80,14 @@ def test_the_programs_own_module_of_that_name_stays_its_own(tmp_path):
     assert sys.modules.pop("shared_name") is shared_name
 
 
+def test_a_bare_folder_among_the_libraries_hides_no_helper(tmp_path):
+    written(tmp_path / "site-packages" / "bare" / "other.py", "")
+    sys.path.append(str(tmp_path / "site-packages"))
+    written(tmp_path / "bare" / "utils.py", "LIMIT = 2")
+    bot = bot_file(tmp_path / "mine.py", "return LIMIT", top="from bare.utils import LIMIT")
+    assert bid(load_bot(bot)) == 2
+
+
 def test_an_edited_helper_is_read_again(tmp_path):
     bot = bot_file(tmp_path / "mine.py", "return utils.LIMIT", top="import utils")
     for limit in (3, 4):

@@ -151,4 +151,6 @@ def _import_library(*arguments: Any) -> ModuleType:
 @cache
 def is_library(name: str) -> bool:
     installed = [path for path in sys.path if not is_users_file(str(Path(path, "module.py")))]
-    return name in sys.stdlib_module_names or PathFinder.find_spec(name, installed) is not None
+    # A bare folder, such as the `lib` that pywin32 installs, has no claim to its name.
+    spec = PathFinder.find_spec(name, installed)
+    return name in sys.stdlib_module_names or bool(spec and spec.origin)
