@@ -18,6 +18,7 @@ from hn_env import OBSERVATION_NAMES, Coding, InputError, Rules, Tables
 from hn_env.play.crew import LocalCrew
 from hn_env.support.formats import Format
 from hn_tournaments import run_tournament
+from hn_train.runs.checkpoint import Checkpoint
 
 GOLDEN = Path(__file__).parents[1] / "golden" / "run"
 RULES = Rules()
@@ -148,6 +149,24 @@ def test_a_bad_file_is_refused_with_its_cause(file, spoil, message):
     with pytest.raises(InputError, match=message) as refusal:
         load_policy(file)
     assert str(file) in str(refusal.value)
+
+
+@pytest.mark.parametrize("kind", ["policy", "checkpoint"])
+def test_no_cut_or_flipped_bit_goes_unnoticed(kind, tmp_path):
+    small = constant({0: 1})
+    data, read = small.to_bytes(), load_policy
+    if kind == "checkpoint":
+        learner = {f"optimiser/{index}/exp_avg": np.ones(2) for index in range(2)}
+        data, read = Checkpoint({}, learner, small, [], []).to_bytes(), Checkpoint.read
+    header = len(data[: 8 + int.from_bytes(data[:8], "little")].rstrip())
+    damaged = [data[:size] for size in range(0, len(data), 211)]
+    for at in [*range(header), *range(header, len(data), 211)]:
+        damaged.append(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+    file = tmp_path / "file.safetensors"
+    for contents in damaged:
+        file.write_bytes(contents)
+        with pytest.raises(InputError, match=r"file\.safetensors"):
+            read(file)
 
 
 def test_a_missing_or_oversized_file_is_refused(file, monkeypatch):

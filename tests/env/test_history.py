@@ -1,18 +1,29 @@
 """The notes on rivals: their values, that they are the same everywhere, and what they hide."""
 
+import io
+import re
+
+import gymnasium
 import numpy as np
 import pytest
 
-from hn_agents import AllIn, Half, Pacer, Random
+from classroom import written
+from cli import ROOT
+from hn_agents import AllIn, Half, Pacer, Random, load_bot
+from hn_cli.table.match import play_match
+from hn_cli.table.pace import Pace
 from hn_env import (
     HISTORY_NAMES,
     OBSERVATION_NAMES,
     BatchBot,
     CodedBot,
+    InputError,
     Rules,
     Tables,
+    record_match,
 )
 from hn_env.play.seating import seat_bots
+from hn_tournaments import run_tournament
 
 NAMES = (*OBSERVATION_NAMES, *HISTORY_NAMES)
 RULES = [
@@ -52,6 +63,49 @@ def test_the_notes_after_two_lots_are_as_worked_out_by_hand():
     assert [seen["second_forecast"], seen["top_forecast"]] == forecasts[-2:]
     assert read(tables, seat=3)["mean_share_5"] == seen["mean_share_2"]
     assert seen["mean_share_6"] == seen["forecast_9"] == 0
+
+
+def test_a_rival_that_keeps_to_its_chips_its_share_or_its_pace_is_forecast():
+    tables = Tables(Rules(chips_per_token=1000), 0, history=True)
+    while not tables.over:
+        if not tables.selling:
+            tables.settle()
+            continue
+        view, seen = tables.views()[0], read(tables)
+        limits = [700, view.purses[2] // 50, view.purses[3] // (100 * view.lots_left)]
+        if view.deal > 1:
+            squashed = np.array([seen[f"forecast_{offset}"] for offset in (1, 2, 3)])
+            assert 10_000 * squashed / (1 - squashed) == pytest.approx(limits, rel=0.05)
+        tables.sell([[view.purse, *limits, 0, 0]])
+    assert len({*tables.views()[0].purses[1:4], 20_000}) == 4
+
+
+@pytest.mark.parametrize("auction", ["english", "first_price"])
+def test_a_secret_limit_shows_in_no_observation_and_no_event(auction):
+    rules, rng = Rules(auction=auction, purse=1000), np.random.default_rng(0)
+    one, other = (Tables(rules, 0, range(20), history=True) for _ in range(2))
+    while not one.over:
+        if one.selling:
+            limits = rng.integers(30, size=(20, 6))
+            buyers = np.arange(6) == rng.integers(6, size=(20, 1))
+            one.sell(np.where(buyers, 30, limits))
+            if auction == "english":
+                other.sell(np.where(buyers, rng.integers(31, 2000, (20, 1)), limits))
+            else:
+                other.sell(np.where(buyers, 30, rng.permuted(limits, axis=1)))
+            assert not np.array_equal(one.state["limits"], other.state["limits"])
+        else:
+            one.settle(), other.settle()
+        assert np.array_equal(one.observations(), other.observations())
+        assert np.array_equal(one.events(), other.events())
+    assert one.observations()[:, NAMES.index("mean_share_1")].all()
+
+
+def test_the_docs_list_every_note():
+    page = (ROOT / "docs/environments.md").read_text("utf-8")
+    listed = re.findall(r"^\| (\d+)(?: \+ 7\S+)? \| `(\w+)`", page, re.M)
+    notes = [(int(at), name.replace("_k", "_1")) for at, name in listed if int(at) > 50]
+    assert notes == list(enumerate(NAMES))[51:72]
 
 
 class Spy(CodedBot):
@@ -113,6 +167,78 @@ def test_a_bots_own_notes_are_those_of_the_tables(rules, spy):
         if len(asked):
             seen = np.concatenate([bot.history.pop() for bot in crew.bots])
             assert np.array_equal(seen, expected[asked])
+
+
+READER = """
+import zlib
+from hn_env import CodedBot
+class Reader(CodedBot):
+    history = True
+    def act(self, observations):
+        return [zlib.crc32(row.tobytes()) % 24 for row in observations]
+"""
+
+
+@pytest.mark.parametrize("rules", [RULES[0], RULES[1]])
+def test_a_policy_sees_the_same_everywhere(rules, tmp_path, monkeypatch, capsys):
+    """This one's every action turns on every bit of its observation."""
+    file = written(tmp_path / "reader.py", READER)
+    reader, rivals = load_bot(file), [Half, Pacer, AllIn, Pacer, Half][: rules.players - 1]
+    replay = record_match([reader, *rivals], rules, seed=3)
+
+    env = gymnasium.make("hn_env:HighHopes-v0", rules=rules, opponents=rivals, history=True)
+    (observation, info), over = env.reset(seed=3), False
+    while not over:
+        observation, _, over, _, info = env.step(reader().act([observation])[0])
+    assert (info["margin"], info["raw_margin"]) == (replay.margins[0], replay.raw_margins[0])
+
+    class Follower(io.StringIO):
+        """A person who asks for a hint, and takes it."""
+
+        def readline(self):
+            hint = re.search(r"would (?:bid|add|pass) ?(\d*)", capsys.readouterr().out)
+            return f"{hint[1] or 0}\n" if hint else "h\n"
+
+    monkeypatch.setattr("sys.stdin", Follower())
+    assert play_match(rules, 3, rivals, reader, Pace(fast=True)).deals == replay.deals
+
+    options = {"rules": rules, "matches": 12, "seed": 1, "baselines": False, "workers": 1}
+    isolated, here = (
+        run_tournament([file, "half"], in_process=in_process, **options)
+        for in_process in (False, True)
+    )
+    assert isolated.to_dict()["leaderboard"] == here.to_dict()["leaderboard"]
+    sample = isolated.sample
+    lineup = [Half if name == "half" else reader for name in sample.names]
+    tables = Tables(rules, sample.seed, sample.block)
+    seating = seat_bots(tables, np.arange(rules.players)[None], lineup, 0)
+    while not tables.over:
+        seating.step()
+    assert tuple(tables.margins()[0]) == sample.margins
+
+
+def test_history_counts_only_on_the_class():
+    class Diarist(CodedBot):
+        def __init__(self):
+            self.history = True
+
+        def act(self, observations):
+            assert observations.shape == (1, len(OBSERVATION_NAMES))
+            return [5]
+
+    record_match([Diarist, Half, Half], Rules(3))
+    with pytest.raises(InputError, match="history must be True or False"):
+        gymnasium.make("hn_env:HighHopes-v0", history="no")
+
+
+def test_a_holder_that_passes_on_no_events_is_warned_once(caplog):
+    class Forgetful(Wrapper):
+        def observe_batch(self, events):
+            pass
+
+    record_match([Forgetful, Half, Half], Rules(3))
+    (message,) = caplog.messages
+    assert "Spy keeps notes on its rivals, but was not told" in message
 
 
 def test_a_copy_of_some_tables_goes_its_own_way():
