@@ -43,6 +43,7 @@ class Payout:
 
 
 Event = Sale | Payout
+"""What `observe` is told: a `Sale` or a `Payout`."""
 
 
 @dataclass(frozen=True, eq=False)

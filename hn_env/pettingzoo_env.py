@@ -158,4 +158,6 @@ class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
 
 # PettingZoo's usual names. The environments check their own input, so they need no wrappers.
 parallel_env = HighHopesParallelEnv
+"""Makes the environment in which all the agents name their limits in one step."""
 aec_env = HighHopesAECEnv
+"""Makes the environment in which the agents name their limits in turn."""

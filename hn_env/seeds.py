@@ -15,5 +15,6 @@ def settle_seed(seed: int | None) -> int:
 
 def stream(seed: int, *purpose: str | int) -> int:
     """A 64-bit seed for one purpose. It is a one-way hash, so it gives `seed` away to nobody."""
-    text = "/".join(map(str, (seed, *purpose)))
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+    # A file's name need not be valid Unicode.
+    data = "/".join(map(str, (seed, *purpose))).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())

@@ -1,6 +1,5 @@
 """What a player at the table can see. All money is in chips."""
 
-from collections.abc import Callable
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -52,8 +51,7 @@ class _Row:
         self.row = row
 
     def __get__(self, views: "Views", owner: type) -> Ints:
-        row: Ints = views._head[self.row]
-        return row
+        return views._field(self.row)
 
 
 class _BySeat(_Row):
@@ -70,11 +68,9 @@ class Views:
     seats they are: all in order for a lot, and only those that deal for the till.
     """
 
-    __slots__ = ("_head", "_pack", "_rows", "rules")
+    __slots__ = ("_rows", "packed", "rules")
     rules: Rules
-    # All the packed rows or, for as long as there is a `_pack` to make them, those before BY_SEAT.
-    _head: Ints
-    _pack: Callable[[], Ints] | None
+    packed: Ints
     _rows: Ints | None
 
     seat = _Row(SEAT)
@@ -91,27 +87,18 @@ class Views:
     last_price = _Row(LAST_PRICE)
 
     def __init__(self, rules: Rules, packed: Ints, rows: Ints | None = None) -> None:
-        packed.setflags(write=False)
+        packed.setflags(False)
         _set_rules(self, rules)
-        _set_head(self, packed)
-        _set_pack(self, None)
+        _set_packed(self, packed)
         _set_rows(self, rows)
 
-    @classmethod
-    def _deferred(cls, rules: Rules, head: Ints, pack: Callable[[], Ints]) -> "Views":
-        views = cls(rules, head)
-        _set_pack(views, pack)
-        return views
-
-    @property
-    def packed(self) -> Ints:
-        if pack := self._pack:
-            _set_head(self, pack())
-            _set_pack(self, None)
-        return self._head
+    def _field(self, row: int) -> Ints:
+        values: Ints = self.packed[row]
+        return values
 
     @property
     def rows(self) -> Ints:
+        """For each view, which row of the bot's calls to `bid_batch` its seat is."""
         return np.arange(len(self)) if self._rows is None else self._rows.copy()
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -137,7 +124,8 @@ class Views:
         return Views(self.rules, np.ascontiguousarray(self.packed[:, rows]), self.rows[rows])
 
     def __len__(self) -> int:
-        return int(self._head.shape[1])
+        size: int = self.packed.shape[1]
+        return size
 
     def __getitem__(self, index: int) -> View:
         view: View = next(iter(Views(self.rules, self.packed[:, [index]])))
@@ -156,6 +144,5 @@ class Views:
 
 
 _set_rules = vars(Views)["rules"].__set__
-_set_head = vars(Views)["_head"].__set__
-_set_pack = vars(Views)["_pack"].__set__
+_set_packed = vars(Views)["packed"].__set__
 _set_rows = vars(Views)["_rows"].__set__

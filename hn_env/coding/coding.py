@@ -116,9 +116,10 @@ class Coding:
 
     def heights(self, actions: NDArray[Any]) -> NDArray[np.float64]:
         """How far up the ladder each action is, in rungs."""
+        heights = actions.astype(np.float64)
         if self.actions == "continuous":
-            return (actions.astype(np.float64) + 1) * ((RUNGS - 1) / 2)
-        return actions.astype(np.float64) / self.refine
+            return (heights + 1) * ((RUNGS - 1) / 2)
+        return heights / self.refine if self.refine > 1 else heights
 
     def checked(self, rules: Rules, actions: ArrayLike, size: int) -> NDArray[Any]:
         """`size` actions as a flat array, provided that they are all in the action space."""

@@ -5,7 +5,7 @@ import numpy as np
 from hn_env import events
 from hn_env.engine.history import NOTES, note_views, recall_views
 from hn_env.engine.observation import Observations
-from hn_env.engine.state import TABLE, Records, game_of
+from hn_env.engine.state import Records, game_of
 from hn_env.errors import InputError
 from hn_env.rules import Rules
 from hn_env.view import Ints, Views
@@ -23,15 +23,13 @@ class Notes:
         """Note the packed sale that followed each view."""
         if sales.shape != (len(views), events.LIMITS + views.rules.players):
             raise InputError(f"These {len(sales)} events are not the sales of {len(views)} views.")
-        game, spare, records = game_of(views.rules), np.zeros(1, TABLE), self._for(views)
-        note_views(game, views.packed, views.rows, sales, spare, records)
+        note_views(game_of(views.rules), views.packed, views.rows, sales, self._for(views))
         self._lots_left = views.lots_left.item(0) - 1
 
     def recall(self, views: Views, out: Observations) -> None:
         """Fill in the history of each view's observation."""
         if len(views):
-            game, spare = game_of(views.rules), np.zeros(1, TABLE)
-            recall_views(game, views.packed, views.rows, spare, self._for(views), out)
+            recall_views(game_of(views.rules), views.packed, views.rows, self._for(views), out)
 
     def _for(self, views: Views) -> Records:
         rows = int(views.rows.max()) + 1

@@ -8,7 +8,7 @@ a new coding, beside the old ones.
 import numpy as np
 
 from hn_env import events, view
-from hn_env.engine.jit import compiled, copy_run, inlined
+from hn_env.engine.jit import compiled, inlined, no_literal
 from hn_env.engine.observation import (
     OBSERVATION_SIZE,
     Observations,
@@ -17,10 +17,11 @@ from hn_env.engine.observation import (
     squash,
 )
 from hn_env.engine.pack_events import pack_sale
-from hn_env.engine.pack_views import lots_left, unpack_view
+from hn_env.engine.pack_views import lots_left
 from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
 from hn_env.rules import MAX_PLAYERS
+from hn_env.support.lanes import Lanes, copy_run, load, single, store, where
 from hn_env.view import Ints
 
 _OF_TABLE = (
@@ -37,20 +38,16 @@ HISTORY_NAMES = (
     *_OF_TABLE,
     *(f"{name}_{offset}" for offset in range(1, MAX_PLAYERS) for name in _OF_EACH),
 )
+"""The names of the values that `history=True` appends to an observation, in order."""
 HISTORY_SIZE = len(HISTORY_NAMES)
 _AT = OBSERVATION_SIZE
 _EACH_AT = _AT + len(_OF_TABLE)
 _EACH = len(_OF_EACH)
-_EACH_SIZE = _EACH * (MAX_PLAYERS - 1)
-# The first values of each seat are averaged over the rivals too.
-_AVERAGED = 3
-# What the seats of a table share: every seat's values twice over, so that any rotation is one
-# run, then zeros, the sums to average, and each seat's forecast in chips and its miss.
-_ZEROS_AT = 2 * _EACH * MAX_PLAYERS
-_SUMS_AT = _ZEROS_AT + _EACH_SIZE
-_FORECASTS_AT = _SUMS_AT + _AVERAGED
-_MISSES_AT = _FORECASTS_AT + MAX_PLAYERS
-_SHARED_SIZE = _MISSES_AT + MAX_PLAYERS
+_ZEROS = np.zeros(_EACH * (MAX_PLAYERS - 1), np.float32)
+
+# Seats are worked on in groups, with a lane each. One that the table lacks has an empty purse.
+_LANES = 4
+_SEATS = -(-MAX_PLAYERS // _LANES) * _LANES
 
 # The weight of the newest lot in a recent average.
 _RECENCY = 0.4
@@ -66,168 +63,179 @@ _BY_SEAT = (
 NOTES = np.dtype(
     [
         *((name, "f4") for name in ("sales", "price", "dealers_bids", "dealers_share")),
-        *((name, "f4", MAX_PLAYERS) for name in _BY_SEAT),
+        *((name, "f4", _SEATS) for name in _BY_SEAT),
+    ]
+)
+# The table in hand.
+_SEEN = np.dtype(
+    [
+        ("dealer", "i8"),
+        ("left", "i8"),
+        *((name, "f8", _SEATS) for name in ("purses", "limits", "least", "shares")),
+        *((name, "f4", _SEATS) for name in ("chips", "forecast", "recent_limit", "miss")),
     ]
 )
 
 
 @inlined
-def _forecasts(note: Record, seat: int, purse: float, left: int) -> tuple[float, float, float]:
-    """The seat's next limit, if it keeps to its chips, to its share, or to its pace."""
+def _forecasts(seen: Record, note: Record, group: int) -> tuple[Lanes, Lanes, Lanes]:
+    """Each seat's next limit, if it keeps to its chips, to its share, or to its pace."""
+    purse = load(seen.purses, group, _LANES)
     return (
-        min(purse, note.limit[seat]),
-        purse * note.share[seat],
-        min(purse, purse * note.pace[seat] / max(left, 1)),
+        min(purse, load(note.limit, group, _LANES)),
+        purse * load(note.share, group, _LANES),
+        min(purse, purse * load(note.pace, group, _LANES) / max(seen.left, 1)),
     )
 
 
 @inlined
-def _forecast(note: Record, seat: int, purse: float, left: int) -> tuple[float, float]:
+def _forecast(seen: Record, note: Record, group: int) -> tuple[Lanes, Lanes]:
     """The forecast that has lately missed least, and by how much."""
-    by_limit, best, by_pace = _forecasts(note, seat, purse, left)
-    miss = note.share_miss[seat]
-    if note.limit_miss[seat] < miss:
-        best, miss = by_limit, note.limit_miss[seat]
-    if note.pace_miss[seat] < miss:
-        best, miss = by_pace, note.pace_miss[seat]
-    return best, miss
+    by_limit, by_share, by_pace = _forecasts(seen, note, group)
+    limit_miss = load(note.limit_miss, group, _LANES)
+    share_miss = load(note.share_miss, group, _LANES)
+    pace_miss = load(note.pace_miss, group, _LANES)
+    best, miss = where(limit_miss < share_miss, by_limit, by_share), min(limit_miss, share_miss)
+    return where(pace_miss < miss, by_pace, best), min(pace_miss, miss)
 
 
 @inlined
-def _note_limit(note: Record, seat: int, limit: float, purse: float, left: int) -> None:
-    bids, share = note.bids[seat], limit / purse
-    if bids:
-        by_limit, by_share, by_pace = _forecasts(note, seat, purse, left)
-        recent = _RECENCY if bids > 1 else 1.0
-        note.limit_miss[seat] += recent * (abs(limit - by_limit) - note.limit_miss[seat])
-        note.share_miss[seat] += recent * (abs(limit - by_share) - note.share_miss[seat])
-        note.pace_miss[seat] += recent * (abs(limit - by_pace) - note.pace_miss[seat])
-    recent, even = _RECENCY if bids else 1.0, 1 / (bids + 1.0)
-    note.bids[seat] = bids + 1
-    note.last_share[seat] = share
-    note.mean_share[seat] += even * (share - note.mean_share[seat])
-    note.all_in[seat] += even * ((limit > purse - 0.25) - note.all_in[seat])
-    note.passes[seat] += even * ((limit < 0.25) - note.passes[seat])
-    note.limit[seat] += recent * (limit - note.limit[seat])
-    note.share[seat] += recent * (share - note.share[seat])
-    note.pace[seat] += recent * (share * left - note.pace[seat])
+def _blend(means: Observations, group: int, weight: Lanes, newest: Lanes) -> None:
+    mean = load(means, group, _LANES)
+    store(means, group, mean + weight * (newest - mean))
 
 
 @inlined
-def _note_sale(
-    game: Record, before: Record, left: int, sales: Ints, row: int, note: Record
-) -> None:
-    """Take note of `sales[row]`. `before` has the dealer, and the purses that were bid from."""
-    buyer, price = sales[row, events.BUYER], sales[row, events.PRICE]
-    tied = False
+def _note_limits(seen: Record, note: Record, group: int, limit: Lanes) -> None:
+    """A seat with an empty purse has told nothing, so its newest values weigh nothing."""
+    purse, bids = load(seen.purses, group, _LANES), load(note.bids, group, _LANES)
+    share, counts = limit / max(purse, 1), purse > 0
+    by_limit, by_share, by_pace = _forecasts(seen, note, group)
+    recent = counts * where(bids > 1, _RECENCY, bids)
+    _blend(note.limit_miss, group, recent, abs(limit - by_limit))
+    _blend(note.share_miss, group, recent, abs(limit - by_share))
+    _blend(note.pace_miss, group, recent, abs(limit - by_pace))
+    recent, even = counts * where(bids > 0, _RECENCY, 1), counts / (bids + 1)
+    _blend(note.mean_share, group, even, share)
+    _blend(note.all_in, group, even, limit > purse - 0.25)
+    _blend(note.passes, group, even, limit < 0.25)
+    _blend(note.limit, group, recent, limit)
+    _blend(note.share, group, recent, share)
+    _blend(note.pace, group, recent, share * seen.left)
+    store(note.last_share, group, where(counts, share, load(note.last_share, group, _LANES)))
+    store(note.bids, group, bids + counts)
+    store(seen.shares, group, share)
+
+
+@compiled
+def _note_sale(game: Record, seen: Record, sales: Ints, row: int, note: Record) -> None:
+    """Take note of `sales[row]`. `seen` is the table that was bid at."""
+    buyer, price, tied = sales[row, events.BUYER], sales[row, events.PRICE], False
     for seat in range(game.players):
+        seen.limits[seat] = sales[row, events.LIMITS + seat]
+        seen.least[seat] = price * (seat == buyer)
         tied |= sales[row, events.LIMITS + seat] == price
-    for seat in range(game.players):
-        purse, limit = float(before.purses[seat]), float(sales[row, events.LIMITS + seat])
-        if not purse:
-            continue
-        if limit == NOBODY:
-            # A secret limit counts as its forecast, held to what the price gives away.
-            least = float(price) if seat == buyer else 0.0
-            most = purse if game.english and not tied else min(purse, price)
-            guess = least if seat == buyer else most / 2
-            if note.bids[seat]:
-                guess = _forecast(note, seat, purse, left)[0]
-            limit = max(least, min(guess, most))
-        _note_limit(note, seat, limit, purse, left)
-        if seat == before.dealer:
-            note.dealers_bids += 1
-            note.dealers_share += (limit / purse - note.dealers_share) / note.dealers_bids
+    ceiling = np.inf if game.english and not tied else float(price)
+    for group in range(-(-game.players // _LANES)):
+        # A secret limit counts as its forecast, held to what the price gives away.
+        least = load(seen.least, group, _LANES)
+        most = min(load(seen.purses, group, _LANES), ceiling)
+        first_guess = where(least > 0, least, most * 0.5)
+        known = load(note.bids, group, _LANES) > 0
+        guess = where(known, _forecast(seen, note, group)[0], first_guess)
+        limit = load(seen.limits, group, _LANES)
+        _note_limits(seen, note, group, where(limit == NOBODY, max(least, min(guess, most)), limit))
+    counts = seen.purses[seen.dealer] > 0
+    note.dealers_bids += counts
+    change = seen.shares[seen.dealer] - note.dealers_share
+    note.dealers_share += counts * change / max(note.dealers_bids, 1.0)
     note.price += (_RECENCY if note.sales else 1.0) * (price - note.price)
     note.sales += 1
 
 
-@compiled
-def note_tables(
-    games: Records, tables: Records, deal: int, lot: int, spare: Records, notes: Records
-) -> None:
-    """Take note of the lot that each table has just sold, as its seats were told of it."""
-    game, before = games[0], spare[0]
-    left, sale = lots_left(game, deal, lot), np.empty((1, events.LIMITS + MAX_PLAYERS), np.int64)
-    for index in range(len(tables)):
-        table = tables[index]
-        pack_sale(game, table, sale, 0)
-        before.dealer = table.dealer
-        for seat in range(game.players):
-            before.purses[seat] = table.purses[seat] + table.last_price * (seat == table.buyer)
-        _note_sale(game, before, left, sale, 0, notes[index])
-
-
-@compiled
-def note_views(
-    games: Records, packed: Ints, rows: Ints, sales: Ints, spare: Records, notes: Records
-) -> None:
-    """Take note, in `notes[rows]`, of the sale that followed each packed view."""
-    game, before = games[0], spare[0]
-    for column in range(len(rows)):
-        unpack_view(game, packed, column, before)
-        _note_sale(game, before, packed[view.LOTS_LEFT, column], sales, column, notes[rows[column]])
-
-
 @inlined
-def _write_seats(
-    game: Record,
-    table: Record,
-    note: Record,
-    left: int,
-    first_seat: int,
-    end_seat: int,
-    shared: Observations,
-    out: Observations,
-    row: int,
-) -> None:
-    """Write the history of a range of one table's seats, from `out[row]` on."""
-    players, dealer, scale = game.players, table.dealer, price_scale(game)
-    for each in range(_AVERAGED):
-        shared[_SUMS_AT + each] = 0
-    top1 = top2 = top3 = misses = np.float32(0)
-    for seat in range(players):
-        chips, miss = _forecast(note, seat, float(table.purses[seat]), left)
-        shared[_FORECASTS_AT + seat] = forecast = np.float32(chips)
-        shared[_MISSES_AT + seat] = squash(miss, scale / 4)
-        misses += shared[_MISSES_AT + seat]
-        top3 = max(top3, min(top2, forecast))
-        top2 = max(top2, min(top1, forecast))
-        top1 = max(top1, forecast)
-        at = _EACH * seat
-        shared[at] = note.mean_share[seat]
-        shared[at + 1] = note.all_in[seat]
-        shared[at + 2] = note.passes[seat]
-        shared[at + 3] = note.share[seat]
-        shared[at + 4] = note.last_share[seat]
-        shared[at + 5] = squash(note.limit[seat], scale)
-        shared[at + 6] = squash(forecast, scale)
-        copy_run(shared, at + _EACH * players, shared, at, _EACH)
-        for each in range(_AVERAGED):
-            shared[_SUMS_AT + each] += shared[at + each]
+def _see_view(game: Record, packed: Ints, column: int, seen: Record) -> None:
+    seen.dealer, seen.left = packed[view.DEALER, column], packed[view.LOTS_LEFT, column]
+    for seat in range(game.players):
+        seen.purses[seat] = packed[view.BY_SEAT + seat, column]
 
-    seen, rivals = note.sales > 0, _EACH * (players - 1)
-    for seat in range(first_seat, end_seat):
-        line = np.uint32(row + seat - first_seat)
-        purse, mine = table.purses[seat], shared[_FORECASTS_AT + seat]
+
+@compiled
+def note_tables(games: Records, tables: Records, deal: int, lot: int, notes: Records) -> None:
+    """Take note of the lot that each table has just sold, as its seats were told of it."""
+    game, spare, only = games[0], np.zeros(1, _SEEN), no_literal(0)
+    sale = np.empty((1, events.LIMITS + MAX_PLAYERS), np.int64)
+    for index in range(len(tables)):
+        table, seen = tables[index], spare[0]
+        pack_sale(game, table, sale, only)
+        seen.dealer, seen.left = table.dealer, lots_left(game, deal, lot)
+        for seat in range(game.players):
+            seen.purses[seat] = table.purses[seat] + table.last_price * (seat == table.buyer)
+        _note_sale(game, seen, sale, only, notes[index])
+
+
+@compiled
+def note_views(games: Records, packed: Ints, rows: Ints, sales: Ints, notes: Records) -> None:
+    """Take note, in `notes[rows]`, of the sale that followed each packed view."""
+    game, spare = games[0], np.zeros(1, _SEEN)
+    for column in range(len(rows)):
+        _see_view(game, packed, column, spare[0])
+        _note_sale(game, spare[0], sales, column, notes[rows[column]])
+
+
+@compiled
+def _recall(
+    game: Record, seen: Record, note: Record, first: int, end: int, out: Observations, row: int
+) -> None:
+    """Write the history of the seats from `first` to before `end`, from `out[row]` on."""
+    players, dealer, scale = game.players, np.uint64(seen.dealer), price_scale(game)
+    for group in range(-(-players // _LANES)):
+        chips, miss = _forecast(seen, note, group)
+        store(seen.chips, group, chips)
+        store(seen.forecast, group, squash(chips, scale))
+        store(seen.recent_limit, group, squash(load(note.limit, group, _LANES), scale))
+        store(seen.miss, group, squash(miss, scale / 4))
+    top1 = top2 = top3 = shares = all_ins = passes = misses = single(0)
+    for seat in range(players):
+        top3 = max(top3, min(top2, seen.chips[seat]))
+        top2 = max(top2, min(top1, seen.chips[seat]))
+        top1 = max(top1, seen.chips[seat])
+        shares += note.mean_share[seat]
+        all_ins += note.all_in[seat]
+        passes += note.passes[seat]
+        misses += seen.miss[seat]
+
+    begun, rivals = note.sales > 0, players - 1
+    for seat in range(first, end):
+        line, me = np.uint64(row + seat - first), np.uint64(seat)
+        purse, mine = seen.purses[me], seen.chips[me]
         top, second = top2 if mine == top1 else top1, top3 if mine >= top2 else top2
         out[line, _AT] = squash(note.sales, 4.0)
         out[line, _AT + 1] = squash(note.price, scale)
         out[line, _AT + 2] = note.dealers_share
-        out[line, _AT + 3] = shared[_EACH * dealer + 6]
+        out[line, _AT + 3] = seen.forecast[dealer]
         out[line, _AT + 4] = squash(top, scale)
         out[line, _AT + 5] = squash(second, scale)
-        out[line, _AT + 6] = seat != dealer and 0 < top <= shared[_FORECASTS_AT + dealer]
-        out[line, _AT + 7] = contrast(purse, top) if seen else 0
-        out[line, _AT + 8] = min(1, (top + 1) / max(purse, 1)) if seen else 0
-        out[line, _AT + 9] = min(1, (second + 1) / max(purse, 1)) if seen else 0
-        for each in range(_AVERAGED):
-            others = shared[_SUMS_AT + each] - shared[_EACH * seat + each]
-            out[line, _AT + 10 + each] = min(1, others / (players - 1))
-        out[line, _AT + 13] = min(1, (misses - shared[_MISSES_AT + seat]) / (players - 1))
-        start = int(line) * (_AT + HISTORY_SIZE) + _EACH_AT
-        copy_run(out, start, shared, _EACH * (seat + 1), rivals)
-        copy_run(out, start + rivals, shared, _ZEROS_AT, _EACH_SIZE - rivals)
+        out[line, _AT + 6] = (me != dealer) & (top > 0) & (top <= seen.chips[dealer])
+        out[line, _AT + 7] = contrast(purse, top) if begun else 0
+        out[line, _AT + 8] = min(1, (top + 1) / max(purse, 1)) if begun else 0
+        out[line, _AT + 9] = min(1, (second + 1) / max(purse, 1)) if begun else 0
+        out[line, _AT + 10] = min(1, (shares - note.mean_share[me]) / rivals)
+        out[line, _AT + 11] = min(1, (all_ins - note.all_in[me]) / rivals)
+        out[line, _AT + 12] = min(1, (passes - note.passes[me]) / rivals)
+        out[line, _AT + 13] = min(1, (misses - seen.miss[me]) / rivals)
+        for offset in range(rivals):
+            at = np.uint32(_EACH_AT + _EACH * offset)
+            rival = np.uint32(seat + offset + 1 - players * (seat + offset >= rivals))
+            out[line, at] = note.mean_share[rival]
+            out[line, at + 1] = note.all_in[rival]
+            out[line, at + 2] = note.passes[rival]
+            out[line, at + 3] = note.share[rival]
+            out[line, at + 4] = note.last_share[rival]
+            out[line, at + 5] = seen.recent_limit[rival]
+            out[line, at + 6] = seen.forecast[rival]
+        empty = _EACH * (MAX_PLAYERS - players)
+        copy_run(out, (row + seat - first + 1) * out.shape[1] - empty, _ZEROS, 0, empty)
 
 
 @compiled
@@ -241,20 +249,22 @@ def recall_tables(
     out: Observations,
 ) -> None:
     """Fill in the last columns of a row for each of the first `seats` seats of each table."""
-    game, shared = games[0], np.zeros(_SHARED_SIZE, np.float32)
-    left, first = lots_left(game, deal, lot), int(np.int64(0))
+    game, spare, first = games[0], np.zeros(1, _SEEN), no_literal(0)
     for index in range(len(tables)):
-        table, note = tables[index], notes[index]
-        _write_seats(game, table, note, left, first, seats, shared, out, index * seats)
+        table, seen = tables[index], spare[0]
+        seen.dealer, seen.left = table.dealer, lots_left(game, deal, lot)
+        for seat in range(game.players):
+            seen.purses[seat] = table.purses[seat]
+        _recall(game, seen, notes[index], first, seats, out, index * seats)
 
 
 @compiled
 def recall_views(
-    games: Records, packed: Ints, rows: Ints, spare: Records, notes: Records, out: Observations
+    games: Records, packed: Ints, rows: Ints, notes: Records, out: Observations
 ) -> None:
     """Fill in the last columns of a row for each packed view, from `notes[rows]`."""
-    game, table, shared = games[0], spare[0], np.zeros(_SHARED_SIZE, np.float32)
+    game, spare = games[0], np.zeros(1, _SEEN)
     for column in range(len(rows)):
-        unpack_view(game, packed, column, table)
-        seat, left = packed[view.SEAT, column], packed[view.LOTS_LEFT, column]
-        _write_seats(game, table, notes[rows[column]], left, seat, seat + 1, shared, out, column)
+        _see_view(game, packed, column, spare[0])
+        seat = packed[view.SEAT, column]
+        _recall(game, spare[0], notes[rows[column]], seat, seat + 1, out, column)

@@ -9,12 +9,16 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, cgutils, event
-from numba.extending import intrinsic
+from numba.core import caching, event
+from numba.extending import register_jitable
 
 from hn_env.support.kernel_cache import kernel_cache, sources_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Not `hn_agents`, under which users' own files are loaded.
+_OURS = ("hn_env.", "hn_tournaments.", "hn_train.")
+_OPTIONS = {"no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 class _Locator:
@@ -67,32 +71,22 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
-def compiled(function: Function, **options: bool) -> Function:
+def compiled(function: Function) -> Function:
     """Compile on first use, and keep the result on disk for as long as no source changes."""
-    compiler = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)
-    dispatcher = compiler(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
-    """Compile a piece of a hot loop into its callers."""
-    return compiled(function, forceinline=True)
+    """Compile a piece of a hot loop into its callers. Called from Python, it is not compiled."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def _copy_run(typing: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        to = context.make_array(target)(context, builder, values[0]).data
-        origin = context.make_array(source)(context, builder, values[2]).data
-        to, origin = builder.gep(to, [values[1]]), builder.gep(origin, [values[3]])
-        cgutils.raw_memcpy(builder, to, origin, values[4], target.dtype.bitwidth // 8)
-
-    return numba.void(target, numba.intp, source, numba.intp, numba.intp), build
-
-
-# In compiled code, `copy_run(target, at, source, start, count)` is an unchecked memcpy between
-# contiguous arrays of one dtype. Numba's own slices and loops copy a short run value by value.
-copy_run: Callable[[Any, int, Any, int, int], None] = intrinsic(_copy_run)
+@inlined
+def no_literal(number: int) -> int:
+    """Numba compiles a kernel again for each literal that it is given, and this hides one."""
+    return number
 
 
 @cache
@@ -102,7 +96,7 @@ def _announce() -> None:
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("hn_"):
+        if compilation.data["dispatcher"].py_func.__module__.startswith(_OURS):
             _announce()
 
     def on_end(self, compilation: Any) -> None:

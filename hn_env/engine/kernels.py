@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from hn_env.engine.chance import FIRST_DEALER, REVEAL, TIE, below, branch, deal_key, draw_positions
 from hn_env.engine.jit import compiled, inlined
-from hn_env.engine.state import USUAL_PLAYERS, Record, Records, usual_players
+from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
-from hn_env.rules import DECK, STAKES
+from hn_env.rules import DECK, STAKES, Rules
 from hn_env.view import Ints
+
+# With a constant for the table's size, the compiler unrolls the loops over its seats.
+USUAL_PLAYERS = Rules().players
 
 
 @compiled
@@ -48,7 +51,7 @@ def _pay(game: Record, table: Record, seat: int, chips: int) -> None:
 def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints) -> None:
     game = games[0]
     if game.players == USUAL_PLAYERS:
-        _sell(game, usual_players(), tables, deal, lot, limits)
+        _sell(game, USUAL_PLAYERS, tables, deal, lot, limits)
     else:
         _sell(game, game.players, tables, deal, lot, limits)
 

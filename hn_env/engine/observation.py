@@ -4,16 +4,25 @@ docs/environments.md describes each value. Stored policies depend on them, so a 
 a new coding, beside the old ones.
 """
 
-from typing import SupportsFloat
-
 import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import view
-from hn_env.engine.jit import compiled, copy_run, inlined
-from hn_env.engine.pack_views import lots_left, on_stakes
-from hn_env.engine.state import USUAL_PLAYERS, Record, Records, usual_players
+from hn_env.engine.jit import compiled, inlined, no_literal
+from hn_env.engine.pack_views import on_stakes
+from hn_env.engine.state import Record, Records
 from hn_env.rules import DECK, MAX_PLAYERS
+from hn_env.support.lanes import (
+    SQUARE,
+    Lanes,
+    copy_run,
+    load,
+    single,
+    spread,
+    store,
+    transpose,
+    where,
+)
 from hn_env.view import Ints
 
 Observations = NDArray[np.float32]
@@ -32,63 +41,34 @@ OBSERVATION_NAMES = (
     *_OF_SEAT,
     *(f"{name}_{offset}" for offset in range(MAX_PLAYERS) for name in _OF_EACH),
 )
+"""The name of each value of an observation, in order."""
 OBSERVATION_SIZE = len(OBSERVATION_NAMES)
-_CLOCK = _OF_TABLE.index("carried")
 _SEAT_AT = len(_OF_TABLE)
-_TURN = _OF_SEAT.index("purse_vs_mean")
-_STANDING = len(_OF_SEAT) - _TURN
 _EACH_AT = _SEAT_AT + len(_OF_SEAT)
 _EACH = len(_OF_EACH)
-_EACH_SIZE = _EACH * MAX_PLAYERS
-_SHARED_SIZE = _SEAT_AT + 2 * _EACH_SIZE
-_ZEROS = np.zeros(_EACH_SIZE, np.float32)
 
-# Tables are worked on a few at a time, with the table as the last axis, so that each instruction
-# serves several of them and all stays in the fastest cache.
-_WIDTH = 32
-# Three records and not one, since a loop that reads and writes the same record stays scalar.
-_CHUNK = np.dtype(
+# Tables are worked on in groups, with a lane each. float64 holds any amount of money exactly.
+_GROUP = np.dtype(
     [
-        *((name, "i8", _WIDTH) for name in ("dealer", "stakes", "till", "last_price")),
-        *((name, "i8", _WIDTH) for name in ("dealers_purse", "dealers_cards")),
-        *((name, "i8", (MAX_PLAYERS, _WIDTH)) for name in ("purses", "cards", "scores")),
-    ],
-    align=True,
-)
-# Over the seats: the sums, the three largest purses, and the two best scores.
-_TOTALS = np.dtype(
-    [
-        (name, "i8", _WIDTH)
-        for name in ("purses", "cards", "scores", "rich1", "rich2", "rich3", "top1", "top2")
-    ],
-    align=True,
-)
-_VALUES = np.dtype(
-    [
-        ("of_table", "f4", (_SEAT_AT - _CLOCK, _WIDTH)),
-        ("of_each", "f4", (MAX_PLAYERS, _EACH, _WIDTH)),
-        ("standing", "f4", (MAX_PLAYERS, _WIDTH, _STANDING)),
-        ("turn_by_wait", "f4", (MAX_PLAYERS, _TURN)),
-        ("clock", "f4", _CLOCK),
-        # By table, what its seats share. Each seat's values are there twice over, so that any
-        # rotation is one run.
-        ("shared", "f4", (_WIDTH, _SHARED_SIZE)),
-    ],
-    align=True,
+        *((name, "f8", SQUARE) for name in ("deal", "lot", "dealer", "stakes", "till", "price")),
+        *((name, "f8", (MAX_PLAYERS, SQUARE)) for name in ("purses", "cards", "scores")),
+        # The values of each seat, and then one seat's whole observation.
+        ("each", "f4", (_EACH * MAX_PLAYERS, SQUARE)),
+        ("values", "f4", (OBSERVATION_SIZE, SQUARE)),
+    ]
 )
 
 
 @inlined
-def squash(value: SupportsFloat, scale: float) -> np.float32:
+def squash(value: Lanes, scale: float) -> Lanes:
     """0 at 0, a half at `scale`, and never more than 1."""
-    single = np.float32(value)
-    return single / (abs(single) + np.float32(scale))
+    return single(value) / (abs(single(value)) + single(scale))
 
 
 @inlined
-def contrast(mine: float, theirs: SupportsFloat) -> np.float32:
-    ours, other = np.float32(mine), np.float32(theirs)
-    return (ours - other) / max(ours + other, np.float32(1))
+def contrast(mine: Lanes, theirs: Lanes) -> Lanes:
+    ours, other = single(mine), single(theirs)
+    return (ours - other) / max(ours + other, single(1))
 
 
 @inlined
@@ -97,133 +77,76 @@ def price_scale(game: Record) -> float:
     return float(game.ante * game.players * (1 / DECK) if game.score_profit else game.purse / 2)
 
 
-@inlined
-def _set_clock(game: Record, deal: int, lot: int, values: Record) -> None:
-    """The values that are the same at every table of a batch."""
-    left = lots_left(game, deal, lot)
-    values.clock[0] = game.players / MAX_PLAYERS
-    values.clock[1] = deal / game.deals
-    values.clock[2] = deal + 1 == game.deals
-    values.clock[3] = (game.lots - lot) / max(game.lots, 1)
-    values.clock[4] = 1 / max(left, 1)
-    values.clock[5] = squash(left / game.players, 2.0)
-    values.clock[6] = lot == game.lots
-    for wait in range(game.players):
-        values.turn_by_wait[wait, 0] = wait == 0
-        values.turn_by_wait[wait, 1] = wait / game.players
-        values.turn_by_wait[wait, 2] = deal + (wait if wait else game.players) < game.deals
-
-
-@inlined
-def _sum_up(players: int, chunk: Record, size: int, totals: Record) -> None:
-    for at in range(size):
-        totals.purses[at] = totals.cards[at] = totals.scores[at] = 0
-        totals.rich1[at] = totals.rich2[at] = totals.rich3[at] = 0
-        totals.top1[at] = totals.top2[at] = -(2**62)
-    for seat in range(players):
-        for at in range(size):
-            purse, score = chunk.purses[seat, at], chunk.scores[seat, at]
-            totals.purses[at] += purse
-            totals.cards[at] += chunk.cards[seat, at]
-            totals.scores[at] += score
-            totals.rich3[at] = max(totals.rich3[at], min(totals.rich2[at], purse))
-            totals.rich2[at] = max(totals.rich2[at], min(totals.rich1[at], purse))
-            totals.rich1[at] = max(totals.rich1[at], purse)
-            totals.top2[at] = max(totals.top2[at], min(totals.top1[at], score))
-            totals.top1[at] = max(totals.top1[at], score)
-
-
-@compiled
-def _work_out(
-    game: Record, chunk: Record, totals: Record, size: int, seats: int, values: Record
-) -> None:
-    """The values of a chunk's first `size` tables, for their first `seats` seats."""
-    players, price = game.players, price_scale(game)
-    pot, purse_scale = float(game.ante * players), float(game.purse)
-    score_scale = 2.0 if game.score_stakes else pot
-    for at in range(size):
-        mean_purse = np.float32(totals.purses[at]) / np.float32(players)
-        dealers_cards = chunk.dealers_cards[at] * players - totals.cards[at]
-        values.of_table[0, at] = squash(max(chunk.stakes[at] - pot, 0.0), pot / 2)
-        values.of_table[1, at] = squash(chunk.till[at], 2 * price)
-        values.of_table[2, at] = squash(chunk.last_price[at], price)
-        values.of_table[3, at] = squash(mean_purse, purse_scale)
-        values.of_table[4, at] = squash(dealers_cards, players)
-    for seat in range(players):
-        for at in range(size):
-            # Against the table's mean, with value and scale times `players` to keep them whole.
-            cards = chunk.cards[seat, at] * players - totals.cards[at]
-            score = chunk.scores[seat, at] * players - totals.scores[at]
-            values.of_each[seat, 0, at] = squash(chunk.purses[seat, at], purse_scale)
-            values.of_each[seat, 1, at] = squash(cards, players)
-            values.of_each[seat, 2, at] = squash(score, score_scale * players)
-    for seat in range(seats):
-        for at in range(size):
-            purse, score = chunk.purses[seat, at], chunk.scores[seat, at]
-            rich1, rich2, rich3 = totals.rich1[at], totals.rich2[at], totals.rich3[at]
-            top1, top2 = totals.top1[at], totals.top2[at]
-            richest_rival = rich2 if purse == rich1 else rich1
-            best_rival = top2 if score == top1 else top1
-            mean_purse = np.float32(totals.purses[at]) / np.float32(players)
-            values.standing[seat, at, 0] = contrast(purse, mean_purse)
-            values.standing[seat, at, 1] = contrast(purse, richest_rival)
-            values.standing[seat, at, 2] = contrast(purse, rich3 if purse >= rich2 else rich2)
-            values.standing[seat, at, 3] = contrast(purse, chunk.dealers_purse[at])
-            values.standing[seat, at, 4] = max(-1, min(1, purse - richest_rival))
-            values.standing[seat, at, 5] = squash(score - best_rival, score_scale)
-
-
-@inlined
-def _write_rows(
-    players: int, chunk: Record, values: Record, size: int, seats: int, out: Observations, row: int
-) -> None:
-    """Lay a chunk's values out as observations, from `out[row]` on."""
-    seated = _EACH * players
-    for at in range(size):
-        copy_run(values.shared, at * _SHARED_SIZE, values.clock, 0, _CLOCK)
-        for value in range(_SEAT_AT - _CLOCK):
-            values.shared[at, _CLOCK + value] = values.of_table[value, at]
-        for seat in range(players):
-            for value in range(_EACH):
-                values.shared[at, _SEAT_AT + _EACH * seat + value] = values.of_each[seat, value, at]
-    for at in range(size if seats > 1 else 0):
-        first = at * _SHARED_SIZE + _SEAT_AT
-        copy_run(values.shared, first + seated, values.shared, first, seated)
-    for at in range(size):
-        shared, dealer = at * _SHARED_SIZE, chunk.dealer[at]
-        for seat in range(seats):
-            start = (row + at * seats + seat) * out.shape[1]
-            wait = seat - dealer + players * (seat < dealer)
-            copy_run(out, start, values.shared, shared, _SEAT_AT)
-            copy_run(out, start + _SEAT_AT, values.turn_by_wait, _TURN * wait, _TURN)
-            copy_run(
-                out,
-                start + _SEAT_AT + _TURN,
-                values.standing,
-                (seat * _WIDTH + at) * _STANDING,
-                _STANDING,
-            )
-            copy_run(out, start + _EACH_AT, values.shared, shared + _SEAT_AT + _EACH * seat, seated)
-            copy_run(out, start + _EACH_AT + seated, _ZEROS, 0, _EACH_SIZE - seated)
-
-
 @compiled
 def _observe(
-    game: Record,
-    chunk: Record,
-    totals: Record,
-    values: Record,
-    size: int,
-    seats: int,
-    out: Observations,
-    row: int,
+    game: Record, group: Record, size: int, seats: int, out: Observations, row: int
 ) -> None:
-    _sum_up(game.players, chunk, size, totals)
-    _work_out(game, chunk, totals, size, seats, values)
-    if game.players == USUAL_PLAYERS:
-        _write_rows(usual_players(), chunk, values, size, seats, out, row)
-    else:
-        _write_rows(game.players, chunk, values, size, seats, out, row)
+    """From `out[row]` on, write the first `seats` seats of the group's first `size` tables."""
+    players, values, price = game.players, group.values, price_scale(game)
+    pot, purse_scale = float(game.ante * players), float(game.purse)
+    score_scale = 2.0 if game.score_stakes else pot
+    deal, lot = load(group.deal, 0, SQUARE), load(group.lot, 0, SQUARE)
+    dealer, left = load(group.dealer, 0, SQUARE), (game.deals - deal) * game.lots - lot
+
+    # Over the seats: the sums, the dealer's share, the three largest purses, the two best scores.
+    purses = cards = scores = dealers_purse = dealers_cards = spread(0, SQUARE)
+    rich1 = rich2 = rich3 = spread(0, SQUARE)
+    top1 = top2 = spread(-np.inf, SQUARE)
+    for seat in range(players):
+        purse, held = load(group.purses, seat, SQUARE), load(group.cards, seat, SQUARE)
+        score = load(group.scores, seat, SQUARE)
+        purses, cards, scores = purses + purse, cards + held, scores + score
+        dealers_purse = where(dealer == seat, purse, dealers_purse)
+        dealers_cards = where(dealer == seat, held, dealers_cards)
+        rich3 = max(rich3, min(rich2, purse))
+        rich2 = max(rich2, min(rich1, purse))
+        rich1 = max(rich1, purse)
+        top2 = max(top2, min(top1, score))
+        top1 = max(top1, score)
+    mean_purse = single(purses) / single(players)
+
+    store(values, 0, spread(players / MAX_PLAYERS, SQUARE))
+    store(values, 1, deal / game.deals)
+    store(values, 2, deal + 1 == game.deals)
+    store(values, 3, (game.lots - lot) / max(game.lots, 1))
+    store(values, 4, 1 / max(left, 1))
+    store(values, 5, squash(left / players, 2.0))
+    store(values, 6, lot == game.lots)
+    store(values, 7, squash(max(load(group.stakes, 0, SQUARE) - pot, 0), pot / 2))
+    store(values, 8, squash(load(group.till, 0, SQUARE), 2 * price))
+    store(values, 9, squash(load(group.price, 0, SQUARE), price))
+    store(values, 10, squash(mean_purse, purse_scale))
+    store(values, 11, squash(dealers_cards * players - cards, float(players)))
+
+    for seat in range(players):
+        # Against the table's mean, with value and scale times `players` to keep them whole.
+        held = load(group.cards, seat, SQUARE) * players - cards
+        score = load(group.scores, seat, SQUARE) * players - scores
+        store(group.each, _EACH * seat, squash(load(group.purses, seat, SQUARE), purse_scale))
+        store(group.each, _EACH * seat + 1, squash(held, float(players)))
+        store(group.each, _EACH * seat + 2, squash(score, score_scale * players))
+
+    for seat in range(seats):
+        purse, score = load(group.purses, seat, SQUARE), load(group.scores, seat, SQUARE)
+        wait = where(dealer > seat, seat + players, seat) - dealer
+        richest_rival = where(purse == rich1, rich2, rich1)
+        store(values, _SEAT_AT, wait == 0)
+        store(values, _SEAT_AT + 1, single(wait) / single(players))
+        store(values, _SEAT_AT + 2, deal + where(wait == 0, players, wait) < game.deals)
+        store(values, _SEAT_AT + 3, contrast(purse, mean_purse))
+        store(values, _SEAT_AT + 4, contrast(purse, richest_rival))
+        store(values, _SEAT_AT + 5, contrast(purse, where(purse < rich2, rich2, rich3)))
+        store(values, _SEAT_AT + 6, contrast(purse, dealers_purse))
+        store(values, _SEAT_AT + 7, max(min(purse - richest_rival, 1), -1))
+        store(values, _SEAT_AT + 8, squash(score - where(score == top1, top2, top1), score_scale))
+        # This seat's values come first, and the rest in turn after it.
+        before, after = _EACH * SQUARE * seat, _EACH * SQUARE * (players - seat)
+        copy_run(values, _EACH_AT * SQUARE, group.each, before, after)
+        copy_run(values, _EACH_AT * SQUARE + after, group.each, 0, before)
+        start, step = (row + seat) * out.shape[1], seats * out.shape[1]
+        for wanted in range(0, OBSERVATION_SIZE, SQUARE):
+            first = min(wanted, OBSERVATION_SIZE - SQUARE)
+            transpose(out, start + first, step, size, values, first)
 
 
 @compiled
@@ -231,51 +154,40 @@ def observe_tables(
     games: Records, tables: Records, deal: int, lot: int, seats: int, out: Observations
 ) -> None:
     """Write a row for each of the first `seats` seats of each table."""
-    game = games[0]
-    chunks, totals, values = np.empty(1, _CHUNK), np.empty(1, _TOTALS), np.empty(1, _VALUES)
-    _set_clock(game, deal, lot, values[0])
-    for first in range(0, len(tables), _WIDTH):
-        chunk, size = chunks[0], min(_WIDTH, len(tables) - first)
+    game, groups = games[0], np.zeros(1, _GROUP)
+    for first in range(0, len(tables), SQUARE):
+        group, size = groups[0], min(SQUARE, len(tables) - first)
         for at in range(size):
             # An unsigned index spares Numba its check for a negative one.
             table = tables[np.uint64(first + at)]
-            dealer = np.uint64(table.dealer)
-            chunk.dealer[at], chunk.stakes[at] = dealer, on_stakes(table)
-            chunk.till[at], chunk.last_price[at] = table.till, table.last_price
-            chunk.dealers_purse[at] = table.purses[dealer]
-            chunk.dealers_cards[at] = table.cards[dealer]
+            group.deal[at], group.lot[at], group.dealer[at] = deal, lot, table.dealer
+            group.stakes[at] = on_stakes(table)
+            group.till[at], group.price[at] = table.till, table.last_price
             for seat in range(game.players):
-                chunk.purses[seat, at] = table.purses[seat]
-                chunk.cards[seat, at] = table.cards[seat]
-                chunk.scores[seat, at] = table.scores[seat]
-        _observe(game, chunk, totals[0], values[0], size, seats, out, first * seats)
+                group.purses[seat, at] = table.purses[seat]
+                group.cards[seat, at] = table.cards[seat]
+                group.scores[seat, at] = table.scores[seat]
+        _observe(game, group, size, seats, out, first * seats)
 
 
 @compiled
 def observe_views(games: Records, packed: Ints, out: Observations) -> None:
     """Write a row for each packed view, as that of seat 0 at a table turned to put it there."""
-    game = games[0]
-    chunks, totals, values = np.empty(1, _CHUNK), np.empty(1, _TOTALS), np.empty(1, _VALUES)
-    players, first, one = game.players, 0, int(np.int64(1))
-    while first < packed.shape[1]:
-        chunk, size, deal, lot = chunks[0], 0, packed[view.DEAL, first], packed[view.LOT, first]
-        _set_clock(game, deal, lot, values[0])
-        for at in range(min(_WIDTH, packed.shape[1] - first)):
+    game, groups = games[0], np.zeros(1, _GROUP)
+    players = game.players
+    for first in range(0, packed.shape[1], SQUARE):
+        group, size = groups[0], min(SQUARE, packed.shape[1] - first)
+        for at in range(size):
             column = np.uint64(first + at)
-            if packed[view.DEAL, column] != deal or packed[view.LOT, column] != lot:
-                break
             mine, dealer = packed[view.SEAT, column], packed[view.DEALER, column]
-            chunk.dealer[at] = dealer - mine + players * (dealer < mine)
-            chunk.stakes[at] = packed[view.ON_STAKES, column]
-            chunk.till[at] = packed[view.TILL, column]
-            chunk.last_price[at] = packed[view.LAST_PRICE, column]
-            chunk.dealers_purse[at] = packed[view.BY_SEAT + dealer, column]
-            chunk.dealers_cards[at] = packed[view.BY_SEAT + players + dealer, column]
+            group.deal[at], group.lot[at] = packed[view.DEAL, column], packed[view.LOT, column]
+            group.dealer[at] = dealer - mine + players * (dealer < mine)
+            group.stakes[at] = packed[view.ON_STAKES, column]
+            group.till[at] = packed[view.TILL, column]
+            group.price[at] = packed[view.LAST_PRICE, column]
             for seat in range(players):
                 row = view.BY_SEAT + mine + seat - players * (mine + seat >= players)
-                chunk.purses[seat, at] = packed[row, column]
-                chunk.cards[seat, at] = packed[row + players, column]
-                chunk.scores[seat, at] = packed[row + 2 * players, column]
-            size += 1
-        _observe(game, chunk, totals[0], values[0], size, one, out, first)
-        first += size
+                group.purses[seat, at] = packed[row, column]
+                group.cards[seat, at] = packed[row + players, column]
+                group.scores[seat, at] = packed[row + 2 * players, column]
+        _observe(game, group, size, no_literal(1), out, first)

@@ -1,16 +1,16 @@
 """Copying what a seat can see out of the tables. Nothing hidden is read here."""
 
+from functools import cached_property
+
 import numpy as np
 
 from hn_env import view
 from hn_env.engine.jit import compiled, inlined
-from hn_env.engine.state import Record, Records
-from hn_env.rules import STAKES
-from hn_env.view import Ints
+from hn_env.engine.state import OPEN, Record, Records, game_of
+from hn_env.rules import STAKES, Rules
+from hn_env.view import Ints, Views, packed_rows
 
 _CHUNK = 64
-# The columns of `copy_open`. Each seat's purse follows, then its cards, then its score.
-_DEALER, _ON_STAKES, _TILL, _LAST_PRICE, OPEN_BY_SEAT = range(5)
 
 
 @inlined
@@ -26,61 +26,110 @@ def lots_left(game: Record, deal: int, lot: int) -> int:
     return int((game.deals - deal) * game.lots - lot)
 
 
-@compiled
-def copy_open(games: Records, tables: Records, seen: Ints) -> None:
-    """Write a row of what is open to all for each table."""
-    players = games[0].players
-    for index in range(len(tables)):
-        table = tables[index]
-        seen[index, _DEALER], seen[index, _ON_STAKES] = table.dealer, on_stakes(table)
-        seen[index, _TILL], seen[index, _LAST_PRICE] = table.till, table.last_price
-        for seat in range(players):
-            # An unsigned index spares Numba its check for a negative one.
-            seen[index, np.uint64(OPEN_BY_SEAT + seat)] = table.purses[seat]
-            seen[index, np.uint64(OPEN_BY_SEAT + players + seat)] = table.cards[seat]
-            seen[index, np.uint64(OPEN_BY_SEAT + 2 * players + seat)] = table.scores[seat]
+@inlined
+def _table_and_seat(game: Record, tables: Records, place: int) -> tuple[np.uint32, np.uint32]:
+    if not 0 <= place < len(tables) * game.players:
+        raise IndexError("There is no such place at these tables.")
+    return divmod(np.uint32(place), np.uint32(game.players))
+
+
+@inlined
+def _field(game: Record, table: Record, deal: int, lot: int, seat: np.uint32, row: int) -> int:
+    """A view's value in one of the rows before `BY_SEAT`."""
+    if row == view.PURSE:
+        return int(table.purses[seat])
+    if row == view.LOTS_LEFT:
+        return lots_left(game, deal, lot)
+    if row == view.ON_STAKES:
+        return on_stakes(table)
+    if row == view.SEAT:
+        return int(np.int64(seat))
+    if row == view.DEALER:
+        return int(table.dealer)
+    if row == view.TILL:
+        return int(table.till)
+    if row == view.LAST_PRICE:
+        return int(table.last_price)
+    return deal if row == view.DEAL else lot
 
 
 @compiled
-def pack_views(games: Records, seen: Ints, deal: int, lot: int, places: Ints, packed: Ints) -> None:
-    """Write as many rows as `packed` has of the views from `places`: table × players + seat."""
+def _pack_field(
+    games: Records, tables: Records, deal: int, lot: int, places: Ints, row: int, out: Ints
+) -> None:
     game = games[0]
-    players, count, left = game.players, len(places), lots_left(game, deal, lot)
+    if row in (view.DEAL, view.LOT, view.LOTS_LEFT):
+        # The same at every table.
+        out[:] = _field(game, tables[0], deal, lot, np.uint32(0), row)
+        return
+    for column in range(len(places)):
+        index, seat = _table_and_seat(game, tables, places[column])
+        out[column] = _field(game, tables[index], deal, lot, seat, row)
+
+
+@compiled
+def pack_views(
+    games: Records, tables: Records, deal: int, lot: int, places: Ints, packed: Ints
+) -> None:
+    """Write the view from each of `places`, which are table × players + seat."""
+    game = games[0]
+    players, count = game.players, len(places)
     indices = np.empty(_CHUNK, np.uint32)
     # A few rows at a time, over few enough tables to stay in the fastest cache.
     for first in range(0, count, _CHUNK):
         size = min(_CHUNK, count - first)
         for at in range(size):
+            # An unsigned index spares Numba its check for a negative one.
             column = np.uint64(first + at)
-            if not 0 <= places[column] < len(seen) * players:
-                raise IndexError("There is no such place at these tables.")
-            index, seat = divmod(np.uint32(places[column]), np.uint32(players))
+            index, seat = _table_and_seat(game, tables, places[column])
             indices[at] = index
-            packed[view.SEAT, column] = seat
-            packed[view.DEALER, column] = seen[index, _DEALER]
-            packed[view.DEAL, column] = deal
-            packed[view.LOT, column] = lot
-            packed[view.LOTS_LEFT, column] = left
-            packed[view.PURSE, column] = seen[index, np.uint64(OPEN_BY_SEAT + seat)]
-            packed[view.ON_STAKES, column] = seen[index, _ON_STAKES]
-            packed[view.TILL, column] = seen[index, _TILL]
-            packed[view.LAST_PRICE, column] = seen[index, _LAST_PRICE]
-        for row in range(len(packed) - view.BY_SEAT):
+            for row in range(view.BY_SEAT):
+                packed[row, column] = _field(game, tables[index], deal, lot, seat, row)
+        for other in range(players):
+            row = view.BY_SEAT + other
             for at in range(size):
-                packed[view.BY_SEAT + row, np.uint64(first + at)] = seen[
-                    indices[at], OPEN_BY_SEAT + row
-                ]
+                column, table = np.uint64(first + at), tables[indices[at]]
+                packed[row, column] = table.purses[other]
+                packed[row + players, column] = table.cards[other]
+                packed[row + 2 * players, column] = table.scores[other]
 
 
-@inlined
-def unpack_view(game: Record, packed: Ints, column: int, table: Record) -> None:
-    """Set the open fields of `table` from one packed view."""
-    players = game.players
-    table.dealer = packed[view.DEALER, column]
-    table.stakes[0] = packed[view.ON_STAKES, column]
-    table.till = packed[view.TILL, column]
-    table.last_price = packed[view.LAST_PRICE, column]
-    for seat in range(players):
-        table.purses[seat] = packed[view.BY_SEAT + seat, column]
-        table.cards[seat] = packed[view.BY_SEAT + players + seat, column]
-        table.scores[seat] = packed[view.BY_SEAT + 2 * players + seat, column]
+def copy_open(tables: Records) -> Records:
+    """The part of each table that is open to all."""
+    # As bytes, since NumPy copies records field by field.
+    starts = tables.view(np.uint8).reshape(len(tables), -1)[:, : OPEN.itemsize]
+    return starts.copy().view(OPEN).ravel()
+
+
+class LazyViews(Views):
+    """Views that pack a field when it is read, since most bots read two or three of them.
+
+    They are made from a `copy_open`, so they hold no secret and never go stale.
+    """
+
+    _source: tuple[Records, Records, int, int, Ints]
+    _known: dict[int, Ints]
+    of = Views.of
+
+    def __init__(self, rules: Rules, tables: Records, deal: int, lot: int, places: Ints) -> None:
+        source = (game_of(rules), tables, deal, lot, places)
+        for name, value in (("rules", rules), ("_rows", None), ("_source", source), ("_known", {})):
+            object.__setattr__(self, name, value)
+
+    @cached_property
+    def packed(self) -> Ints:  # type: ignore[override]
+        packed = np.empty((packed_rows(self.rules.players), len(self)), np.int64)
+        pack_views(*self._source, packed)
+        packed.setflags(write=False)
+        self._known.update(enumerate(packed[: view.BY_SEAT]))
+        return packed
+
+    def _field(self, row: int) -> Ints:
+        if row not in self._known:
+            values = self._known[row] = np.empty(len(self), np.int64)
+            _pack_field(*self._source, row, values)
+            values.setflags(write=False)
+        return self._known[row]
+
+    def __len__(self) -> int:
+        return len(self._source[-1])

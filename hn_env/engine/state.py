@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hn_env.engine.jit import inlined
 from hn_env.rules import DECK, MAX_PLAYERS, STAKES, Rules
 
 # Numba reads a record's fields as attributes, which no type can express.
@@ -24,16 +23,21 @@ GAME = np.dtype(
     align=True,
 )
 
+_OPEN = [
+    ("dealer", "i8"),
+    ("till", "i8"),
+    ("last_price", "i8"),
+    ("stakes", "i8", STAKES),
+    ("purses", "i8", MAX_PLAYERS),
+    ("scores", "i8", MAX_PLAYERS),
+    ("cards", "i1", MAX_PLAYERS),
+]
+# The start of a table, which is all that a view is made from.
+OPEN = np.dtype(_OPEN, align=True)
+
 TABLE = np.dtype(
     [
-        # Open to all.
-        ("dealer", "i8"),
-        ("till", "i8"),
-        ("last_price", "i8"),
-        ("stakes", "i8", STAKES),
-        ("purses", "i8", MAX_PLAYERS),
-        ("scores", "i8", MAX_PLAYERS),
-        ("cards", "i1", MAX_PLAYERS),
+        *_OPEN,
         ("lot_owners", "i1", DECK),
         # The last lot.
         ("buyer", "i8"),
@@ -50,15 +54,6 @@ TABLE = np.dtype(
     ],
     align=True,
 )
-
-USUAL_PLAYERS = Rules().players
-
-
-@inlined
-def usual_players() -> int:
-    """With a constant for the table's size, the compiler unrolls a kernel's loops over the seats."""
-    # Numba would compile the kernel's parts again for a literal, and this hides that it is one.
-    return int(np.int64(USUAL_PLAYERS))
 
 
 @lru_cache(maxsize=256)

@@ -1,8 +1,7 @@
 """A batch of tables that move in lockstep. One table is a batch of one."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,16 +12,16 @@ from hn_env.engine.history import HISTORY_SIZE, NOTES, note_tables, recall_table
 from hn_env.engine.ladder import climb_tables
 from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_tables, observe_views
 from hn_env.engine.pack_events import pack_events
-from hn_env.engine.pack_views import OPEN_BY_SEAT, copy_open, pack_views
+from hn_env.engine.pack_views import LazyViews, copy_open, pack_views
 from hn_env.engine.state import TABLE, Records, game_of
 from hn_env.engine.win_estimate import WIN_TRACK, track_wins
 from hn_env.errors import InputError
 from hn_env.events import LIMITS, TAKERS
 from hn_env.rules import STAKES, Rules
-from hn_env.view import BY_SEAT, Floats, Ints, Views, packed_rows
+from hn_env.view import Floats, Ints, Views, packed_rows
 
-# Up to this many views, one call for them all saves more than small arrays would.
-_FEW_VIEWS = 1024
+# From this many views on, packing only the fields that are read saves more than it costs.
+_MANY_VIEWS = 1024
 
 
 def _draws(seeds: ArrayLike, blocks: ArrayLike) -> tuple[NDArray[np.uint64], Ints]:
@@ -52,13 +51,6 @@ def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
 def _take(records: Records, rows: Ints) -> Records:
     # As bytes, since NumPy copies records field by field.
     return records.view(np.uint8).reshape(len(records), -1)[rows].view(records.dtype).ravel()
-
-
-def _pack(game: Records, seen: Ints, deal: int, lot: int, places: Ints, rows: int) -> Ints:
-    packed = np.empty((rows, len(places)), np.int64)
-    pack_views(game, seen, deal, lot, places, packed)
-    packed.setflags(write=False)
-    return packed
 
 
 class Tables:
@@ -139,7 +131,7 @@ class Tables:
         chips = _whole("limits", limits, (self.size, self.rules.players))
         kernels.sell_lot(self._game, self.state, self.deal, self.lot, chips)
         if self.notes is not None:
-            note_tables(self._game, self.state, self.deal, self.lot, np.zeros(1, TABLE), self.notes)
+            note_tables(self._game, self.state, self.deal, self.lot, self.notes)
         self.lot += 1
 
     def settle(self, added: ArrayLike | None = None) -> None:
@@ -160,22 +152,21 @@ class Tables:
         """The views from `places`, which are table × players + seat. By default, from all."""
         if places is None:
             places = np.arange(self.size * self.rules.players)
-        return Views(self.rules, self._packer()(places, packed_rows(self.rules.players)))
+        return Views(self.rules, self._pack(places))
 
-    def views_in_parts(self, places: Ints, parts: Sequence[slice]) -> Iterator[Views]:
-        """The views from each part of `places`, whose values by seat are packed only if read."""
-        rules, pack = self.rules, self._packer()
-        heads = pack(places, BY_SEAT) if len(places) <= _FEW_VIEWS else None
-        rows = packed_rows(rules.players)
-        for part in parts:
-            head = pack(places[part], BY_SEAT) if heads is None else heads[:, part]
-            yield Views._deferred(rules, head, partial(pack, places[part], rows))
+    def _pack(self, places: Ints) -> Ints:
+        packed = np.empty((packed_rows(self.rules.players), len(places)), np.int64)
+        pack_views(self._game, self.state, self.deal, self.lot, places, packed)
+        return packed
 
-    def _packer(self) -> Callable[[Ints, int], Ints]:
-        """It packs from a copy of what is open now, so it holds no secret and never goes stale."""
-        seen = np.empty((self.size, OPEN_BY_SEAT + 3 * self.rules.players), np.int64)
-        copy_open(self._game, self.state, seen)
-        return partial(_pack, self._game, seen, self.deal, self.lot)
+    def views_in_parts(self, places: Ints, parts: Sequence[slice]) -> list[Views]:
+        """The `views` from each part of `places`."""
+        rules = self.rules
+        if len(places) < _MANY_VIEWS:
+            packed = self._pack(places)
+            return [Views(rules, packed[:, part].copy()) for part in parts]
+        seen = copy_open(self.state)
+        return [LazyViews(rules, seen, self.deal, self.lot, places[part]) for part in parts]
 
     def observations(self, seats: int | None = None) -> Observations:
         """A row for each of the first `seats` seats of each table. By default, for all."""
@@ -188,10 +179,10 @@ class Tables:
 
     def observations_at(self, places: Ints) -> Observations:
         """A row for each of `places`, which are table × players + seat."""
-        packed, spare, out = self.views(places).packed, np.zeros(1, TABLE), self._blank(len(places))
+        packed, out = self.views(places).packed, self._blank(len(places))
         observe_views(self._game, packed, out)
         if self.notes is not None:
-            recall_views(self._game, packed, places // self.rules.players, spare, self.notes, out)
+            recall_views(self._game, packed, places // self.rules.players, self.notes, out)
         return out
 
     def _blank(self, rows: int) -> Observations:

@@ -45,6 +45,8 @@ def read_one(answer: Any, method: Callable[..., Any]) -> int:
 
 def by_row(answers: Any, size: int, method: Callable[..., Any]) -> NDArray[Any]:
     """A flat array of a batch's answers, which may have come as a column."""
+    if type(answers) is np.ndarray and answers.shape == (size,):
+        return answers
     if hasattr(answers, "detach"):
         # A tensor that tracks gradients refuses to be an array.
         answers = answers.detach().cpu()
@@ -58,12 +60,12 @@ def by_row(answers: Any, size: int, method: Callable[..., Any]) -> NDArray[Any]:
     if array.dtype.kind in "SU" and isinstance(answers, list):
         # One text among numbers has made texts of them all.
         return np.fromiter(answers, object)
-    return array if array.ndim == 1 else array.reshape(size)
+    return array.reshape(size)
 
 
 def read_all(array: NDArray[Any]) -> Ints | None:
     """The chips in `array` if it is plain that they are all bids. Else each must be read."""
     # argmin finds a NaN too, at a fraction of the cost of `all` on a small batch.
-    if (kind := array.dtype.kind) in "biuf" and array[array.argmin()] >= 0:
+    if (kind := array.dtype.kind) in "biuf" and array.item(array.argmin()) >= 0:
         return (array if kind == "i" else np.minimum(array, _CEILING)).astype(np.int64)
     return None

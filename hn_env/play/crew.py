@@ -12,7 +12,6 @@ from hn_env.bot import BatchBot, Bot, BotSource, bot_class, bot_name
 from hn_env.errors import BotError
 from hn_env.events import LOT, unpack_events
 from hn_env.play.answers import ALL_IN, by_row, read_all, read_one
-from hn_env.play.answers import NoBidError as NoBidError
 from hn_env.rules import Rules
 from hn_env.seeds import stream
 from hn_env.support.generators import OwnGenerators, seed_generators
@@ -20,7 +19,7 @@ from hn_env.view import Ints, View, Views
 
 # Their bots draw only from `rng`.
 _OUR_MODULES = ("hn_env.", "hn_agents.heuristics.", "hn_agents.trained.", "hn_train.")
-_chips = read_one
+_AS_THEY_ARE = nullcontext()
 
 # Told the exception, the view that caused it, and how many decisions it spoiled.
 FaultHandler = Callable[[Exception, View | None, int], None]
@@ -90,7 +89,7 @@ class LocalCrew:
     process, the caller's generators are put back after each call.
     """
 
-    _generators: AbstractContextManager[None] = nullcontext()
+    _generators: AbstractContextManager[None] = _AS_THEY_ARE
 
     def __init__(
         self,
@@ -133,6 +132,9 @@ class LocalCrew:
     def bid(self, views: Views) -> Ints:
         if self._overhears:
             self._bid_on = views
+        if self.batched and self.bots and self._generators is _AS_THEY_ARE:
+            # At one table, entering a context is a cost that shows.
+            return self._ask_batch(self.bots[0].bid_batch, views)
         with self._generators:
             if self.batched:
                 return self._ask_batch(self._built()[0].bid_batch, views)

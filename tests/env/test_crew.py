@@ -1,5 +1,6 @@
 """Wherever a bot plays, its answer is read in one way, and its randomness follows from the seed."""
 
+import pickle
 import random
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +13,8 @@ import torch
 from classroom import bot_file
 from hn_agents import Half
 from hn_agents.amending import amended
-from hn_env import BatchBot, Bot, BotError, Rules, Tables, record_match
+from hn_env import BatchBot, Bot, BotError, Rules, Tables, View, record_match
+from hn_env.engine.pack_views import LazyViews
 from hn_env.play.crew import LocalCrew
 from hn_env.play.seating import seat_bots
 from hn_tournaments import run_tournament
@@ -107,6 +109,29 @@ def test_rows_lead_the_tills_question_to_a_batch_bots_memory():
             dealing.append(np.flatnonzero(tables.dealers == 1).tolist())
         seating.step()
     assert asked == dealing
+
+
+def test_a_large_batchs_views_are_those_of_the_moment_whenever_they_are_read():
+    class Hoarding(BatchBot):
+        def bid_batch(self, views):
+            kept.append(views)
+            return self.rng.integers(9, size=len(views))
+
+    kept, expected, tables = [], [], Tables(Rules(deals=2), 0, range(400))
+    chart = np.random.default_rng(0).integers(2, size=(400, 6))
+    seating = seat_bots(tables, chart, [Half, Hoarding], 0)
+    while not tables.over:
+        expected += [tables.views(np.flatnonzero(chart))] * tables.selling
+        seating.step()
+    for views, then in zip(kept, expected, strict=True):
+        assert isinstance(views, LazyViews)
+        for name in (*View._fields[1:], "rows", "packed", "purse"):
+            assert np.array_equal(getattr(views, name), getattr(then, name))
+            assert name == "rows" or not getattr(views, name).flags.writeable
+        assert pickle.loads(pickle.dumps(views))[5] == then[5]
+    assert not {"key", "limits"} & set(kept[0]._source[1].dtype.names)
+    with pytest.raises(AttributeError, match="read-only"):
+        kept[0].packed = None
 
 
 DICE = "random.randint(0, 9) + np.random.randint(9) + np.random.normal() ** 2"

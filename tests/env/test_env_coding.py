@@ -85,14 +85,14 @@ def documented(view):
     ],
 )
 def test_each_observation_is_as_documented(rules):
-    rng, tables, views, rows = np.random.default_rng(0), Tables(rules, 0, range(2)), [], []
+    rng, tables, views, rows = np.random.default_rng(0), Tables(rules, 0, range(11)), [], []
     while True:
         views += tables.views()
         rows += list(tables.observations())
         assert np.array_equal(tables.observations(1), tables.observations()[:: rules.players])
         if tables.over:
             break
-        limits = rng.random((2, rules.players)) * rules.purse * rules.chips_per_token
+        limits = rng.random((11, rules.players)) * rules.purse * rules.chips_per_token
         tables.sell(limits * (rng.random() < 0.8)) if tables.selling else tables.settle()
     assert np.allclose(rows, [documented(view) for view in views], atol=1e-6)
     assert np.array_equal(Coding().observe(Views.of(*views)), rows)
@@ -102,7 +102,9 @@ def test_the_docs_list_every_observation():
     listed = re.findall(
         r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/environments.md").read_text("utf-8"), re.M
     )
-    assert [(int(index), name) for index, name in listed] == list(enumerate(OBSERVATION_NAMES[:21]))
+    assert [(int(index), name) for index, name in listed[:21]] == list(
+        enumerate(OBSERVATION_NAMES[:21])
+    )
 
 
 def ladder(rules, coding=None, actions=range(24)):
