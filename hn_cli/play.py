@@ -18,8 +18,11 @@ def play(
         ),
     ] = None,
     hint: Annotated[
-        str, Option(metavar="ENTRANT", help="The bot that advises you when you type h.")
-    ] = "tactician",
+        str | None,
+        Option(
+            metavar="ENTRANT", help="The bot that advises you when you type h. Default: master."
+        ),
+    ] = None,
     fast: Fast = False,
     save: Save = None,
     *,
@@ -29,14 +32,16 @@ def play(
 
     The bots named run in this process, with no isolation and no time limit.
     """
-    from hn_agents import load_bot
+    from hn_agents import Master, load_bot
     from hn_cli.table.match import play_match
     from hn_cli.table.pace import Pace
     from hn_env.seeds import settle_seed
 
     rules, seed = game.rules, settle_seed(game.seed)
     check_destination(save)
-    bots, adviser = fill_seats(opponents, rules.players - 1), load_bot(hint)
+    # By its class, since the name would mean a folder called master, where there is one.
+    adviser = Master if hint is None else load_bot(hint)
+    bots = fill_seats(opponents, rules.players - 1)
     try:
         match = play_match(rules, seed, bots, adviser, Pace(fast))
     except (EOFError, KeyboardInterrupt):

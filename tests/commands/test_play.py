@@ -86,6 +86,14 @@ def test_a_whole_match_with_mistakes_hints_and_the_till(tmp_path):
     assert skill + luck == pytest.approx(replay.raw_margins[0], abs=0.01)
 
 
+def test_hints_come_from_master_which_has_heard_the_match(tmp_path):
+    (tmp_path / "master").mkdir()
+    done = hn("play", "--seed", 1, input="h\n3\nh\nh built-in:master\nq\n", cwd=tmp_path)
+    _, by_default, by_name = re.findall(r"master would (.*)", done.stdout)
+    assert by_default == by_name
+    assert "was not told" not in done.stderr
+
+
 @pytest.mark.parametrize("typed", ["3\n", "q\n3\n"])
 def test_the_end_of_input_or_q_leaves_cleanly(typed, tmp_path):
     done = hn("play", "--save", tmp_path / "match.json", input=typed)
