@@ -28,6 +28,7 @@ HN = [sys.executable, "-P", "-m", "hn_cli"]
 # As often as the page asks. Unlike the page, these viewers fetch the whole body every time.
 POLL_SECONDS = 3
 GIVE_UP_SECONDS = 900
+VERDICT = re.compile(r": (ranked \d+|superseded)$")
 BOT = """from hn_env import Bot
 
 
@@ -85,7 +86,8 @@ def serving(folder: Path, participants: int, matches: int) -> Iterator[Server]:
                 print(line, end="", file=sys.stderr)
             else:
                 sys.exit("The server did not start.")
-            threading.Thread(target=sys.stderr.writelines, args=[process.stderr]).start()
+            troubles = (line for line in process.stderr if not VERDICT.search(line))
+            threading.Thread(target=sys.stderr.writelines, args=[troubles]).start()
             yield Server(found[0], tokens)
         finally:
             process.terminate()
@@ -152,10 +154,11 @@ def main() -> None:
             statuses = server.settled([server.upload(who) for who in range(options.league)])
             print(f"Filling the league: {dict(statuses)} in {time.monotonic() - began:.0f} s.")
             with watching(server.url, options.viewers) as seconds:
-                began = time.monotonic()
-                (status,) = server.settled([server.upload(0)])
-                waited = time.monotonic() - began
-                print(f"One upload to a league of {options.league}: {status} in {waited:.1f} s.")
+                for who in range(3):
+                    began = time.monotonic()
+                    (status,) = server.settled([server.upload(who)])
+                    waited = time.monotonic() - began
+                    print(f"An upload to a league of {options.league}: {status} in {waited:.1f} s.")
                 rush(server, folder, options.rush, seconds=options.rush)
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
     print(
