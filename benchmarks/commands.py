@@ -82,8 +82,13 @@ def tournament() -> Rate:
     return Rate(bids / cost.seconds, bids / PLAYERS / cost.seconds)
 
 
-def training(steps: int = 2_000_000) -> Rate:
+def training(steps: int = 2_000_000, *flags) -> Rate:
     """`hn train` at its defaults, evaluations and checkpoints included. Only the learner counts."""
     with tempfile.TemporaryDirectory() as folder:
-        cost = hn("train", "--out", folder, "--steps", steps, "--seed", 1)
+        cost = hn("train", "--out", folder, "--steps", steps, "--seed", 1, *flags)
     return Rate(steps / cost.seconds, steps / cost.seconds)
+
+
+def lookahead_training(steps: int = 2_000_000) -> Rate:
+    """The same with `--algo lookahead`, whose every step tries all the bids that differ."""
+    return training(steps, "--algo", "lookahead")

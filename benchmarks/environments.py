@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-SECONDS = 2.0
+SECONDS = 1.5
 
 
 class Rate(NamedTuple):
@@ -56,11 +56,11 @@ def batched_engine(seconds: float = SECONDS, batch: int = 2048) -> Rate:
     return measure(play, seconds)
 
 
-def vector_env(seconds: float = SECONDS, num_envs: int = 4096) -> Rate:
+def vector_env(seconds: float = SECONDS, num_envs: int = 4096, **options) -> Rate:
     """`gymnasium.make_vec`: a learner and five default opponents at each table."""
     import gymnasium
 
-    env = gymnasium.make_vec("hn_env:HighHopes-v0", num_envs=num_envs)
+    env = gymnasium.make_vec("hn_env:HighHopes-v0", num_envs=num_envs, **options)
     rules = env.rules
     env.action_space.seed(0)
     actions = [env.action_space.sample() for _ in range(rules.deals * rules.lots)]
@@ -75,6 +75,10 @@ def vector_env(seconds: float = SECONDS, num_envs: int = 4096) -> Rate:
         return steps * rules.players, steps
 
     return measure(play, seconds)
+
+
+def vector_env_with_history(seconds: float = SECONDS) -> Rate:
+    return vector_env(seconds, history=True)
 
 
 def gymnasium_env(seconds: float = SECONDS) -> Rate:

@@ -21,7 +21,9 @@ def test_a_rollout_is_the_episode_that_gymnasium_plays(options):
     env.set_seed(4)
     rollout = env.rollout(100)
     plain = gymnasium.make(ID, **options)
+    # TorchRL resets once to seed, and once more to begin.
     plain.reset(seed=4)
+    plain.reset()
     steps = [plain.step(action) for action in rollout["action"].numpy()]
     assert np.array_equal(rollout["next", "observation"], [step[0] for step in steps])
     assert rollout["next", "terminated"].ravel().tolist() == [step[2] for step in steps]
