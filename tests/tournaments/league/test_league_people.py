@@ -1,11 +1,9 @@
 """Rosters, namesakes, tokens and names."""
 
-import json
-
 import pytest
 from openpyxl import Workbook
 
-from cli import hn_here
+from cli import json_here
 from hn_env import InputError
 from hn_tournaments import league
 from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
@@ -120,9 +118,8 @@ def test_another_moodle_assignment_numbers_the_same_class_anew(cup):
         assert names(cup, *(moodle(name, i) for i, name in enumerate(people, first))) == people
 
 
-def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path, capsys):
-    hn_here("league", "invite", cup.folder, "North", "--json")
-    (first,) = json.loads(capsys.readouterr().out)
+def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path):
+    (first,) = json_here("league", "invite", cup.folder, "North")
     assert sign_in(cup, first["token"]).name == first["name"] == "North"
     stored = b"".join(file.read_bytes() for file in cup.folder.rglob("*") if file.is_file())
     assert first["token"].encode() not in stored

@@ -24,7 +24,7 @@ def cup(tmp_path):
 
 
 def hn_submit(path, cup, code=0):
-    hn_here("submit", path, "--to", cup, "--matches", 30, "--workers", 1, code=code)
+    return hn_here("submit", path, "--to", cup, "--matches", 30, "--workers", 1, code=code)
 
 
 def names(result):
@@ -84,10 +84,9 @@ def test_a_kill_at_any_step_leaves_whole_versions_and_standings(cup, tmp_path, m
 
 
 def test_replacing_an_entry_by_a_files_name_alone_ends_in_a_warning(cup, tmp_path, capsys):
-    hn_submit(bot_file(tmp_path / "bo.py", "return 7"), cup)
-    shown = capsys.readouterr()
-    assert "Stored bo as version 2, which replaces version 1." in shown.out
-    last = shown.err.splitlines()[-1]
+    shown = hn_submit(bot_file(tmp_path / "bo.py", "return 7"), cup)
+    assert "Stored bo as version 2, which replaces version 1." in shown
+    last = capsys.readouterr().err.splitlines()[-1]
     assert last.startswith("WARNING")
     assert "--name" in last
 
@@ -128,10 +127,9 @@ def test_ctrl_c_in_play_says_what_is_stored_and_how_to_play_it(cup, tmp_path, mo
         raise KeyboardInterrupt
 
     monkeypatch.setattr(standings, "start", interrupt)
-    hn_submit(bot_file(tmp_path / "cy.py", "return 7"), cup, code=130)
-    shown = capsys.readouterr()
-    assert "Stored cy as version 1." in shown.out
-    assert f"To play, run: hn submit --to {cup}" in shown.err
+    shown = hn_submit(bot_file(tmp_path / "cy.py", "return 7"), cup, code=130)
+    assert "Stored cy as version 1." in shown
+    assert f"To play, run: hn submit --to {cup}" in capsys.readouterr().err
     assert not league.status(cup).up_to_date
     with pytest.raises(InputError, match="not of today's entries"):
         league.grades(cup)

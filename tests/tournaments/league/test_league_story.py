@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cli import hn_here
+from cli import hn_here, json_here
 from handing_in import bot, zipped
 from hn_env import InputError, Rules
 from hn_tournaments import league, load_result, submit
@@ -117,12 +117,11 @@ def test_the_final_is_kept_apart_and_freezes_the_entries(course):
         league.final(course.cup, seed=6)
 
 
-def test_the_finals_own_command_repeats_it(course, tmp_path, capsys):
+def test_the_finals_own_command_repeats_it(course, tmp_path):
     copy = shutil.copytree(course.cup, tmp_path / "cup")
     words = course.final.command.replace(str(course.cup), str(copy)).split()[1:]
-    hn_here(*words, "--json")
     stored = json.loads((course.cup / "final/leaderboard.json").read_text())
-    assert json.loads(capsys.readouterr().out) == stored
+    assert json_here(*words) == stored
 
 
 def test_a_final_writes_its_report_again_and_tells_of_its_damage(course, tmp_path, caplog):
@@ -171,9 +170,8 @@ def test_a_feedback_page_has_only_its_own_errors_and_output(course):
     assert "costs 5 points" in pages["Student West"]
 
 
-def test_status_tells_the_whole_story(course, capsys):
-    hn_here("league", "status", course.cup)
-    shown = " ".join(capsys.readouterr().out.split())
+def test_status_tells_the_whole_story(course):
+    shown = " ".join(hn_here("league", "status", course.cup).split())
     for phrase in ("It has passed", "frozen", "Student West ranked, late 1", "SECRET_OF_BROKEN"):
         assert phrase in shown
     document = json.loads(json.dumps(league.status(course.cup).to_dict()))

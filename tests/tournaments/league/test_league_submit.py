@@ -15,15 +15,14 @@ from hn_tournaments import load_result, run_tournament, submit
 QUICK = {"rules": Rules(3), "baselines": False, "matches": 60, "workers": 1}
 
 
-def test_a_new_version_replaces_the_old_which_is_kept(tmp_path, capsys):
+def test_a_new_version_replaces_the_old_which_is_kept(tmp_path):
     cup = tmp_path / "cup"
     first = bot_file(tmp_path / "Вера.py", "return 0")
     rival = bot_file(tmp_path / "rival" / "bot.py", "return 2").parent
     assert submit([first, rival], cup, **QUICK).result["Вера"].rank == 2
 
     second = bot_file(tmp_path / "v2.py", "return 9")
-    hn_here("submit", second, "--name", "Вера", "--to", cup, "--workers", 1)
-    output = capsys.readouterr().out
+    output = hn_here("submit", second, "--name", "Вера", "--to", cup, "--workers", 1)
     assert "replaces version 1" in output
     assert [row.name for row in load_result(cup).leaderboard] == ["Вера", "rival"]
     assert "up 1" in output
