@@ -56,7 +56,7 @@ def _advice(error: BaseException) -> str:
             "Hand in data too, in one folder or zip with the bot, and find it from "
             "Path(__file__).parent"
         )
-    if isinstance(error, AttributeError) and re.match(r"Can't get attr.*'__main__'", str(error)):
+    if isinstance(error, AttributeError) and re.match(r"Can't get attr.*__main__'", str(error)):
         return (
             "The pickle was made by a script, whose classes it looks for in __main__. Define the "
             "class in a module that the bot imports"

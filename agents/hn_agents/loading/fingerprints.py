@@ -157,8 +157,9 @@ def _attributes(value: object) -> dict[str, object]:
 
 def _is_users(cls: type) -> bool:
     module = sys.modules.get(cls.__module__)
-    file = getattr(module, "__file__", None)
-    return is_users_file(file) if file else module is None or cls.__module__ == "__main__"
+    if module is None or cls.__module__ == "__main__":
+        return True
+    return is_users_file(getattr(module, "__file__", None) or "<frozen>")
 
 
 def _holds_state(cls: type) -> bool:

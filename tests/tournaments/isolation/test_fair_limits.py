@@ -1,5 +1,6 @@
 """A verdict depends on the bot, and not on the unit's size, the workers or the machine's load."""
 
+import errno
 import os
 
 import psutil
@@ -125,6 +126,21 @@ def test_a_quick_bots_memory_is_seen_wherever_it_is(tmp_path, action):
                 return 1
     """
     assert verdict(tmp_path, text, memory_mb=120).startswith("used more than its 120 MB of memory")
+
+
+def test_memory_is_still_held_to_where_shared_pages_cannot_be_told(tmp_path, monkeypatch):
+    def as_on_windows(process):
+        raise OSError(errno.EINVAL, "Invalid parameter")
+
+    monkeypatch.setattr(psutil.Process, "memory_full_info", as_on_windows)
+    text = f"""
+        import subprocess
+        CHILD = subprocess.Popen({HOLD})
+        MINE = b"x" * 2**26
+        class Pair(Bot):
+            def bid(self, view): return 1
+    """
+    assert "its 190 MB" in verdict(tmp_path, text, memory_mb=190)
 
 
 def test_what_earlier_units_left_in_memory_is_not_held_against_a_bot(tmp_path):

@@ -95,5 +95,5 @@ def test_a_hung_bot_and_its_detached_child_end_when_the_organiser_is_killed(tmp_
 def stays(process):
     try:
         return process.cmdline()[-1:] == ["stays"]
-    except psutil.Error:
+    except trees.UNREADABLE:
         return False

@@ -28,7 +28,7 @@ class Reaper:
         try:
             process = psutil.Process(pid)
             self._tell("watch", pid, trees.started(process))
-        except (psutil.Error, OSError):
+        except trees.UNREADABLE:
             raise StoppedError("One of the run's own processes was killed.") from None
         return process
 

@@ -15,6 +15,8 @@ from pathlib import Path
 
 import psutil
 
+# Of a process that is starting or ending, Windows gives errors that psutil passes on as they are.
+UNREADABLE = (psutil.Error, OSError)
 _LISTS_CHILDREN = Path(f"/proc/self/task/{os.getpid()}/children").exists()
 
 
@@ -30,12 +32,12 @@ def _children(parent: psutil.Process) -> Iterator[psutil.Process]:
     if _LISTS_CHILDREN:
         # A hundred times as fast as looking through every process.
         for pid in b" ".join(of_each_thread(parent, "children")).split():
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 yield psutil.Process(int(pid))
         return
     # Windows keeps a dead parent's id. psutil passes over a "child" older than the process that is
     # asked, so each generation is asked for its own.
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         yield from parent.children()
 
 
@@ -55,14 +57,14 @@ def kill_trees(roots: Iterable[psutil.Process]) -> None:
     for process in walk(roots):
         doomed.append(process)
         # So that it starts no other between the search and the kill.
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process.suspend()
     for process in dict.fromkeys([*doomed, *roots]):
         # A group outlives its leader, and its id is not given out again while it lasts.
         if sys.platform != "win32" and (process.is_running() or not psutil.pid_exists(process.pid)):
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process.kill()
 
 
@@ -83,7 +85,7 @@ def _reap() -> None:
     for line in sys.stdin:
         match json.loads(line):
             case ["watch", pid, start]:
-                with suppress(psutil.Error):
+                with suppress(*UNREADABLE):
                     if started(process := psutil.Process(pid)) == start:
                         processes[pid] = process
             case ["forget", pid]:

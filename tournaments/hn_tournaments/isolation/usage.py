@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from hn_tournaments.isolation.trees import of_each_thread, walk
+from hn_tournaments.isolation.trees import UNREADABLE, of_each_thread, walk
 
 _LINUX = sys.platform == "linux"
 # No machine is taken to be more times slower than the clock than this, so that every wait ends.
@@ -54,7 +54,7 @@ class Family:
         """Without a search for new members, which outside Linux goes through every process."""
         with_reaped, self.resident = 0.0, 0
         for process in self.members:
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 times = process.cpu_times()
                 self._own_seconds[process] = times.user + times.system
                 with_reaped += sum(times[:4])
@@ -71,9 +71,9 @@ class Family:
 
     def has_ended(self) -> bool:
         """Whether the first process is gone, though its children may hold its pipes open."""
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             return self.root not in self.members or self.root.status() == psutil.STATUS_ZOMBIE
-        return True
+        return not self.root.is_running()
 
     def has_work(self) -> bool:
         """False if all of it is asleep. Waiting for a turn on a busy machine is not sleep."""
@@ -97,18 +97,18 @@ class Family:
     def _shared_once(self) -> int:
         total = 0
         for process in self.members:
-            with suppress(psutil.Error):
+            with suppress(*UNREADABLE):
                 try:
                     memory = process.memory_full_info()
                     total += getattr(memory, "pss", memory.uss)
-                except psutil.AccessDenied:
+                except (psutil.AccessDenied, OSError):
                     total += process.memory_info().rss
         return total
 
 
 def _peak(process: psutil.Process) -> int:
     """The most that it has had resident, or on macOS what it has now."""
-    with suppress(psutil.Error, OSError):
+    with suppress(*UNREADABLE):
         if not _LINUX:
             memory = process.memory_info()
             return int(getattr(memory, "peak_wset", memory.rss))
