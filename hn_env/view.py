@@ -87,7 +87,7 @@ class Views:
     last_price = _Row(LAST_PRICE)
 
     def __init__(self, rules: Rules, packed: Ints, rows: Ints | None = None) -> None:
-        packed.setflags(False)
+        packed.setflags(write=False)
         _set_rules(self, rules)
         _set_packed(self, packed)
         _set_rows(self, rows)

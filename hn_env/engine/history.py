@@ -66,7 +66,7 @@ NOTES = np.dtype(
         *((name, "f4", _SEATS) for name in _BY_SEAT),
     ]
 )
-# The table in hand.
+# The table that is being worked on, and what is worked out for its seats.
 _SEEN = np.dtype(
     [
         ("dealer", "i8"),

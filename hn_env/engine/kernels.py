@@ -15,7 +15,7 @@ from hn_env.rules import DECK, STAKES, Rules
 from hn_env.view import Ints
 
 # With a constant for the table's size, the compiler unrolls the loops over its seats.
-USUAL_PLAYERS = Rules().players
+_USUAL_PLAYERS = Rules().players
 
 
 @compiled
@@ -50,8 +50,8 @@ def _pay(game: Record, table: Record, seat: int, chips: int) -> None:
 @compiled
 def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints) -> None:
     game = games[0]
-    if game.players == USUAL_PLAYERS:
-        _sell(game, USUAL_PLAYERS, tables, deal, lot, limits)
+    if game.players == _USUAL_PLAYERS:
+        _sell(game, _USUAL_PLAYERS, tables, deal, lot, limits)
     else:
         _sell(game, game.players, tables, deal, lot, limits)
 

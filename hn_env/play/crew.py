@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -64,7 +63,6 @@ def listens(cls: type[Bot]) -> bool:
     return _observes(cls) or cls._overhears()
 
 
-@lru_cache(maxsize=256)
 def _is_ours(cls: type[Bot]) -> bool:
     return all(ancestor.__module__.startswith(_OUR_MODULES) for ancestor in cls.__mro__[:-1])
 

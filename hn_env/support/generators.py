@@ -61,8 +61,8 @@ def _torch_generator() -> Any:
 
 
 def _save(last: _States | None) -> _States:
-    bits, torch = np.random.get_bit_generator(), _torch_generator()
-    twister = None
+    bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
+    torch, twister = _torch_generator(), None
     if isinstance(bits, np.random.MT19937):
         twister = ctypes.string_at(bits.ctypes.state_address, _TWISTER_BYTES)
     # NumPy takes longer to give its state than a whole step takes, so ask only if it has moved.

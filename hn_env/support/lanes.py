@@ -2,9 +2,11 @@
 
 Lanes have Python's arithmetic, comparisons, `abs`, `min` and `max`, with each other and with
 plain numbers. A result is float32 if all its operands are, and otherwise float64, so it is the
-very number that a loop would give. Numba vectorises a loop only now and then, and this always is.
+very number that a loop would give. Numba's own vectoriser leaves most loops over records scalar.
 Nothing here checks its bounds, and every array must be contiguous.
 """
+
+# mypy: disable-error-code="import-untyped, untyped-decorator"
 
 import operator
 from collections.abc import Callable
