@@ -17,7 +17,7 @@ from pathlib import Path
 
 from hn_tournaments import run_tournament
 
-MATCHES = 300
+MATCHES = 100
 LOOPS = {"idle": 0, "busy": 4}
 
 _HEADER = """\
