@@ -19,24 +19,28 @@ def chromium():
         pytest.skip("There is no Chromium on the PATH.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
+            executable_path=path, args=["--disable-background-networking", "--disable-gpu"]
         )
 
 
 @contextmanager
 def watched_page(browser, origin="file:", viewport=PHONE, **options):
-    """A page that must run without an error, ask nothing of anyone but `origin`, and fit."""
-    page = browser.new_page(viewport=viewport, **options)
+    with browser.new_page(viewport=viewport, **options) as page, watching(page, origin):
+        yield page
+
+
+@contextmanager
+def watching(page, origin="file:"):
+    """The page must run without an error, ask nothing of anyone but `origin`, and fit."""
     page.set_default_timeout(120_000)
     trouble = []
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("dialog", lambda dialog: trouble.append(dialog))
     page.on("console", lambda said: _is_harmless(said) or trouble.append(said.text))
     page.on("request", lambda asked: asked.url.startswith(origin) or trouble.append(asked.url))
-    yield page
+    yield
     assert not trouble, trouble
     assert fits(page)
-    page.close()
 
 
 def _is_harmless(said):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import made_up
-from browsing import PROJECTOR, chromium, fits, violations, watched_page
+from browsing import PHONE, PROJECTOR, chromium, fits, violations, watching
 from hn_agents import Half, Pacer, Random
 from hn_env import Rules
 from hn_tournaments import run_tournament, write_report
@@ -35,15 +35,18 @@ def named(bot, name):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def page():
+    """One for all the tests, since a new one costs more than most of them do."""
     with chromium() as browser:
-        yield browser
+        yield browser.new_page(offline=True)
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(page, tmp_path):
     """Opens a folder's report, or a result's, on a phone and offline."""
-    with watched_page(browser, offline=True) as page:
+    page.set_viewport_size(PHONE)
+    page.emulate_media(media="screen", color_scheme="light")
+    with watching(page):
 
         def open_report(source):
             if not isinstance(source, Path):

@@ -74,7 +74,7 @@ def _field_means(habits: Sequence[Habit], players: int) -> list[float | None]:
 def sample(replay: "Replay | Mapping[str, Any]") -> dict[str, Any]:
     """For `sample.js`. It has no seed, from which the run's other draws could be worked out."""
     document = replay if isinstance(replay, Mapping) else replay.to_dict()
-    rules, copies = Rules(**document["rules"]), Counter(document["names"])
+    rules, copies = Rules(**document["rules"]), Counter[str](document["names"])
     return {
         "names": [
             f"{name} (seat {seat})" if copies[name] > 1 else name

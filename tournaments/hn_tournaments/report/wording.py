@@ -163,7 +163,7 @@ def short_names(names: Sequence[str], width: int, size: Callable[[str], int] = l
     alike = defaultdict(list)
     for name in names:
         alike[cut(name)].append(name)
-    short = {}
+    short: dict[str, str] = {}
     for same, group in alike.items():
         differs = (at for at, each in enumerate(zip(*group, strict=False)) if len(set(each)) > 1)
         telling = next(differs, None)
