@@ -61,7 +61,7 @@ def _same_play(names: Sequence[str], entrants: list[int], likeness: float, posit
     return Flag(
         "same_play",
         group,
-        f"Look at {', '.join(most)} and {last}: they bid alike.",
+        f"{', '.join(most)} and {last} bid alike.",
         (
             f"On the same {positions:,} positions their bids were {share} alike.",
             "One may be a copy, though a simple idea can occur to several people.",
@@ -97,7 +97,7 @@ def _feeding(
     return Flag(
         "feeds",
         (giver, taker),
-        f"Look at {giver} and {taker}: the first may be feeding the second.",
+        f"{giver} may be feeding {taker}.",
         (
             f"In the {matches:,} matches that they shared, {giver} did {-loss:.2f} ± "
             f"{halves[0]:.2f} worse, and {taker} {gain:.2f} ± {halves[1]:.2f} better, than their "
