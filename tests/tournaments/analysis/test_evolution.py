@@ -7,7 +7,7 @@ import pytest
 
 from browsing import chromium, violations, watched_page
 from classroom import after, bot_file
-from cli import hn
+from cli import hn_here
 from hn_agents import Half, Random
 from hn_env import InputError, Rules
 from hn_tournaments import evolve, load_blocks, load_result, run_tournament
@@ -186,9 +186,9 @@ def test_a_wrong_request_is_refused(options, message):
         evolve(**{"entrants": FIELD, **QUICK, **options})
 
 
-def test_the_command_prints_the_shares():
-    shown = hn("evolve", "pass", "half", "--no-baselines", "--players", 3, "--workers", 1).stdout
-    assert shown.splitlines()[3].split()[:2] == ["half", "100.0%"]
+def test_the_command_prints_the_shares(capsys):
+    hn_here("evolve", "pass", "half", "--no-baselines", "--players", 3, "--workers", 1)
+    assert capsys.readouterr().out.splitlines()[3].split()[:2] == ["half", "100.0%"]
 
 
 def test_the_page_draws_each_invasion_and_is_accessible(stored):

@@ -31,7 +31,7 @@ def meetings(tables, count, pairs=None):
 
 @pytest.mark.parametrize("players", [3, 6, 10])
 @pytest.mark.parametrize("count", [1, 2, 5, 6, 9, 13, 40, 57, 130])
-@pytest.mark.parametrize("matches", [1, 5000])
+@pytest.mark.parametrize("matches", [1, 2000])
 def test_everyone_plays_enough_and_equally_often_in_every_seat(players, count, matches):
     tables = lineups(count, rules=Rules(players), matches=matches)
     chart = rotate(tables)

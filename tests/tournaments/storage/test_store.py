@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cli import ROOT, hn, hn_json
+from cli import ROOT, hn_here
 from hn_agents import BUILT_INS, Half
 from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament, write_report
@@ -40,12 +40,13 @@ def change(folder, statement, *values):
         assert database.execute(statement, values).rowcount
 
 
-def test_the_printed_command_reproduces_the_run():
+def test_the_printed_command_reproduces_the_run(capsys):
     rules = Rules.preset("cash", players=3, deals=2)
     result = run_tournament(
         ["fair", "random"], baselines=False, rules=rules, format="duels", rank_by="wins", matches=90
     )
-    assert hn_json(*shlex.split(result.command)[1:]) == json.loads(json.dumps(result.to_dict()))
+    hn_here(*shlex.split(result.command)[1:], "--json")
+    assert json.loads(capsys.readouterr().out) == plain(result.to_dict())
 
 
 def test_results_of_format_1_open_whole():
@@ -60,7 +61,8 @@ def test_results_of_format_1_open_whole():
 
 
 def test_a_file_that_is_not_ours_or_is_newer_is_explained(tmp_path):
-    assert "holds no tournament" in hn("report", tmp_path, code=1).stderr
+    with pytest.raises(InputError, match="holds no tournament"):
+        load_result(tmp_path)
     path = tmp_path / store.FILE_NAME
     path.write_text("These are not the results.\n" * 99)
     with pytest.raises(InputError, match="not a database"):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from itertools import permutations
+from math import ceil
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +16,8 @@ from hn_tournaments.results import Interval
 from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
 
 RESAMPLES = 400
+# Bounds the memory that the resamples take.
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,11 @@ def figures(
     payoffs_ci = [[[(low, high) for low, high in mixes] for mixes in row] for row in ends]
 
     rng = np.random.default_rng(stream(seed, "resampling"))
-    others = (_resample(means, errors, rng) for _ in range(RESAMPLES))
-    resampled = np.array([log_fixation(each, population, selection) for each in others])
+    others = np.array([_resample(means, errors, rng) for _ in range(RESAMPLES)])
+    parts = min(ceil(RESAMPLES * len(names) ** 2 * population / _CELLS_AT_ONCE), RESAMPLES)
+    resampled = np.concatenate(
+        [log_fixation(part, population, selection) for part in np.array_split(others, parts)]
+    )
     logs = log_fixation(means, population, selection)
     shares = long_run_shares(logs)
     fixations_ci = np.exp(_ends(logs, resampled))
