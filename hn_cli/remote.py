@@ -67,7 +67,8 @@ def _show_place(upload: dict[str, Any], rows: list[dict[str, Any]]) -> None:
     """Its row, among its neighbours."""
     from hn_tournaments import RankedRow
 
-    ranked = [RankedRow(**row | {"worst_case": None}) for row in rows if row["rank"]]
+    no_duel: dict[str, Any] = {"worst_case": None}
+    ranked = [RankedRow(**row | no_duel) for row in rows if row["rank"]]
     for place, row in enumerate(ranked):
         if row.name == upload["entrant"]:
             out.print(f"\nRank {row.rank} of {len(ranked)}.\n", style="bold")
