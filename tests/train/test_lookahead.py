@@ -56,10 +56,12 @@ def test_a_few_trials_give_the_price_and_the_buyer_of_every_bid(auction):
 
 @pytest.mark.parametrize(
     ("auction", "add_proceeds", "scoring"),
-    itertools.product(
-        ("english", "first_price"),
-        ("if_ahead", "always", "never", "ask"),
-        ("winnings", "stakes", "profit"),
+    list(
+        itertools.product(
+            ("english", "first_price"),
+            ("if_ahead", "always", "never", "ask"),
+            ("winnings", "stakes", "profit"),
+        )
     ),
 )
 def test_under_any_rules_looking_ahead_leaves_the_match_as_it_was(auction, add_proceeds, scoring):
