@@ -11,6 +11,7 @@ import pytest
 
 from classroom import bot_file
 from cli import ROOT, hn
+from hn_tournaments import settings
 from hn_tournaments.league.config import Charter
 from hn_train import Settings
 
@@ -68,15 +69,15 @@ def test_the_commands_run(page, desk):
 
 
 def test_the_training_settings_load():
-    (settings,) = blocks(ROOT / "docs" / "training.md", "toml")
-    assert Settings.from_dict(tomllib.loads(settings)).games[0].auction == "first_price"
+    (text,) = blocks(ROOT / "docs" / "training.md", "toml")
+    assert Settings.from_dict(tomllib.loads(text)).games[0].auction == "first_price"
 
 
 @pytest.mark.parametrize("page", ["league.md", "competition.md"])
 def test_a_leagues_settings_load(page, tmp_path):
-    (settings,) = blocks(ROOT / "docs" / page, "toml")
-    (file := tmp_path / "tournament.toml").write_text(settings, encoding="utf-8")
-    assert Charter.load(file) != Charter()
+    (text,) = blocks(ROOT / "docs" / page, "toml")
+    (file := tmp_path / "tournament.toml").write_text(text, encoding="utf-8")
+    assert Charter.load(file) != Charter.of(settings.Settings())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
