@@ -120,9 +120,10 @@ def test_a_run_of_format_1_resumes_on_the_design_that_it_began_with(tmp_path, mo
     crowd = [type(f"Bot{number}", (Half,), {}) for number in range(81)]
     options = {"rules": Rules(3, deals=1), "matches": 432, "seed": 1, "in_process": True}
     options |= {"baselines": False, "out": tmp_path}
-    with monkeypatch.context() as earlier, pytest.raises(KeyboardInterrupt):
-        earlier.setattr(launch, "DESIGN", 1)
+    monkeypatch.setattr(launch, "DESIGN", 1)
+    with pytest.raises(KeyboardInterrupt):
         run_tournament(crowd, **options, progress=stop)
+    monkeypatch.undo()
     change(tmp_path, "DELETE FROM facts WHERE name = 'design'")
     change(tmp_path, "PRAGMA user_version = 1")
     resumed = run_tournament(crowd, **options, resume=True)

@@ -121,9 +121,6 @@ def _begin(
     screened = launch.by_name(screen(entries, settings.rules, seed, executor))
     out = [(each.entrant.name, each.verdict.summary) for each in screened if each.verdict]
     _require_a_field(len(screened) - len(out), out)
-    if folder:
-        for name in (page.PAGE, page.DOCUMENT):
-            (folder / name).unlink(missing_ok=True)
     # The laps of each mix, or None until a pilot has found them.
     laps = None
     if matches is not None:

@@ -65,6 +65,9 @@ class ReviewedBot:
         """As it was reviewed, and with the modules and data that a lone file uses."""
         snapshot = self._original.snapshot
         reviewed, home = self._scratch / str(snapshot.copy), Path(snapshot.source.location)
+        if reviewed.name == FOLDER_ENTRY:
+            # Or else the new folder would look like a collection of entrants.
+            folder /= reviewed.stem
         copy_submission(reviewed, folder / reviewed.name)
         if snapshot.source.kind == "file" and not snapshot.detached:
             for file in files_beside(home):

@@ -29,7 +29,7 @@ from hn_tournaments.stats.feeding import fair_share
 from hn_tournaments.stats.intervals import half_width
 
 MAX_TIPS = 4
-# The heats that choose one tip: how many changes run in each at most, and on what part of `matches`.
+# The heats that choose one tip: the most changes in each, and on what part of `matches`.
 HEATS = ((len(SITUATIONS) * len(CHANGES), 1 / 55), (30, 1 / 14), (8, 1 / 4), (2, 3 / 4))
 # Of the first tip's first heat, so many run again for the later tips.
 RETRIED = 90
