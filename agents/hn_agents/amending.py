@@ -7,7 +7,7 @@ from typing import Any, SupportsFloat
 
 from hn_agents.loading.importing import load_bot
 from hn_env import Bot, View, Views
-from hn_env.bot import BotSource, bot_class, bot_name, is_bot
+from hn_env.bot import BotSource, bot_class, bot_name
 from hn_env.play.answers import NoBidError, by_row, read_one
 from hn_env.play.crew import answers_in_batches
 
@@ -20,7 +20,7 @@ def amended(
     `limit` is in whole chips, and at most the purse. The original still hears every event, and
     still answers in batches if it did. Its answer about the till is left alone.
     """
-    source = original if is_bot(original) else load_bot(original)
+    source = load_bot(original) if isinstance(original, str | os.PathLike) else original
     base: Any = bot_class(source)
 
     def amend(view: View, answer: Any) -> Any:
@@ -48,4 +48,5 @@ def amended(
     methods: dict[str, Any] = {"bid_batch": bid_batch} if answers_in_batches(base) else {"bid": bid}
     if source is not base:
         methods |= {"__init__": copy_state, "name": bot_name(source)}
-    return type(base)(f"Amended{base.__name__}", (base,), methods)
+    amended_class: type[Bot] = type(base)(f"Amended{base.__name__}", (base,), methods)
+    return amended_class

@@ -11,7 +11,7 @@ from hn_agents import load_bot, load_bots
 from hn_env import Bot, InputError, Rules, record_match
 from hn_env.bot import bot_name
 from hn_tournaments import duel, run_tournament
-from hn_tournaments.entrants.intake import distinct_names
+from hn_tournaments.entrants.naming import distinct_names
 
 PLAIN = "from hn_env import Bot\nclass MyBot(Bot):\n    def bid(self, view):\n        return 7\n"
 DATACLASS = """

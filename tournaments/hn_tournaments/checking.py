@@ -10,7 +10,8 @@ from hn_env import Rules, Tables
 from hn_env.play.seating import Seating
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
-from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.entrant_crew import Spent
 from hn_tournaments.execution.keeper import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.launch import start

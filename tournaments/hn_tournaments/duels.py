@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
-from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.launch import Progress, prepare
 from hn_tournaments.execution.main_loop import Contest
 from hn_tournaments.execution.screening import Screened, only_bot, screen

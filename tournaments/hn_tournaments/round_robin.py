@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hn_env import InputError, Rules
-from hn_tournaments.entrants.intake import EntrantLike, as_list
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.launch import Progress, play_out, start
 from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.session import Run

@@ -186,9 +186,9 @@ def test_a_wrong_request_is_refused(options, message):
         evolve(**{"entrants": FIELD, **QUICK, **options})
 
 
-def test_the_command_prints_the_shares(capsys):
-    hn_here("evolve", "pass", "half", "--no-baselines", "--players", 3, "--workers", 1)
-    assert capsys.readouterr().out.splitlines()[3].split()[:2] == ["half", "100.0%"]
+def test_the_command_prints_the_shares():
+    shown = hn_here("evolve", "pass", "half", "--no-baselines", "--players", 3, "--workers", 1)
+    assert shown.splitlines()[3].split()[:2] == ["half", "100.0%"]
 
 
 def test_the_page_draws_each_invasion_and_is_accessible(stored):

@@ -180,4 +180,4 @@ def test_status_tells_the_whole_story(course):
     assert {"kind": "same_play", "entrants": ["Student South", "pass"]} in [
         {"kind": flag["kind"], "entrants": sorted(flag["entrants"])} for flag in document["flags"]
     ]
-    assert "they bid alike" in shown
+    assert "bid alike." in shown

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from cli import ROOT, hn_here
+from cli import ROOT, json_here
 from hn_agents import BUILT_INS, Half
 from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament, write_report
@@ -40,13 +40,12 @@ def change(folder, statement, *values):
         assert database.execute(statement, values).rowcount
 
 
-def test_the_printed_command_reproduces_the_run(capsys):
+def test_the_printed_command_reproduces_the_run():
     rules = Rules.preset("cash", players=3, deals=2)
     result = run_tournament(
         ["fair", "random"], baselines=False, rules=rules, format="duels", rank_by="wins", matches=90
     )
-    hn_here(*shlex.split(result.command)[1:], "--json")
-    assert json.loads(capsys.readouterr().out) == plain(result.to_dict())
+    assert json_here(*shlex.split(result.command)[1:]) == plain(result.to_dict())
 
 
 def test_results_of_format_1_open_whole():

@@ -12,11 +12,8 @@ from hn_agents import BUILT_INS
 from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.finding import EntrantLike, Found, find
-from hn_tournaments.entrants.naming import clean_name, distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot, snapshot_object, take_snapshot
 from hn_tournaments.settings import MAX_ENTRANTS
-
-__all__ = ["Entrant", "EntrantLike", "Entry", "Intake", "as_list", "clean_name", "distinct_names"]
 
 
 def as_list(entrants: Iterable[EntrantLike] | EntrantLike) -> list[EntrantLike]:

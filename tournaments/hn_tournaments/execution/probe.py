@@ -29,7 +29,7 @@ def _script(rules: Rules) -> Ints:
     rng = np.random.RandomState(0)
     # Timid tables and wild ones, with some passing.
     temper = rng.uniform(200, 1_200, (shape[1], 1))
-    return (temper * rng.uniform(-0.2, 1, shape).clip(0)).astype(np.int64)
+    return np.asarray(temper * rng.uniform(-0.2, 1, shape).clip(0), np.int64)
 
 
 def _bids(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.launch import claim
 from hn_tournaments.execution.session import Run
 from hn_tournaments.storage.resume import same_run

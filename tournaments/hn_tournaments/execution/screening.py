@@ -10,7 +10,8 @@ import numpy as np
 from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_env.seeds import stream
-from hn_tournaments.entrants.intake import Entrant, Entry, distinct_names
+from hn_tournaments.entrants.intake import Entrant, Entry
+from hn_tournaments.entrants.naming import distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.keeper import TRIAL_BIDS

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hn_agents.trained.policy import Policy, Tensors
@@ -87,7 +88,7 @@ class LookaheadLearner:
             played.append((step, decision, rewards, ended))
 
         # TD(λ), backwards. The mixed strategy's value stands in for the luck of its own draws.
-        onward = (
+        onward: NDArray[np.floating] = (
             self._decide(arena, len(played), rng).expected
             if not ended.all()
             else np.zeros(1, np.float32)
@@ -129,7 +130,7 @@ class LookaheadLearner:
                     column.index_select(0, rows) for column in lessons
                 )
                 error = nn.functional.mse_loss(self.critic(positions)[:, 0], targets)
-                error.backward()
+                torch.autograd.backward(error)
                 log_odds = self.actor(observations).log_softmax(dim=1)
                 odds = log_odds.exp()
                 if not actor_waits:

@@ -17,7 +17,8 @@ from hn_env.seeds import settle_seed, stream
 from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.data.columns import Columns, Part, write_parquet
 from hn_tournaments.analysis.data.decisions import decisions_in
-from hn_tournaments.entrants.intake import EntrantLike, as_list
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.keeper import Hire
 from hn_tournaments.execution.screening import only_bot, screen
 from hn_tournaments.execution.session import Run

@@ -13,8 +13,8 @@ from hn_env.view import Floats
 
 def _log_choose(count: Floats | int, chosen: Floats | int) -> Floats:
     """Minus infinity where there is no way to choose."""
-    ways: Floats = special.gammaln(count + 1) - special.gammaln(chosen + 1)
-    return ways - special.gammaln(count - chosen + 1)
+    ways = special.gammaln(count + 1) - special.gammaln(chosen + 1)
+    return np.asarray(ways - special.gammaln(count - chosen + 1))
 
 
 def _own_kind(population: int, players: int) -> Floats:

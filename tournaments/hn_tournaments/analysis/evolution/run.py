@@ -15,7 +15,8 @@ from hn_env.view import Ints
 from hn_tournaments.analysis.evolution import page
 from hn_tournaments.analysis.evolution.mixes import LAP, Mix, Mixes, Payoffs, every_mix
 from hn_tournaments.analysis.evolution.outcome import Evolution, figures
-from hn_tournaments.entrants.intake import EntrantLike, Entry, as_list
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import Entry, as_list
 from hn_tournaments.execution import launch
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol

@@ -18,7 +18,8 @@ from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
 from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, follow
 from hn_tournaments.analysis.review.trials import HERO, Trials
-from hn_tournaments.entrants.intake import EntrantLike, Entry
+from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.screening import Screened, only_bot, screen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.report import wording

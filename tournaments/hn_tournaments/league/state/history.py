@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hn_agents import BUILT_INS
 from hn_env.support.formats import Format
 from hn_tournaments.entrants import submissions
-from hn_tournaments.entrants.intake import clean_name
+from hn_tournaments.entrants.naming import clean_name
 from hn_tournaments.entrants.submissions import DamagedError, Submission
 from hn_tournaments.league.deadline import now
 from hn_tournaments.league.state import ledger
