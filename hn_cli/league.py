@@ -14,6 +14,7 @@ from typer import Argument, Option, Typer
 
 from hn_cli import leaderboard, options
 from hn_cli.terminal import err, out, plain, print_json
+from hn_env.support.shell import quoted
 from hn_env.support.text import printable
 from hn_tournaments import league as leagues
 
@@ -68,7 +69,7 @@ def init(
         print_json({"folder": str(settings.parent), "settings": str(settings)})
     else:
         _say(f"Started a league. Its settings are in {settings}, which you can edit.")
-        _say(f"Next, hand bots in: hn submit PATH --to {folder}")
+        _say(f"Next, hand bots in: hn submit PATH --to {quoted(folder)}")
 
 
 @league.command()
@@ -92,7 +93,7 @@ def invite(
         _say("  ".join(printable(text) for text in (each.token, each.name, each.email) if text))
     if invitations:
         err.print("Keep these: only their hashes are stored. Invite someone again for a new one.")
-        err.print(plain(f"They are for uploads to: hn serve {folder}"), soft_wrap=True)
+        err.print(plain(f"They are for uploads to: hn serve {quoted(folder)}"), soft_wrap=True)
 
 
 @league.command()
@@ -144,7 +145,7 @@ def _facts(found: "Status", folder: Path) -> Iterator[str]:
     if found.queue:
         yield f"Uploads in the queue: {len(found.queue)}."
     if not found.up_to_date:
-        yield f"The standings are out of date. To play them, run: hn submit --to {folder}"
+        yield f"The standings are out of date. To play them, run: hn submit --to {quoted(folder)}"
 
 
 @league.command()

@@ -14,6 +14,7 @@ from hn_cli import leaderboard, options
 from hn_cli.league import Matches, Running
 from hn_cli.terminal import err, out, plain, print_json
 from hn_env import InputError
+from hn_env.support.shell import quoted
 
 if TYPE_CHECKING:
     from hn_tournaments.league import Verdict
@@ -80,7 +81,7 @@ def submit(
             _show_verdicts(verdicts)
         _show_warnings(verdicts)
         if verdicts or (stopped and not entrants):
-            _tell(f"Stored, but not played yet. To play, run: hn submit --to {to}")
+            _tell(f"Stored, but not played yet. To play, run: hn submit --to {quoted(to)}")
         elif stopped:
             _tell("Stopped. Run the same command again: what is stored already stays as it is.")
         if stopped:

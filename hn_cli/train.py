@@ -1,6 +1,5 @@
 """`hn train`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,7 @@ from typer import Exit, Option
 from hn_cli.options import Json, Preset, Rule, Seed, rule_changes
 from hn_cli.terminal import err, out, plain, print_json
 from hn_cli.training_progress import progress_bar, scores, scores_as_json
+from hn_env.support.shell import quoted
 
 if TYPE_CHECKING:
     from hn_train import Evaluation, Family, Run, Settings
@@ -106,7 +106,7 @@ def train(
     }
     settings = _gather_settings(flags, changes, config, resume)
     several = seeds is not None or (resume and FamilyFolder(settings.out).file.exists())
-    place = shlex.quote(str(settings.out))
+    place = quoted(settings.out)
     try:
         with progress_bar("Training") as show:
             trained: Family | Run

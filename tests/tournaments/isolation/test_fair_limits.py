@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 
 import psutil
 import pytest
@@ -84,6 +85,7 @@ PLANNER = """
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Its CPU clock ticks every 16 ms.")
 @pytest.mark.parametrize(("seconds", "reason"), [(0.0006, None), (0.0015, "too slow")])
 def test_a_bot_may_spend_a_matchs_time_at_its_start(tmp_path, seconds, reason):
     """A match allows 1 ms, and its first bid 0.25. The bank covers a screening, but no unit."""

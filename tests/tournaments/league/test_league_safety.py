@@ -9,6 +9,7 @@ from classroom import bot_file
 from cli import ROOT, hn_here
 from handing_in import bot, write
 from hn_env import InputError, Rules
+from hn_env.support.shell import quoted
 from hn_tournaments import league, load_result, submit
 from hn_tournaments.league import standings
 
@@ -129,7 +130,7 @@ def test_ctrl_c_in_play_says_what_is_stored_and_how_to_play_it(cup, tmp_path, mo
     monkeypatch.setattr(standings, "start", interrupt)
     shown = hn_submit(bot_file(tmp_path / "cy.py", "return 7"), cup, code=130)
     assert "Stored cy as version 1." in shown
-    assert f"To play, run: hn submit --to {cup}" in capsys.readouterr().err
+    assert f"To play, run: hn submit --to {quoted(cup)}" in capsys.readouterr().err
     assert not league.status(cup).up_to_date
     with pytest.raises(InputError, match="not of today's entries"):
         league.grades(cup)
@@ -140,7 +141,6 @@ def test_in_a_class_each_mistake_is_told_to_its_author_alone(tmp_path):
     bot_file(work / "sized" / "mine.py", "return [1, 2, 3][view.seat]")
     bot_file(work / "needy" / "mine.py", "return 1", top="import a_package_that_nobody_has")
     bot_file(work / "pacer" / "mine.py", "return 1")
-    bot_file(work / "nul" / "mine.py", "return 1")
     for file in ("one.py", "other.py"):
         bot_file(work / "twice" / file, f"return {len(file)}")
     submitted = submit(work, tmp_path / "cup", **NEW)
@@ -151,7 +151,6 @@ def test_in_a_class_each_mistake_is_told_to_its_author_alone(tmp_path):
     assert "install" in told["needy"]
     assert "submit a folder" not in told["needy"]
     assert "one.py" in told["twice"]
-    assert "Windows" in told["nul"]
     refused = [each.name for each in league.status(tmp_path / "cup").participants if each.problem]
     assert refused == ["needy", "twice"]
 

@@ -160,6 +160,7 @@ def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_pa
     tests = runpy.run_path(str(paths[2]), run_name="__main__")
     assert (tests["RULES"], tests["LIMITS"]) == (rules, limits)
 
+    pytest.importorskip("torch")
     asked = []
     monkeypatch.setattr("sys.argv", ["train.py"])
     monkeypatch.setattr(

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 import shutil
 from types import SimpleNamespace
 
@@ -119,7 +120,8 @@ def test_the_final_is_kept_apart_and_freezes_the_entries(course):
 
 def test_the_finals_own_command_repeats_it(course, tmp_path):
     copy = shutil.copytree(course.cup, tmp_path / "cup")
-    words = course.final.command.replace(str(course.cup), str(copy)).split()[1:]
+    _, *words = shlex.split(course.final.command)
+    words[words.index(str(course.cup))] = copy
     stored = json.loads((course.cup / "final/leaderboard.json").read_text())
     assert json_here(*words) == stored
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -10,7 +11,7 @@ from cli import ROOT, hn_here
 from handing_in import bot, write, zipped
 from hn_agents import load_bots
 from hn_env import InputError, Rules
-from hn_tournaments import load_result, run_tournament, submit
+from hn_tournaments import league, load_result, run_tournament, submit
 
 QUICK = {"rules": Rules(3), "baselines": False, "matches": 60, "workers": 1}
 
@@ -69,13 +70,30 @@ def test_a_competition_of_format_1_plays_by_its_own_settings(tmp_path):
 
 
 def test_in_a_collection_each_authors_folder_names_the_bot(tmp_path):
-    for path in ("north/work/bot.py", "south/work/bot.py", "east/mine.py", "a?b/mine.py", "top.py"):
+    for path in ("north/work/bot.py", "south/work/bot.py", "east/mine.py", "top.py"):
         bot_file(tmp_path / "class" / path, "return 1")
     submitted = submit(tmp_path / "class", tmp_path / "cup", **QUICK)
     assert set(submitted.accepted) == {"north", "south", "east", "top"}
-    assert [report.name for report in submitted.refused] == ["a?b"]
     with pytest.raises(InputError, match="is a competition"):
         load_bots(tmp_path / "cup")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't make these folders.")
+def test_a_name_that_windows_cannot_store_is_refused_alone(tmp_path):
+    for name in ("north", "nul", "a?b"):
+        bot_file(tmp_path / "class" / name / "mine.py", "return 1")
+    submitted = submit(tmp_path / "class", tmp_path / "cup", **QUICK)
+    assert set(submitted.accepted) == {"north"}
+    assert {report.name for report in submitted.refused} == {"nul", "a?b"}
+    assert "Windows" in {each.name: each.message for each in submitted.verdicts}["nul"]
+    assert [each.name for each in league.status(tmp_path / "cup").participants] == ["north"]
+
+
+def test_a_command_that_we_suggest_can_be_pasted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert 'hn submit PATH --to "spring cup"' in hn_here("league", "init", "spring cup")
+    with pytest.raises(InputError, match='hn league init "a&b"'):
+        league.status("a&b")
 
 
 def test_names_that_would_clash_or_escape_are_refused(tmp_path):

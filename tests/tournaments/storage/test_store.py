@@ -13,6 +13,7 @@ import pytest
 from cli import ROOT, json_here
 from hn_agents import BUILT_INS, Half
 from hn_env import InputError, Rules
+from hn_env.support import shell
 from hn_tournaments import load_result, run_tournament, write_report
 from hn_tournaments.execution import launch
 from hn_tournaments.execution.final import play_final
@@ -195,6 +196,6 @@ def test_the_command_names_the_baselines_of_its_day_and_how_the_bots_ran(tmp_pat
 )
 def test_a_word_is_quoted_for_every_shell_or_else_for_this_one(word, posix, windows, monkeypatch):
     for platform, expected in (("linux", posix), ("win32", windows)):
-        monkeypatch.setattr(command, "sys", SimpleNamespace(platform=platform))
-        assert command.quoted(word) == expected
+        monkeypatch.setattr(shell, "sys", SimpleNamespace(platform=platform))
+        assert shell.quoted(word) == expected
     assert shlex.split(posix) == [word]

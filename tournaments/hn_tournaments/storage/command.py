@@ -1,12 +1,10 @@
 """The command that repeats a stored run."""
 
-import re
-import shlex
-import sys
 from dataclasses import asdict
 
 from hn_agents import BUILT_INS
 from hn_env import Rules
+from hn_env.support.shell import quoted
 from hn_tournaments.settings import Limits, Settings
 from hn_tournaments.storage.sqlite import Facts
 
@@ -44,16 +42,3 @@ def _tournament(facts: Facts, settings: Settings) -> list[str]:
         words += [f"--{name.replace('_', '-')}", value] * (value != getattr(usual, name))
     words += ["--sandbox"] * facts["sandbox"] + ["--in-process"] * facts["in_process"]
     return [*words, "--matches", str(settings.matches)]
-
-
-def quoted(word: str) -> str:
-    """For every common shell where that can be done, and otherwise for this system's.
-
-    Double quotes mean the same to sh, cmd and PowerShell, but for a few characters.
-    """
-    if re.fullmatch(r"[\w+=:./-]+", word):
-        return word
-    if sys.platform == "win32":
-        # Backslashes before the closing quote would escape it.
-        return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
-    return shlex.quote(word) if re.search(r'[$`\\"!]', word) else f'"{word}"'

@@ -10,6 +10,7 @@ from pathlib import Path
 from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_env.replay.match import Replay
+from hn_env.support.shell import quoted
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.results import Final, Result
 from hn_tournaments.schedule.blocks import Blocks
@@ -20,7 +21,7 @@ from hn_tournaments.stats.flags import find_flags
 from hn_tournaments.stats.intervals import ALPHA
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.tally import Tally
-from hn_tournaments.storage.command import quoted, repeat_command
+from hn_tournaments.storage.command import repeat_command
 from hn_tournaments.storage.sqlite import Facts, Store
 
 # Each fact, as it is before the run gets that far, or in a run that has no use for it.
@@ -178,5 +179,5 @@ def load_result(folder: str | os.PathLike[str]) -> Result:
             return record.result()
     raise InputError(
         f"{folder} holds an evolution, which has no leaderboard. To rebuild its page, run: "
-        f"hn evolve --out {quoted(os.fspath(folder))} --resume"
+        f"hn evolve --out {quoted(folder)} --resume"
     )

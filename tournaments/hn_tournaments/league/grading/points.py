@@ -7,6 +7,7 @@ from pathlib import Path
 from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError
 from hn_env.support.files import write_whole
+from hn_env.support.shell import quoted
 from hn_tournaments.league import finals, standings
 from hn_tournaments.league.config import Points
 from hn_tournaments.league.grading.feedback import reviews, write_feedback
@@ -65,13 +66,15 @@ def _basis(league: League) -> tuple[Result | None, dict[str, int] | None]:
     if plan := finals.frozen(league):
         result = finals.final_result(league)
         if not (result and result.finished):
-            raise InputError(f"The final is unfinished. Run: hn league final {league.folder}")
+            raise InputError(
+                f"The final is unfinished. Run: hn league final {quoted(league.folder)}"
+            )
         return result, plan.versions
     result = league.result()
     if standings.needs_settling(league) or (not result and (league.folder / RESULTS_FILE).exists()):
         raise InputError(
             "The standings are not of today's entries and settings. First run hn league final "
-            f"{league.folder}, or hn submit --to {league.folder}"
+            f"{quoted(league.folder)}, or hn submit --to {quoted(league.folder)}"
         )
     _log.warning("No final has been played, so these grades are of the standings as they are.")
     return result, None

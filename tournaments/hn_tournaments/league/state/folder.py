@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError
 from hn_env.support.files import read_toml, write_whole
+from hn_env.support.shell import quoted
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.submissions import KEPT_SETTINGS
 from hn_tournaments.faults import StoppedError
@@ -57,7 +58,9 @@ class League:
         """Raises unless there is a league, with sound settings that agree with those `fixed`."""
         league = cls(Path(path).expanduser())
         if not league.exists:
-            raise InputError(f"{path} is not a league. Start one with: hn league init {path}")
+            raise InputError(
+                f"{path} is not a league. Start one with: hn league init {quoted(path)}"
+            )
         league.agreed_charter(**fixed)
         return league
 
