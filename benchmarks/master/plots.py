@@ -4,17 +4,20 @@ Usage: python benchmarks/master/plots.py [rivals] [trade_off]
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from training import COMMON, FOLDER, OPPONENTS, attacker, finished
+from training import COMMON, FOLDER, OPPONENTS, finished
 
 from hn_agents import BUILT_INS, Master, load_bot
 from hn_env import BatchBot, Rules, Tables
 from hn_env.play.seating import seat_bots
 from hn_tournaments import run_tournament
-from hn_train import Settings, evaluate
+from hn_train import Settings, train_best_response
+from hn_train.runs.folder import RunFolder
 
 RULES = Rules()
 MATCHES = 4_000
@@ -78,36 +81,48 @@ def variant(self_share):
     """Master, trained on at six players with another share of self-play."""
     changes = {"players": 6, "steps": 4_000_000, "learning_rate": 0.004, "entropy": 0.01, "seed": 4}
     run = {"out": FOLDER / f"self-play-{self_share:.0%}", "start_from": "master"}
-    return finished(Settings(opponents=OPPONENTS, self_share=self_share, **run, **COMMON | changes))
+    folder = finished(
+        Settings(opponents=OPPONENTS, self_share=self_share, **run, **COMMON | changes)
+    )
+    # The newest policy, since the run keeps master for as long as that wins head to head.
+    file = folder / "newest.safetensors"
+    file.write_bytes(RunFolder(folder).checkpoint().snapshots[-1].to_bytes())
+    return file
 
 
-def lead_and_weakness(policy):
-    """On each measure: its lead on the champion in master's place, and what an attacker gets."""
+def lead(policy):
+    """On the champion, in tokens and in points, when it takes master's place in the round robin."""
     bot = load_bot(policy)
     field = [name for name in BUILT_INS if name != "master"]
     result = run_tournament([bot, *field], baselines=False, seed=2)
     ours, theirs = result[bot.name], result["champion"]
-    tokens, wins = (
-        evaluate(attacker(policy, aim), bot, matches=20_000, seed=2) for aim in ("margin", "wins")
-    )
-    return (
-        (tokens.margin.mean, ours.margin - theirs.margin),
-        (100 * (wins.win_share.mean - 1 / 6), 100 * (ours.win_share - theirs.win_share)),
-    )
+    return ours.margin - theirs.margin, 100 * (ours.win_share - theirs.win_share)
+
+
+def weakness(policy, objective):
+    """What `hn exploit` gains at its defaults, in tokens or in points."""
+    score = train_best_response(policy, objective=objective, seed=2).score
+    return score.margin.mean if objective == "margin" else 100 * (score.win_share.mean - 1 / 6)
 
 
 def trade_off():
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     both = figure.subplots(1, 2)
-    for self_share in (0.0, 0.65, 1.0):
-        points = lead_and_weakness(variant(self_share))
-        print(self_share, np.round(points, 3).tolist(), flush=True)
-        for axes, point in zip(both, points, strict=True):
-            axes.scatter(*point, label=f"{self_share:.0%} self-play")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        none, only = pool.map(variant, (0.0, 1.0))
+        policies = {"no self-play": none, "master: 65% self-play": "master", "only self-play": only}
+        attacks = [pool.map(weakness, [each] * 2, ("margin", "wins")) for each in policies.values()]
+        for (label, policy), gains in zip(policies.items(), attacks, strict=True):
+            points = list(zip(gains, lead(policy), strict=True))
+            print(label, np.round(points, 3).tolist(), flush=True)
+            for axes, point in zip(both, points, strict=True):
+                axes.scatter(*point, label=label)
     for axes, title in zip(both, ("Margin, in tokens", "Win share, in points"), strict=True):
         axes.set(title=title, xlabel="what an attacker gains", ylabel="its lead on the champion")
-        axes.set(xlim=(0, None), ylim=(0, None))
-    both[0].legend(frameon=False, loc="lower right")
+        axes.update_datalim([(0, 0)])
+    figure.legend(
+        *both[0].get_legend_handles_labels(), frameon=False, loc="outside lower center", ncols=3
+    )
     saved(figure, "trade-off")
 
 
