@@ -15,8 +15,10 @@ from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.support.lanes import (
     SQUARE,
     Lanes,
+    copy_padded,
     copy_run,
     load,
+    prefetch,
     single,
     spread,
     store,
@@ -43,18 +45,21 @@ OBSERVATION_NAMES = (
 )
 """The name of each value of an observation, in order."""
 OBSERVATION_SIZE = len(OBSERVATION_NAMES)
-_SEAT_AT = len(_OF_TABLE)
-_EACH_AT = _SEAT_AT + len(_OF_SEAT)
-_EACH = len(_OF_EACH)
+_SEAT_AT, _SEAT, _EACH = len(_OF_TABLE), len(_OF_SEAT), len(_OF_EACH)
+_EACH_AT, _EACH_SIZE = _SEAT_AT + _SEAT, _EACH * MAX_PLAYERS
+# A table's values are its own, those of each seat that is asked for, and then all the seats' twice
+# over, so that every rotation is one run.
+_MOST_VALUES = -(-(_SEAT_AT + _SEAT * MAX_PLAYERS + 2 * _EACH_SIZE) // SQUARE) * SQUARE
+# A large batch's rows outgrow the cache, so their memory is asked for a little before it is written.
+_CACHE_LINE, _ROWS_AHEAD = 16, 6
 
 # Tables are worked on in groups, with a lane each. float64 holds any amount of money exactly.
 _GROUP = np.dtype(
     [
         *((name, "f8", SQUARE) for name in ("deal", "lot", "dealer", "stakes", "till", "price")),
         *((name, "f8", (MAX_PLAYERS, SQUARE)) for name in ("purses", "cards", "scores")),
-        # The values of each seat, and then one seat's whole observation.
-        ("each", "f4", (_EACH * MAX_PLAYERS, SQUARE)),
-        ("values", "f4", (OBSERVATION_SIZE, SQUARE)),
+        ("values", "f4", (_MOST_VALUES, SQUARE)),
+        ("by_table", "f4", (SQUARE, _MOST_VALUES)),
     ]
 )
 
@@ -118,35 +123,47 @@ def _observe(
     store(values, 10, squash(mean_purse, purse_scale))
     store(values, 11, squash(dealers_cards * players - cards, float(players)))
 
-    for seat in range(players):
-        # Against the table's mean, with value and scale times `players` to keep them whole.
-        held = load(group.cards, seat, SQUARE) * players - cards
-        score = load(group.scores, seat, SQUARE) * players - scores
-        store(group.each, _EACH * seat, squash(load(group.purses, seat, SQUARE), purse_scale))
-        store(group.each, _EACH * seat + 1, squash(held, float(players)))
-        store(group.each, _EACH * seat + 2, squash(score, score_scale * players))
-
     for seat in range(seats):
+        at = _SEAT_AT + _SEAT * seat
         purse, score = load(group.purses, seat, SQUARE), load(group.scores, seat, SQUARE)
         wait = where(dealer > seat, seat + players, seat) - dealer
         richest_rival = where(purse == rich1, rich2, rich1)
-        store(values, _SEAT_AT, wait == 0)
-        store(values, _SEAT_AT + 1, single(wait) / single(players))
-        store(values, _SEAT_AT + 2, deal + where(wait == 0, players, wait) < game.deals)
-        store(values, _SEAT_AT + 3, contrast(purse, mean_purse))
-        store(values, _SEAT_AT + 4, contrast(purse, richest_rival))
-        store(values, _SEAT_AT + 5, contrast(purse, where(purse < rich2, rich2, rich3)))
-        store(values, _SEAT_AT + 6, contrast(purse, dealers_purse))
-        store(values, _SEAT_AT + 7, max(min(purse - richest_rival, 1), -1))
-        store(values, _SEAT_AT + 8, squash(score - where(score == top1, top2, top1), score_scale))
-        # This seat's values come first, and the rest in turn after it.
-        before, after = _EACH * SQUARE * seat, _EACH * SQUARE * (players - seat)
-        copy_run(values, _EACH_AT * SQUARE, group.each, before, after)
-        copy_run(values, _EACH_AT * SQUARE + after, group.each, 0, before)
-        start, step = (row + seat) * out.shape[1], seats * out.shape[1]
-        for wanted in range(0, OBSERVATION_SIZE, SQUARE):
-            first = min(wanted, OBSERVATION_SIZE - SQUARE)
-            transpose(out, start + first, step, size, values, first)
+        store(values, at, wait == 0)
+        store(values, at + 1, single(wait) / single(players))
+        store(values, at + 2, deal + where(wait == 0, players, wait) < game.deals)
+        store(values, at + 3, contrast(purse, mean_purse))
+        store(values, at + 4, contrast(purse, richest_rival))
+        store(values, at + 5, contrast(purse, where(purse < rich2, rich2, rich3)))
+        store(values, at + 6, contrast(purse, dealers_purse))
+        store(values, at + 7, max(min(purse - richest_rival, 1), -1))
+        store(values, at + 8, squash(score - where(score == top1, top2, top1), score_scale))
+
+    each_at, seated = _SEAT_AT + _SEAT * seats, _EACH * players
+    for seat in range(players):
+        purse = squash(load(group.purses, seat, SQUARE), purse_scale)
+        # Against the table's mean, with value and scale times `players` to keep them whole.
+        held = squash(load(group.cards, seat, SQUARE) * players - cards, float(players))
+        score = squash(load(group.scores, seat, SQUARE) * players - scores, score_scale * players)
+        for turn in range(2):
+            at = each_at + _EACH * seat + seated * turn
+            store(values, at, purse)
+            store(values, at + 1, held)
+            store(values, at + 2, score)
+
+    # The rows are written whole and in order, which memory takes far faster than scattered pieces.
+    by_table = group.by_table
+    for first in range(0, each_at + seated + _EACH * (seats - 1), SQUARE):
+        transpose(by_table, first, _MOST_VALUES, values, first)
+    for table in range(size):
+        at = table * _MOST_VALUES
+        for seat in range(seats):
+            to = (row + table * seats + seat) * out.shape[1]
+            for line in range(0, OBSERVATION_SIZE, _CACHE_LINE):
+                prefetch(out, to + _ROWS_AHEAD * out.shape[1] + line)
+            copy_run(out, to, by_table, at, _SEAT_AT)
+            copy_run(out, to + _SEAT_AT, by_table, at + _SEAT_AT + _SEAT * seat, _SEAT)
+            in_turn = at + each_at + _EACH * seat
+            copy_padded(out, to + _EACH_AT, by_table, in_turn, seated, _EACH_SIZE)
 
 
 @compiled

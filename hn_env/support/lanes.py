@@ -181,17 +181,15 @@ _ROUNDS = (
 
 
 @intrinsic
-def transpose(
-    typing: Any, target: Any, at: Any, step: Any, count: Any, source: Any, first: Any
-) -> Any:
-    """`transpose(target, at, step, count, source, first)`, of a `source` that is `SQUARE` wide.
+def transpose(typing: Any, target: Any, at: Any, step: Any, source: Any, first: Any) -> Any:
+    """`transpose(target, at, step, source, first)`, of a `source` that is `SQUARE` wide.
 
-    Take `SQUARE` of its rows from `first` on, and write the first `count` of their columns into
-    the flat `target`, at `at`, `at + step`, and so on.
+    Take `SQUARE` of its rows from `first` on, and write their columns into the flat `target`, at
+    `at`, `at + step`, and so on.
     """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        to, at, step, count, origin, first = values
+        to, at, step, origin, first = values
         vector, number = context.get_value_type(_Lanes(source.dtype, SQUARE)), at.type
         start = builder.mul(first, number(SQUARE))
         top = _address(context, builder, source, origin, start, vector)
@@ -201,14 +199,12 @@ def transpose(
                 pair = rows[row], rows[row + apart]
                 rows[row] = _shuffle(builder, *pair, picks)
                 rows[row + apart] = _shuffle(builder, *pair, [pick + further for pick in picks])
-        # Backwards, so that a column that isn't wanted can go where the first then covers it.
-        for column in reversed(range(SQUARE)):
-            wanted = builder.icmp_signed("<", number(column), count)
-            offset = builder.select(wanted, builder.mul(step, number(column)), number(0))
+        for column in range(SQUARE):
+            offset = builder.mul(step, number(column))
             place = _address(context, builder, target, to, builder.add(at, offset), vector)
             builder.store(rows[column], place, align=4)
 
-    return types.void(target, *[types.intp] * 3, source, types.intp), build
+    return types.void(target, types.intp, types.intp, source, types.intp), build
 
 
 @intrinsic
@@ -225,3 +221,47 @@ def copy_run(typing: Any, target: Any, at: Any, source: Any, start: Any, count: 
         cgutils.raw_memcpy(builder, to, origin, values[4], target.dtype.bitwidth // 8)
 
     return types.void(target, types.intp, source, types.intp, types.intp), build
+
+
+@intrinsic(prefer_literal=True)
+def copy_padded(
+    typing: Any, target: Any, at: Any, source: Any, start: Any, count: Any, width: Any
+) -> Any:
+    """`copy_padded(target, at, source, start, count, width)`: `copy_run`, and zeros up to `width`.
+
+    `width` is a constant, and that many values of `source` are read.
+    """
+    lanes, last = _Lanes(target.dtype, SQUARE), width.literal_value - SQUARE
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector, number = context.get_value_type(lanes), values[1].type
+        end = _cast(context, builder, values[4], types.intp, lanes)
+        # In whole vectors, of which the last overlaps, since an odd width compiles badly.
+        for first in (*range(0, last, SQUARE), last):
+            to, origin = (
+                _address(context, builder, kind, array, builder.add(place, number(first)), vector)
+                for kind, array, place in ((target, *values[:2]), (source, *values[2:4]))
+            )
+            places = vector([float(first + lane) for lane in range(SQUARE)])
+            kept, run = builder.fcmp_ordered("<", places, end), builder.load(origin, align=4)
+            builder.store(builder.select(kept, run, vector(None)), to, align=4)
+
+    return types.void(target, types.intp, source, types.intp, types.intp, width), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """`prefetch(array, at)`: begin to bring that place of a flat array into the cache.
+
+    It is only a hint, so the place may lie beyond the array's end.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = _address(context, builder, array, *values, context.get_data_type(array.dtype))
+        to_write, keep_near, as_data = map(ir.IntType(32), (1, 3, 1))
+        arguments = [builder.bitcast(place, cgutils.voidptr_t), to_write, keep_near, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, arguments)
+
+    return types.void(array, types.intp), build
