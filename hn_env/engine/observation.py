@@ -50,8 +50,8 @@ _EACH_AT, _EACH_SIZE = _SEAT_AT + _SEAT, _EACH * MAX_PLAYERS
 # A table's values are its own, those of each seat that is asked for, and then all the seats' twice
 # over, so that every rotation is one run.
 _MOST_VALUES = -(-(_SEAT_AT + _SEAT * MAX_PLAYERS + 2 * _EACH_SIZE) // SQUARE) * SQUARE
-# A large batch's rows outgrow the cache, so their memory is asked for a little before it is written.
-_CACHE_LINE, _ROWS_AHEAD = 16, 6
+# A large batch outgrows the cache, so each row's memory is asked for before it is written.
+_ROWS_AHEAD = 6
 
 # Tables are worked on in groups, with a lane each. float64 holds any amount of money exactly.
 _GROUP = np.dtype(
@@ -158,8 +158,7 @@ def _observe(
         at = table * _MOST_VALUES
         for seat in range(seats):
             to = (row + table * seats + seat) * out.shape[1]
-            for line in range(0, OBSERVATION_SIZE, _CACHE_LINE):
-                prefetch(out, to + _ROWS_AHEAD * out.shape[1] + line)
+            prefetch(out, to + _ROWS_AHEAD * out.shape[1], OBSERVATION_SIZE)
             copy_run(out, to, by_table, at, _SEAT_AT)
             copy_run(out, to + _SEAT_AT, by_table, at + _SEAT_AT + _SEAT * seat, _SEAT)
             in_turn = at + each_at + _EACH * seat

@@ -19,7 +19,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 # For annotations: no Python type can express one.
 Lanes = Any
-SQUARE = 8
+# Four float64s fill 256 bits. Any wider, and some processors slow their clock for all that follows.
+SQUARE = 4
+_CACHE_LINE = 64
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -173,11 +175,7 @@ def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 # Each round of a transposition shuffles the rows that are this far apart: the first of a pair
 # takes these lanes of the two, and the second takes those this much further on.
-_ROUNDS = (
-    (2, [0, 8, 1, 9, 4, 12, 5, 13], 2),
-    (1, [0, 8, 1, 9, 4, 12, 5, 13], 2),
-    (4, [0, 1, 2, 3, 8, 9, 10, 11], 4),
-)
+_ROUNDS = ((2, [0, 4, 1, 5], 2), (1, [0, 4, 1, 5], 2))
 
 
 @intrinsic
@@ -231,37 +229,40 @@ def copy_padded(
 
     `width` is a constant, and that many values of `source` are read.
     """
-    lanes, last = _Lanes(target.dtype, SQUARE), width.literal_value - SQUARE
+    lanes = _Lanes(target.dtype, 256 // target.dtype.bitwidth)
+    last = width.literal_value - lanes.count
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         vector, number = context.get_value_type(lanes), values[1].type
         end = _cast(context, builder, values[4], types.intp, lanes)
         # In whole vectors, of which the last overlaps, since an odd width compiles badly.
-        for first in (*range(0, last, SQUARE), last):
+        for first in (*range(0, last, lanes.count), last):
             to, origin = (
                 _address(context, builder, kind, array, builder.add(place, number(first)), vector)
                 for kind, array, place in ((target, *values[:2]), (source, *values[2:4]))
             )
-            places = vector([float(first + lane) for lane in range(SQUARE)])
+            places = vector([float(first + lane) for lane in range(lanes.count)])
             kept, run = builder.fcmp_ordered("<", places, end), builder.load(origin, align=4)
             builder.store(builder.select(kept, run, vector(None)), to, align=4)
 
     return types.void(target, types.intp, source, types.intp, types.intp, width), build
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """`prefetch(array, at)`: begin to bring that place of a flat array into the cache.
+@intrinsic(prefer_literal=True)
+def prefetch(typing: Any, array: Any, at: Any, count: Any) -> Any:
+    """`prefetch(array, at, count)`: begin to bring `count` items of a flat array into the cache.
 
-    It is only a hint, so the place may lie beyond the array's end.
+    `count` is a constant. It is only a hint, so the items may lie beyond the array's end.
     """
+    items = count.literal_value
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = _address(context, builder, array, *values, context.get_data_type(array.dtype))
-        to_write, keep_near, as_data = map(ir.IntType(32), (1, 3, 1))
-        arguments = [builder.bitcast(place, cgutils.voidptr_t), to_write, keep_near, as_data]
-        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        start = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        options = [ir.IntType(32)(option) for option in (1, 3, 1)]  # To write, near, as data.
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *(each.type for each in options)])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, arguments)
+        size = items * context.get_abi_sizeof(context.get_data_type(array.dtype))
+        for line in range(0, size, _CACHE_LINE):
+            builder.call(hint, [builder.gep(start, [values[1].type(line)]), *options])
 
-    return types.void(array, types.intp), build
+    return types.void(array, types.intp, count), build
