@@ -1,7 +1,7 @@
 """A small study: does looking ahead make a better bidder than PPO?
 
 It trains both methods over three seeds, ranks them, tests the difference, attacks the better one,
-and asks which survives in a population. That takes about ten minutes on two cores.
+and asks which survives in a population. That takes five to ten minutes on two cores.
 
 Usage: python study.py [FOLDER] [SCALE]. A SCALE below 1 shrinks every budget, for a quick try.
 """
@@ -58,7 +58,8 @@ def test_difference(result):
         )
         test = ttest_ind(first, second, equal_var=False)
         low, high = test.confidence_interval()
-        print(f"The lead in {measure}: {low:+.3f} to {high:+.3f}, p = {test.pvalue:.2g} by Welch")
+        lead = f"{result.families[0].name}'s lead in {measure}"
+        print(f"{lead}: {low:+.3f} to {high:+.3f}, p = {test.pvalue:.2g} by Welch")
 
 
 def middle_seed(result, family):
