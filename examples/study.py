@@ -89,7 +89,8 @@ def draw(result, evolution):
     runs, shares = figure.subplots(1, 2)
     for family in result.families:
         rows = [result[name] for name in family.members]
-        runs.scatter([r.margin for r in rows], [100 * r.win_share for r in rows], label=family.name)
+        style = {"label": family.name, "color": f"C{evolution.names.index(family.name)}"}
+        runs.scatter([r.margin for r in rows], [100 * r.win_share for r in rows], **style)
     runs.set(xlabel="margin", ylabel="win share, %", title="Each seed in the round robin")
     strengths = [10 ** (power / 10) for power in range(-30, 11)]
     shares.semilogx(strengths, [evolution.shares_at(s) for s in strengths], label=evolution.names)

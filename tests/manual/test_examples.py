@@ -53,7 +53,7 @@ def test_a_stock_sb3_policy_enters_a_tournament(tmp_path):
 def test_the_study_runs_from_training_to_its_figures(tmp_path):
     command = [sys.executable, EXAMPLES / "study.py", tmp_path, "0.005"]
     shown = subprocess.check_output(command, text=True, timeout=400)
-    assert len(re.findall(r"The lead in .* by Welch", shown)) == 2
+    assert len(re.findall(r"'s lead in .* by Welch", shown)) == 2
     shares = re.findall(r"holds the population (\d+)%", shown)
     assert sum(map(int, shares)) == pytest.approx(100, abs=2)
     assert (tmp_path / "study.png").read_bytes().startswith(b"\x89PNG")
