@@ -21,7 +21,7 @@ from hn_env.engine.pack_views import lots_left
 from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
 from hn_env.rules import MAX_PLAYERS
-from hn_env.support.lanes import Lanes, copy_run, load, single, store, where
+from hn_env.support.lanes import LANES, Lanes, copy_run, load, single, store, where
 from hn_env.view import Ints
 
 _OF_TABLE = (
@@ -46,8 +46,7 @@ _EACH = len(_OF_EACH)
 _ZEROS = np.zeros(_EACH * (MAX_PLAYERS - 1), np.float32)
 
 # Seats are worked on in groups, with a lane each. One that the table lacks has an empty purse.
-_LANES = 4
-_SEATS = -(-MAX_PLAYERS // _LANES) * _LANES
+_SEATS = -(-MAX_PLAYERS // LANES) * LANES
 
 # The weight of the newest lot in a recent average.
 _RECENCY = 0.4
@@ -80,11 +79,11 @@ _SEEN = np.dtype(
 @inlined
 def _forecasts(seen: Record, note: Record, group: int) -> tuple[Lanes, Lanes, Lanes]:
     """Each seat's next limit, if it keeps to its chips, to its share, or to its pace."""
-    purse = load(seen.purses, group, _LANES)
+    purse = load(seen.purses, group, LANES)
     return (
-        min(purse, load(note.limit, group, _LANES)),
-        purse * load(note.share, group, _LANES),
-        min(purse, purse * load(note.pace, group, _LANES) / max(seen.left, 1)),
+        min(purse, load(note.limit, group, LANES)),
+        purse * load(note.share, group, LANES),
+        min(purse, purse * load(note.pace, group, LANES) / max(seen.left, 1)),
     )
 
 
@@ -92,23 +91,23 @@ def _forecasts(seen: Record, note: Record, group: int) -> tuple[Lanes, Lanes, La
 def _forecast(seen: Record, note: Record, group: int) -> tuple[Lanes, Lanes]:
     """The forecast that has lately missed least, and by how much."""
     by_limit, by_share, by_pace = _forecasts(seen, note, group)
-    limit_miss = load(note.limit_miss, group, _LANES)
-    share_miss = load(note.share_miss, group, _LANES)
-    pace_miss = load(note.pace_miss, group, _LANES)
+    limit_miss = load(note.limit_miss, group, LANES)
+    share_miss = load(note.share_miss, group, LANES)
+    pace_miss = load(note.pace_miss, group, LANES)
     best, miss = where(limit_miss < share_miss, by_limit, by_share), min(limit_miss, share_miss)
     return where(pace_miss < miss, by_pace, best), min(pace_miss, miss)
 
 
 @inlined
 def _blend(means: Observations, group: int, weight: Lanes, newest: Lanes) -> None:
-    mean = load(means, group, _LANES)
+    mean = load(means, group, LANES)
     store(means, group, mean + weight * (newest - mean))
 
 
 @inlined
 def _note_limits(seen: Record, note: Record, group: int, limit: Lanes) -> None:
     """A seat with an empty purse has told nothing, so its newest values weigh nothing."""
-    purse, bids = load(seen.purses, group, _LANES), load(note.bids, group, _LANES)
+    purse, bids = load(seen.purses, group, LANES), load(note.bids, group, LANES)
     share, counts = limit / max(purse, 1), purse > 0
     by_limit, by_share, by_pace = _forecasts(seen, note, group)
     recent = counts * where(bids > 1, _RECENCY, bids)
@@ -122,7 +121,7 @@ def _note_limits(seen: Record, note: Record, group: int, limit: Lanes) -> None:
     _blend(note.limit, group, recent, limit)
     _blend(note.share, group, recent, share)
     _blend(note.pace, group, recent, share * seen.left)
-    store(note.last_share, group, where(counts, share, load(note.last_share, group, _LANES)))
+    store(note.last_share, group, where(counts, share, load(note.last_share, group, LANES)))
     store(note.bids, group, bids + counts)
     store(seen.shares, group, share)
 
@@ -136,14 +135,14 @@ def _note_sale(game: Record, seen: Record, sales: Ints, row: int, note: Record) 
         seen.least[seat] = price * (seat == buyer)
         tied |= sales[row, events.LIMITS + seat] == price
     ceiling = np.inf if game.english and not tied else float(price)
-    for group in range(-(-game.players // _LANES)):
+    for group in range(-(-game.players // LANES)):
         # A secret limit counts as its forecast, held to what the price gives away.
-        least = load(seen.least, group, _LANES)
-        most = min(load(seen.purses, group, _LANES), ceiling)
+        least = load(seen.least, group, LANES)
+        most = min(load(seen.purses, group, LANES), ceiling)
         first_guess = where(least > 0, least, most * 0.5)
-        known = load(note.bids, group, _LANES) > 0
+        known = load(note.bids, group, LANES) > 0
         guess = where(known, _forecast(seen, note, group)[0], first_guess)
-        limit = load(seen.limits, group, _LANES)
+        limit = load(seen.limits, group, LANES)
         _note_limits(seen, note, group, where(limit == NOBODY, max(least, min(guess, most)), limit))
     counts = seen.purses[seen.dealer] > 0
     note.dealers_bids += counts
@@ -189,11 +188,11 @@ def _recall(
 ) -> None:
     """Write the history of the seats from `first` to before `end`, from `out[row]` on."""
     players, dealer, scale = game.players, np.uint64(seen.dealer), price_scale(game)
-    for group in range(-(-players // _LANES)):
+    for group in range(-(-players // LANES)):
         chips, miss = _forecast(seen, note, group)
         store(seen.chips, group, chips)
         store(seen.forecast, group, squash(chips, scale))
-        store(seen.recent_limit, group, squash(load(note.limit, group, _LANES), scale))
+        store(seen.recent_limit, group, squash(load(note.limit, group, LANES), scale))
         store(seen.miss, group, squash(miss, scale / 4))
     top1 = top2 = top3 = shares = all_ins = passes = misses = single(0)
     for seat in range(players):

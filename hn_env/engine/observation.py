@@ -13,7 +13,7 @@ from hn_env.engine.pack_views import on_stakes
 from hn_env.engine.state import Record, Records
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.support.lanes import (
-    SQUARE,
+    LANES,
     Lanes,
     copy_padded,
     copy_run,
@@ -49,17 +49,17 @@ _SEAT_AT, _SEAT, _EACH = len(_OF_TABLE), len(_OF_SEAT), len(_OF_EACH)
 _EACH_AT, _EACH_SIZE = _SEAT_AT + _SEAT, _EACH * MAX_PLAYERS
 # A table's values are its own, those of each seat that is asked for, and then all the seats' twice
 # over, so that every rotation is one run.
-_MOST_VALUES = -(-(_SEAT_AT + _SEAT * MAX_PLAYERS + 2 * _EACH_SIZE) // SQUARE) * SQUARE
+_MOST_VALUES = -(-(_SEAT_AT + _SEAT * MAX_PLAYERS + 2 * _EACH_SIZE) // LANES) * LANES
 # A large batch outgrows the cache, so each row's memory is asked for before it is written.
 _ROWS_AHEAD = 6
 
 # Tables are worked on in groups, with a lane each. float64 holds any amount of money exactly.
 _GROUP = np.dtype(
     [
-        *((name, "f8", SQUARE) for name in ("deal", "lot", "dealer", "stakes", "till", "price")),
-        *((name, "f8", (MAX_PLAYERS, SQUARE)) for name in ("purses", "cards", "scores")),
-        ("values", "f4", (_MOST_VALUES, SQUARE)),
-        ("by_table", "f4", (SQUARE, _MOST_VALUES)),
+        *((name, "f8", LANES) for name in ("deal", "lot", "dealer", "stakes", "till", "price")),
+        *((name, "f8", (MAX_PLAYERS, LANES)) for name in ("purses", "cards", "scores")),
+        ("values", "f4", (_MOST_VALUES, LANES)),
+        ("by_table", "f4", (LANES, _MOST_VALUES)),
     ]
 )
 
@@ -90,16 +90,16 @@ def _observe(
     players, values, price = game.players, group.values, price_scale(game)
     pot, purse_scale = float(game.ante * players), float(game.purse)
     score_scale = 2.0 if game.score_stakes else pot
-    deal, lot = load(group.deal, 0, SQUARE), load(group.lot, 0, SQUARE)
-    dealer, left = load(group.dealer, 0, SQUARE), (game.deals - deal) * game.lots - lot
+    deal, lot = load(group.deal, 0, LANES), load(group.lot, 0, LANES)
+    dealer, left = load(group.dealer, 0, LANES), (game.deals - deal) * game.lots - lot
 
     # Over the seats: the sums, the dealer's share, the three largest purses, the two best scores.
-    purses = cards = scores = dealers_purse = dealers_cards = spread(0, SQUARE)
-    rich1 = rich2 = rich3 = spread(0, SQUARE)
-    top1 = top2 = spread(-np.inf, SQUARE)
+    purses = cards = scores = dealers_purse = dealers_cards = spread(0, LANES)
+    rich1 = rich2 = rich3 = spread(0, LANES)
+    top1 = top2 = spread(-np.inf, LANES)
     for seat in range(players):
-        purse, held = load(group.purses, seat, SQUARE), load(group.cards, seat, SQUARE)
-        score = load(group.scores, seat, SQUARE)
+        purse, held = load(group.purses, seat, LANES), load(group.cards, seat, LANES)
+        score = load(group.scores, seat, LANES)
         purses, cards, scores = purses + purse, cards + held, scores + score
         dealers_purse = where(dealer == seat, purse, dealers_purse)
         dealers_cards = where(dealer == seat, held, dealers_cards)
@@ -110,22 +110,22 @@ def _observe(
         top1 = max(top1, score)
     mean_purse = single(purses) / single(players)
 
-    store(values, 0, spread(players / MAX_PLAYERS, SQUARE))
+    store(values, 0, spread(players / MAX_PLAYERS, LANES))
     store(values, 1, deal / game.deals)
     store(values, 2, deal + 1 == game.deals)
     store(values, 3, (game.lots - lot) / max(game.lots, 1))
     store(values, 4, 1 / max(left, 1))
     store(values, 5, squash(left / players, 2.0))
     store(values, 6, lot == game.lots)
-    store(values, 7, squash(max(load(group.stakes, 0, SQUARE) - pot, 0), pot / 2))
-    store(values, 8, squash(load(group.till, 0, SQUARE), 2 * price))
-    store(values, 9, squash(load(group.price, 0, SQUARE), price))
+    store(values, 7, squash(max(load(group.stakes, 0, LANES) - pot, 0), pot / 2))
+    store(values, 8, squash(load(group.till, 0, LANES), 2 * price))
+    store(values, 9, squash(load(group.price, 0, LANES), price))
     store(values, 10, squash(mean_purse, purse_scale))
     store(values, 11, squash(dealers_cards * players - cards, float(players)))
 
     for seat in range(seats):
         at = _SEAT_AT + _SEAT * seat
-        purse, score = load(group.purses, seat, SQUARE), load(group.scores, seat, SQUARE)
+        purse, score = load(group.purses, seat, LANES), load(group.scores, seat, LANES)
         wait = where(dealer > seat, seat + players, seat) - dealer
         richest_rival = where(purse == rich1, rich2, rich1)
         store(values, at, wait == 0)
@@ -140,10 +140,10 @@ def _observe(
 
     each_at, seated = _SEAT_AT + _SEAT * seats, _EACH * players
     for seat in range(players):
-        purse = squash(load(group.purses, seat, SQUARE), purse_scale)
+        purse = squash(load(group.purses, seat, LANES), purse_scale)
         # Against the table's mean, with value and scale times `players` to keep them whole.
-        held = squash(load(group.cards, seat, SQUARE) * players - cards, float(players))
-        score = squash(load(group.scores, seat, SQUARE) * players - scores, score_scale * players)
+        held = squash(load(group.cards, seat, LANES) * players - cards, float(players))
+        score = squash(load(group.scores, seat, LANES) * players - scores, score_scale * players)
         for turn in range(2):
             at = each_at + _EACH * seat + seated * turn
             store(values, at, purse)
@@ -152,7 +152,7 @@ def _observe(
 
     # The rows are written whole and in order, which memory takes far faster than scattered pieces.
     by_table = group.by_table
-    for first in range(0, each_at + seated + _EACH * (seats - 1), SQUARE):
+    for first in range(0, each_at + seated + _EACH * (seats - 1), LANES):
         transpose(by_table, first, _MOST_VALUES, values, first)
     for table in range(size):
         at = table * _MOST_VALUES
@@ -171,8 +171,8 @@ def observe_tables(
 ) -> None:
     """Write a row for each of the first `seats` seats of each table."""
     game, groups = games[0], np.zeros(1, _GROUP)
-    for first in range(0, len(tables), SQUARE):
-        group, size = groups[0], min(SQUARE, len(tables) - first)
+    for first in range(0, len(tables), LANES):
+        group, size = groups[0], min(LANES, len(tables) - first)
         for at in range(size):
             # An unsigned index spares Numba its check for a negative one.
             table = tables[np.uint64(first + at)]
@@ -191,8 +191,8 @@ def observe_views(games: Records, packed: Ints, out: Observations) -> None:
     """Write a row for each packed view, as that of seat 0 at a table turned to put it there."""
     game, groups = games[0], np.zeros(1, _GROUP)
     players = game.players
-    for first in range(0, packed.shape[1], SQUARE):
-        group, size = groups[0], min(SQUARE, packed.shape[1] - first)
+    for first in range(0, packed.shape[1], LANES):
+        group, size = groups[0], min(LANES, packed.shape[1] - first)
         for at in range(size):
             column = np.uint64(first + at)
             mine, dealer = packed[view.SEAT, column], packed[view.DEALER, column]

@@ -20,7 +20,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 # For annotations: no Python type can express one.
 Lanes = Any
 # Four float64s fill 256 bits. Any wider, and some processors slow their clock for all that follows.
-SQUARE = 4
+LANES = 4
 _CACHE_LINE = 64
 
 
@@ -173,31 +173,27 @@ def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return result(condition, yes, no), build
 
 
-# Each round of a transposition shuffles the rows that are this far apart: the first of a pair
-# takes these lanes of the two, and the second takes those this much further on.
-_ROUNDS = ((2, [0, 4, 1, 5], 2), (1, [0, 4, 1, 5], 2))
-
-
 @intrinsic
 def transpose(typing: Any, target: Any, at: Any, step: Any, source: Any, first: Any) -> Any:
-    """`transpose(target, at, step, source, first)`, of a `source` that is `SQUARE` wide.
+    """`transpose(target, at, step, source, first)`, of a `source` that is `LANES` wide.
 
-    Take `SQUARE` of its rows from `first` on, and write their columns into the flat `target`, at
+    Take `LANES` of its rows from `first` on, and write their columns into the flat `target`, at
     `at`, `at + step`, and so on.
     """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         to, at, step, origin, first = values
-        vector, number = context.get_value_type(_Lanes(source.dtype, SQUARE)), at.type
-        start = builder.mul(first, number(SQUARE))
+        vector, number = context.get_value_type(_Lanes(source.dtype, LANES)), at.type
+        start = builder.mul(first, number(LANES))
         top = _address(context, builder, source, origin, start, vector)
-        rows = [builder.load(builder.gep(top, [number(row)]), align=4) for row in range(SQUARE)]
-        for apart, picks, further in _ROUNDS:
-            for row in (row for row in range(SQUARE) if not row & apart):
+        rows = [builder.load(builder.gep(top, [number(row)]), align=4) for row in range(LANES)]
+        # Four rows are transposed by interleaving those two apart, and then the neighbours.
+        for apart in (2, 1):
+            for row in (row for row in range(LANES) if not row & apart):
                 pair = rows[row], rows[row + apart]
-                rows[row] = _shuffle(builder, *pair, picks)
-                rows[row + apart] = _shuffle(builder, *pair, [pick + further for pick in picks])
-        for column in range(SQUARE):
+                rows[row] = _shuffle(builder, *pair, [0, 4, 1, 5])
+                rows[row + apart] = _shuffle(builder, *pair, [2, 6, 3, 7])
+        for column in range(LANES):
             offset = builder.mul(step, number(column))
             place = _address(context, builder, target, to, builder.add(at, offset), vector)
             builder.store(rows[column], place, align=4)
