@@ -47,7 +47,6 @@ def measured_in(checkout: Path, path: Callable[[], Rate]) -> Rate | None:
         [sys.executable, "-P", "-c", program],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders))},
         stdout=subprocess.PIPE,
-        stderr=None if checkout == HERE.parent else subprocess.DEVNULL,
     )
     return None if done.returncode else Rate(*map(float, done.stdout.split()))
 
