@@ -21,12 +21,12 @@ from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.final import BUDGET_FACTOR
 from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.schedule.blocks import MARGIN, WIN_SHARE, Blocks
 from hn_tournaments.schedule.designs import Doubling, Paired, duel_schedule, round_robin
 from hn_tournaments.schedule.mending import mend
 from hn_tournaments.schedule.units import GivenUnit
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
@@ -34,7 +34,7 @@ from hn_tournaments.stats.tally import Tally
 
 MEASURES = ("margin", "raw_margin", "win_share")
 MIXED = ["pacer", "half", "random", "hoarder", "all-in", "fair", "adaptive", "pass", "fixed"]
-RUNNER = Runner(Venue("", Settings().limits))
+RUNNER = Runner(WorkerSetup("", TournamentSettings().limits))
 
 
 def built_ins(names):
@@ -182,7 +182,7 @@ def final_errors(names, settings, runs, places=1):
 def savings(hero, field, matches):
     """How many times fewer matches our margin and win share need than raw, independent ones."""
     rules = Rules()
-    settings = Settings(rules, matches=matches)
+    settings = TournamentSettings(rules, matches=matches)
     *_, tally = tallies([hero, field], settings, 1, duel_schedule(settings))
     ours = tally.errors()[0] ** 2 * tally.matches[0]
     tables = Tables(rules, 2, np.arange(matches))
@@ -198,19 +198,24 @@ def savings(hero, field, matches):
 
 def round_robins():
     for title, names, settings, runs in (
-        ("every combination, 7 entrants", MIXED[:7], Settings(matches=600), 600),
-        ("a balanced sample, 12 entrants", [*HEURISTICS, *MIXED[:2]], Settings(matches=600), 400),
-        ("copies, 4 entrants", MIXED[:4], Settings(matches=600), 600),
-        ("duels, 4 entrants", MIXED[:4], Settings(format="duels", matches=600), 500),
-        ("groups, 63 entrants", MIXED * 7, Settings(matches=600), 100),
-        ("groups, 198 entrants", MIXED * 22, Settings(matches=600), 20),
-        ("groups, 63 entrants, long", MIXED * 7, Settings(matches=6000), 20),
+        ("every combination, 7 entrants", MIXED[:7], TournamentSettings(matches=600), 600),
+        (
+            "a balanced sample, 12 entrants",
+            [*HEURISTICS, *MIXED[:2]],
+            TournamentSettings(matches=600),
+            400,
+        ),
+        ("copies, 4 entrants", MIXED[:4], TournamentSettings(matches=600), 600),
+        ("duels, 4 entrants", MIXED[:4], TournamentSettings(format="duels", matches=600), 500),
+        ("groups, 63 entrants", MIXED * 7, TournamentSettings(matches=600), 100),
+        ("groups, 198 entrants", MIXED * 22, TournamentSettings(matches=600), 20),
+        ("groups, 63 entrants, long", MIXED * 7, TournamentSettings(matches=6000), 20),
     ):
         shares = ", ".join(f"{k} {v:.1%}" for k, v in coverage(names, settings, runs).items())
         print(f"Coverage, {title}, {runs} runs: {shares}", flush=True)
     for title, settings in (
-        ("sample", Settings(matches=600)),
-        ("duels", Settings(format="duels", matches=600)),
+        ("sample", TournamentSettings(matches=600)),
+        ("duels", TournamentSettings(format="duels", matches=600)),
     ):
         print(f"Some rank ruled out, {title}, 600 runs: {false_rankings(settings, 600):.1%}")
 
@@ -218,11 +223,11 @@ def round_robins():
 def comparisons():
     wrong = [
         t.verdict != "no difference"
-        for t in verdicts("random", "random", Settings(matches=4320), 0, 500)
+        for t in verdicts("random", "random", TournamentSettings(matches=4320), 0, 500)
     ]
     print(f"Equal bots called better or worse, 500 runs: {np.mean(wrong):.1%}")
-    tests = list(verdicts("half", "random", Settings(matches=4320), 0.1, 500))
-    long = Settings(matches=500_000)
+    tests = list(verdicts("half", "random", TournamentSettings(matches=4320), 0.1, 500))
+    long = TournamentSettings(matches=500_000)
     *_, tally = tallies(["half", "random", *MIXED], long, 10**6, Paired(long))
     truth = tally.seats.mean[0, MARGIN] - tally.seats.mean[1, MARGIN]
     missed = np.mean([not test.interval[0] <= truth <= test.interval[1] for test in tests])
@@ -244,10 +249,10 @@ def luck():
 
 def parts():
     for title, count, settings, runs in (
-        ("9 entrants", 9, Settings(matches=600), 100),
-        ("60 entrants", 60, Settings(matches=600), 20),
-        ("110 entrants, in groups", 110, Settings(matches=600), 8),
-        ("duels, 5 entrants", 5, Settings(format="duels", matches=600), 60),
+        ("9 entrants", 9, TournamentSettings(matches=600), 100),
+        ("60 entrants", 60, TournamentSettings(matches=600), 20),
+        ("110 entrants, in groups", 110, TournamentSettings(matches=600), 8),
+        ("duels, 5 entrants", 5, TournamentSettings(format="duels", matches=600), 60),
     ):
         shares, bias = mended_coverage(count, settings, 36, runs)
         held = ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
@@ -259,7 +264,7 @@ def finals():
         ("two equal entrants", ["random"] * 2, 1, 300),
         ("7 entrants", MIXED[:7], 7, 150),
     ):
-        errors = final_errors(names, Settings(matches=180), runs, places)
+        errors = final_errors(names, TournamentSettings(matches=180), runs, places)
         rates = ", ".join(f"{k} {v:.1%}" for k, v in errors.items())
         print(f"Finals, {title}, {runs} runs: {rates}", flush=True)
 

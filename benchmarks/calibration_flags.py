@@ -20,7 +20,7 @@ from hn_env.seeds import stream
 from hn_tournaments import run_tournament
 from hn_tournaments.schedule.blocks import MARGIN, Blocks
 from hn_tournaments.schedule.designs import round_robin
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.feeding import Changes
 from hn_tournaments.stats.flags import find_flags
 
@@ -143,7 +143,7 @@ def honest_field(trained, size, seed):
 
 def false_flags(trained):
     for matches, runs in ((2_000, 60), (20_000, 10)):
-        settings = Settings(matches=matches)
+        settings = TournamentSettings(matches=matches)
         flags = [flags_among(honest_field(trained, 40, s), settings, s) for s in range(runs)]
         pairs = [flag.entrants for run in flags for flag in run]
         flagged = f"{sum(map(bool, flags))} of {runs} runs flagged {pairs or ''}"
@@ -152,7 +152,7 @@ def false_flags(trained):
 
 def gifts_caught(trained, runs=3):
     """Each way of giving, and ever smaller gifts, in a field that is otherwise honest."""
-    settings = Settings(matches=8_000)
+    settings = TournamentSettings(matches=8_000)
     smaller = [(swelling, share) for share in (1.0, 0.5, 0.4, 0.3)]
     for way, share in (*smaller, (paying, 1.0), (yielding, 1.0)):
         caught, sizes = 0, []

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from hn_cli.table.narrator import Narrator
 from hn_cli.table.pace import Pace
-from hn_cli.table.person import Person
+from hn_cli.table.person import Human
 from hn_cli.table.seats import seat_names
 from hn_cli.terminal import out
 from hn_env import Rules, Sale
@@ -44,7 +44,7 @@ def play_match(
 ) -> Replay:
     names = seat_names(bots, ["you"])
     narrator, recorder = Narrator(rules, names, pace, YOU), Recorder(names)
-    tables, person = Tables(rules, seed), Person(narrator, adviser, stream(seed, "hint"))
+    tables, person = Tables(rules, seed), Human(narrator, adviser, stream(seed, "hint"))
 
     def hire(seat: int, size: int) -> Crew:
         if seat == YOU:
@@ -79,7 +79,7 @@ def _welcome(rules: Rules) -> None:
         )
 
 
-def _auction(seating: Seating, person: Person, recorder: Recorder, decks: Decks) -> None:
+def _auction(seating: Seating, person: Human, recorder: Recorder, decks: Decks) -> None:
     tables, narrator = seating.tables, person.narrator
     view = tables.views()[YOU]
     person.hand = list(decks.hands[YOU])

@@ -47,7 +47,7 @@ def read_amount(text: str, most: int, unit: int) -> int:
     return chips
 
 
-class Person:
+class Human:
     listens = True
 
     def __init__(self, narrator: Narrator, adviser: BotSource, seed: int) -> None:

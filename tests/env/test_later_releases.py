@@ -20,7 +20,7 @@ from hn_env.replay import format as replay_format
 from hn_env.support.files import read_toml
 from hn_env.support.formats import Format, NewerFormatError
 from hn_tournaments import load_result, run_tournament
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_train import saved_settings, train
 
 GOLDEN = ROOT / "tests" / "golden"
@@ -81,7 +81,7 @@ def test_a_new_rule_has_its_default_in_tournaments_and_leagues(add_a_rule, tmp_p
         run_tournament(rules=Rules(3, jokers=1), resume=True, **options)
     league = shutil.copytree(RELEASE / "league", tmp_path / "league")
     assert load_result(league).rules == Rules(3)
-    assert Charter.load(league / "tournament.toml").settings.rules == Rules(3)
+    assert LeagueSettings.load(league / "tournament.toml").settings.rules == Rules(3)
 
 
 def test_a_training_run_resumes_after_a_new_rule(add_a_rule, tmp_path):

@@ -12,7 +12,7 @@ import pytest
 from classroom import bot_file
 from cli import ROOT, hn
 from hn_tournaments import settings
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_train import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,7 +77,7 @@ def test_the_training_settings_load():
 def test_a_leagues_settings_load(page, tmp_path):
     (text,) = blocks(ROOT / "docs" / page, "toml")
     (file := tmp_path / "tournament.toml").write_text(text, encoding="utf-8")
-    assert Charter.load(file) != Charter.of(settings.Settings())
+    assert LeagueSettings.load(file) != LeagueSettings.of(settings.TournamentSettings())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

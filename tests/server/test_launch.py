@@ -50,7 +50,7 @@ def test_trust_waives_the_sandbox_and_it_listens_on_loopback(league, monkeypatch
     monkeypatch.setattr(uvicorn.Server, "run", lambda _, on: seen.append(on[0].getsockname()[0]))
     serve(league.folder, port=0, trusted=True, scheduler="tcp://127.0.0.1:8786")
     assert seen == [Execution(scheduler="tcp://127.0.0.1:8786"), "127.0.0.1"]
-    assert not league.charter().sandbox
+    assert not league.settings().sandbox
 
 
 def test_a_worker_that_dies_or_is_held_up_goes_on_later(league, monkeypatch):

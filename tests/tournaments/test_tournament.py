@@ -10,7 +10,7 @@ from cli import ROOT, hn, hn_here, json_here
 from hn_agents import BUILT_INS
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, compare, duel, run_tournament
-from hn_tournaments.isolation import nursery
+from hn_tournaments.isolation import fork_server
 
 ROW = {"name", "matches", "faults", "status"} | {
     measure + end for measure in ("margin", "raw_margin", "win_share") for end in ("", "_ci")
@@ -110,8 +110,8 @@ def test_margins_are_in_tokens_whatever_the_chips():
 
 @pytest.mark.parametrize("can_fork", [True, False])
 def test_the_dealer_of_an_isolated_bot_is_asked_about_the_till(tmp_path, monkeypatch, can_fork):
-    monkeypatch.setattr(nursery, "CAN_FORK", nursery.CAN_FORK and can_fork)
-    bot = bot_file(tmp_path / "keeper.py", "return 1")
+    monkeypatch.setattr(fork_server, "CAN_FORK", fork_server.CAN_FORK and can_fork)
+    bot = bot_file(tmp_path / "referee.py", "return 1")
     bot.write_text(bot.read_text() + "    def add_to_stakes(self, view):\n        return 0\n")
     row = duel(bot, "pass", rules=Rules(deals=1, add_proceeds="ask"), matches=1)
     assert row.margin == pytest.approx((12 - 52 / 6) * 24 / 52)

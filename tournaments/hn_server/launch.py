@@ -67,7 +67,7 @@ def serve(
 
 
 def _confine(league: League) -> None:
-    was_on = league.charter().sandbox
+    was_on = league.settings().sandbox
     try:
         league.require_sandbox()
     except InputError as error:

@@ -44,14 +44,14 @@ def working(folder: Path, execution: Execution) -> Iterator[threading.Event]:
                 _log.warning("The worker ended with %s. Starting another.", worker.returncode)
                 stopped.wait(_RETRY_SECONDS)
 
-    keeper = threading.Thread(target=keep_one, daemon=True)
-    keeper.start()
+    referee = threading.Thread(target=keep_one, daemon=True)
+    referee.start()
     try:
         yield stalled
     finally:
         stopped.set()
         os.close(our_end)
-        keeper.join()
+        referee.join()
         os.close(lifeline)
 
 

@@ -13,15 +13,15 @@ from hn_env.seeds import settle_seed, stream
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.entrant_crew import Spent
-from hn_tournaments.execution.keeper import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.launch import start
 from hn_tournaments.execution.play_unit import Runner
+from hn_tournaments.execution.referee import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.screening import Screened, screen, sparring_job
 from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import RankedRow, Result
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
-from hn_tournaments.settings import Execution, Limits, Settings
+from hn_tournaments.settings import Execution, Limits, TournamentSettings
 
 CHECK_MATCHES = 1_000
 _SHOWN_LOG = 2_000
@@ -97,7 +97,7 @@ class _Examination:
         assert screened.found
         self._runner, self._rules, self._seed = runner, rules, seed
         self._entrant, self._batched = screened.entrant, screened.found.batched
-        self._allowed = runner.venue.limits.cpu_ms_per_bid / 1000
+        self._allowed = runner.setup.limits.cpu_ms_per_bid / 1000
         self._decisions = 0
         self.log = screened.log
         self.notes = [screened.found.hint] if screened.found.hint else []
@@ -257,7 +257,9 @@ def check(
     in_process: bool = False,
 ) -> list[CheckReport]:
     """A report on each bot of an entrant, as `hn check` gives it."""
-    settings = Settings(rules or Rules(), matches=CHECK_MATCHES, limits=limits or Limits())
+    settings = TournamentSettings(
+        rules or Rules(), matches=CHECK_MATCHES, limits=limits or Limits()
+    )
     seed = settle_seed(seed)
     with Run(Execution(None, sandbox, in_process)) as run:
         entries = run.intake.one(entrant)

@@ -15,7 +15,7 @@ from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import Interval, Row
 from hn_tournaments.schedule.designs import Paired, Schedule, duel_schedule
-from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, Settings
+from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, TournamentSettings
 from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
 from hn_tournaments.stats.rows import RANKED_BY
 from hn_tournaments.stats.tally import Tally
@@ -67,7 +67,7 @@ def _prepare(
     run: Run,
     leads: dict[str, EntrantLike],
     rest: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int,
     schedule: Schedule,
 ) -> tuple[Contest, list[Screened]]:
@@ -119,7 +119,7 @@ def duel(
 
     A hero that is disqualified in play gets a row that says so. One that can't load is an error.
     """
-    settings = Settings(rules or Rules(), "duels", matches, limits=limits or Limits())
+    settings = TournamentSettings(rules or Rules(), "duels", matches, limits=limits or Limits())
     seed = settle_seed(seed)
     with Run(Execution(workers, sandbox, in_process)) as run:
         leads = {"The hero": hero, "The field": field}
@@ -155,7 +155,7 @@ def compare(
     It stops as soon as it knows, or knows that they differ by less than `tolerance`, and at the
     latest after `matches` each.
     """
-    settings = Settings(
+    settings = TournamentSettings(
         rules or Rules(), "tables", matches, rank_by=rank_by, limits=limits or Limits()
     )
     tolerance = DEFAULT_TOLERANCE[rank_by] if tolerance is None else tolerance

@@ -46,7 +46,7 @@ class Fault:
         return Fault(*(start.sub("", text) for text in astuple(self))) if named else self
 
 
-class Doubt(Enum):
+class RetryReason(Enum):
     """Why a verdict may not be the bot's own doing, so that it gets a second try."""
 
     SHUTDOWN = auto()
@@ -62,9 +62,9 @@ class Doubt(Enum):
 class DisqualifiedError(Exception):
     """A bot can take no further part."""
 
-    def __init__(self, fault: Fault, doubt: Doubt | None = None) -> None:
+    def __init__(self, fault: Fault, retry_reason: RetryReason | None = None) -> None:
         super().__init__(fault)
-        self.fault, self.doubt = fault, doubt
+        self.fault, self.retry_reason = fault, retry_reason
 
 
 class StoppedError(InputError):

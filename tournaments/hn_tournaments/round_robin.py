@@ -12,7 +12,7 @@ from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.results import Result
-from hn_tournaments.settings import Execution, Format, Limits, RankBy, Settings, given
+from hn_tournaments.settings import Execution, Format, Limits, RankBy, TournamentSettings, given
 
 
 def run_tournament(
@@ -58,7 +58,7 @@ def run_tournament(
             record, entries = reopen(run, folder, entrants, chosen, seed)
             executor = run.executor(entries, record.settings.limits)
             return play_out(record, entries, executor, folder, progress)
-        settings = Settings(**chosen)
+        settings = TournamentSettings(**chosen)
         paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         for league in filter(None, map(League.at, paths)):
             league.enter_tournament(settings)

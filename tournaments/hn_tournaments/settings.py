@@ -63,7 +63,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Settings:
+class TournamentSettings:
     """With the entrants and the seed, these decide the result."""
 
     rules: Rules = field(default_factory=Rules)

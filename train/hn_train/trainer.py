@@ -18,7 +18,7 @@ from hn_env import InputError, Pool
 from hn_env.play.opponents import resolve
 from hn_env.seeds import settle_seed
 from hn_train.learners import learner_class
-from hn_train.learners.protocol import Log, Plan
+from hn_train.learners.protocol import Log, RunLengths
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.folder import LOG_FOLDER, RunFolder
 from hn_train.runs.history import Evaluation, Judge
@@ -107,7 +107,7 @@ class _Trainer:
         self.settings = settings = replace(settings, seed=seed)
         self.record = settings.to_dict()
         arena = Arena(settings, self.bots)
-        self.plan = Plan.of(settings, arena)
+        self.plan = RunLengths.of(settings, arena)
         self.learner = learner_class(settings.algo)(settings, arena, seed)
         self.judge = Judge(settings, self.bots, seed)
         self.snapshots: list[Policy] = []

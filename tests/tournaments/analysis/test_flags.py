@@ -7,7 +7,7 @@ from hn_agents import BUILT_INS, HEURISTICS, Champion, Random
 from hn_env import Bot, Rules
 from hn_tournaments import load_result, run_tournament
 from hn_tournaments.schedule.blocks import Blocks
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.flags import find_flags
 from hn_tournaments.stats.same_play import groups, likeness
 
@@ -84,7 +84,7 @@ def test_a_bot_that_breaks_on_the_probe_is_not_disqualified(tmp_path):
 def test_an_honest_field_is_not_flagged_for_feeding():
     names = np.random.default_rng(0).choice(sorted(HONEST), 38, replace=False)
     bots = [BUILT_INS["champion"], BUILT_INS["pass"], *(HONEST[name] for name in names)]
-    assert flags_among(bots, Settings(matches=2400), 0) == []
+    assert flags_among(bots, TournamentSettings(matches=2400), 0) == []
 
 
 def made_up(changes, entrants=30, blocks=12_000):
@@ -96,7 +96,7 @@ def made_up(changes, entrants=30, blocks=12_000):
     for (who, beside), change in changes.items():
         margins += change * (lineups == who) * (lineups == beside).any(axis=1, keepdims=True)
     played = Blocks(lineups, lineups[:, 0], lineups[:, 0], margins[..., None].repeat(4, axis=2))
-    return find_flags(list(map(str, range(entrants))), [played], [], Settings())
+    return find_flags(list(map(str, range(entrants))), [played], [], TournamentSettings())
 
 
 def test_the_evidence_gives_the_true_amounts():

@@ -13,9 +13,9 @@ from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.session import Run
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.designs import Doubling
-from hn_tournaments.settings import Execution, Settings
+from hn_tournaments.settings import Execution, TournamentSettings
 
-SETTINGS = Settings(Rules(deals=2), matches=200)
+SETTINGS = TournamentSettings(Rules(deals=2), matches=200)
 APART = ["tactician", "pass", "half", "all-in", "random", "fair"]
 
 
@@ -81,7 +81,7 @@ def test_an_interrupted_final_goes_on_unless_it_has_changed(tmp_path):
 @pytest.mark.parametrize("count", [2, 8, 20, 90])
 def test_each_stage_about_doubles_the_matches_within_the_budget(count):
     everyone, rng = np.arange(count), np.random.default_rng(0)
-    schedule = Doubling(everyone, Settings(matches=1000), 8000, seed=1)
+    schedule = Doubling(everyone, TournamentSettings(matches=1000), 8000, seed=1)
     nothing = Blocks.none(6)
     units = list(schedule.units(everyone))
     assert len({unit.key for unit in units}) == len(units)
@@ -103,6 +103,6 @@ def test_wrong_terms_are_refused(tmp_path):
 
 
 def test_among_equals_it_seldom_claims_anything():
-    errors = final_errors(["random"] * 2, Settings(Rules(deals=1), matches=1), runs=40)
+    errors = final_errors(["random"] * 2, TournamentSettings(Rules(deals=1), matches=1), runs=40)
     assert errors["a false order"] <= 0.1
     assert errors["margin missed"] <= 0.1

@@ -20,11 +20,11 @@ from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.session import Run
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.mending import mend
-from hn_tournaments.settings import Execution, Settings
+from hn_tournaments.settings import Execution, TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, Store
 from hn_tournaments.storage.stored_run import Record
 
-SETTINGS = Settings(Rules(3, deals=2), matches=200)
+SETTINGS = TournamentSettings(Rules(3, deals=2), matches=200)
 BUILT_INS = ["half", "random", "pacer", "fair", "hoarder", "all-in"]
 
 
@@ -223,7 +223,7 @@ def mended(fields, settings, seed):
 
 def test_several_newcomers_at_once_meet_the_others_as_often_as_each_other():
     fields = [range(20), range(28), range(3, 28), range(5, 31)]
-    plan, _ = mended(fields, Settings(), 0)
+    plan, _ = mended(fields, TournamentSettings(), 0)
     met = Counter(
         pair for row in plan.blocks.lineups.tolist() for pair in combinations(sorted(row), 2)
     )
@@ -232,7 +232,7 @@ def test_several_newcomers_at_once_meet_the_others_as_often_as_each_other():
 
 
 def test_a_large_field_plays_in_groups_and_a_newcomer_costs_only_its_own_blocks():
-    plan, played = mended([range(200), range(201)], Settings(matches=600), 0)
+    plan, played = mended([range(200), range(201)], TournamentSettings(matches=600), 0)
     assert len(set(np.bincount(plan.blocks.lineups.ravel()))) == 1
     assert played < 1.1 * (plan.blocks.lineups == 200).sum()
     plan.blocks.outcomes[:] = np.nan
@@ -240,5 +240,7 @@ def test_a_large_field_plays_in_groups_and_a_newcomer_costs_only_its_own_blocks(
 
 
 def test_intervals_cover_the_truth_after_many_changes():
-    shares, _ = mended_coverage(9, Settings(Rules(deals=2), matches=1), changes=12, runs=40)
+    shares, _ = mended_coverage(
+        9, TournamentSettings(Rules(deals=2), matches=1), changes=12, runs=40
+    )
     assert all(0.91 <= share <= 0.985 for share in shares.values()), shares

@@ -11,7 +11,7 @@ import pytest
 from classroom import bot_file, needs_signals, written
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, load_result, run_tournament
-from hn_tournaments.execution import executors, keeper, screening
+from hn_tournaments.execution import executors, referee, screening
 from hn_tournaments.execution.screening import screen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.faults import StoppedError
@@ -35,7 +35,7 @@ SIGNALLED = """
 
 @pytest.fixture
 def signalled(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeper, "_SHUTDOWN_SECONDS", 0)
+    monkeypatch.setattr(referee, "_SHUTDOWN_SECONDS", 0)
     monkeypatch.setenv("SIGNAL_FILE", str(tmp_path / "signal.txt"))
     bot = written(tmp_path / "mine.py", SIGNALLED)
 
@@ -120,8 +120,8 @@ def test_no_path_object_goes_to_a_worker(dask, tmp_path):
     """One that was made on Windows can't be unpickled on Linux."""
     with Run(Execution(workers=1)) as run:
         entries = run.intake.one(bot_file(tmp_path / "mine.py", "return 1"))
-        venue = run.executor(entries, Limits()).local.venue
-        assert b"pathlib" not in pickle.dumps((dask.Shipment(venue), entries))
+        setup = run.executor(entries, Limits()).local.setup
+        assert b"pathlib" not in pickle.dumps((dask.Shipment(setup), entries))
 
 
 @pytest.mark.parametrize(
@@ -160,8 +160,8 @@ def test_a_dead_worker_is_explained_whatever_its_pipe_raises(monkeypatch):
 
 
 def test_a_python_that_cannot_start_is_no_bots_fault(tmp_path, monkeypatch):
-    monkeypatch.setattr("hn_tournaments.isolation.nursery.CAN_FORK", False)
-    monkeypatch.setattr("hn_tournaments.isolation.nursery.HOST", "no_such_host")
+    monkeypatch.setattr("hn_tournaments.isolation.fork_server.CAN_FORK", False)
+    monkeypatch.setattr("hn_tournaments.isolation.fork_server.HOST", "no_such_host")
     with pytest.raises(StoppedError, match=r"can't start: .*No module named no_such_host"):
         run_tournament(bot_file(tmp_path / "mine.py", "return 1"), **QUICK)
 

@@ -81,15 +81,15 @@ def test_a_hung_bot_and_its_detached_child_end_when_the_organiser_is_killed(tmp_
     def family_once_it_is_whole():
         time.sleep(0.2)
         assert run.poll() is None, run.stderr.read()
-        family = psutil.Process(run.pid).children(recursive=True)
-        return family if any(map(stays, family)) else None
+        tree = psutil.Process(run.pid).children(recursive=True)
+        return tree if any(map(stays, tree)) else None
 
     try:
-        family = wait_until(family_once_it_is_whole, 240)
+        tree = wait_until(family_once_it_is_whole, 240)
     finally:
         run.kill()
         run.communicate()
-    wait_until(lambda: all_ended(family), 30)
+    wait_until(lambda: all_ended(tree), 30)
 
 
 def stays(process):

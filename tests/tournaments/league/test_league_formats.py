@@ -24,7 +24,7 @@ def cup(tmp_path):
 def test_its_people_versions_and_history_are_all_there(cup):
     found = league.status(cup.folder)
     assert (found.title, found.deadline.moment) == ("Cup", datetime(2001, 1, 1, 11, tzinfo=UTC))
-    assert (cup.charter().incremental, cup.charter().uploads.max_mb) == (True, 5)
+    assert (cup.settings().incremental, cup.settings().uploads.max_mb) == (True, 5)
     assert [(e.name, e.id, e.status, e.version, e.late) for e in found.participants] == [
         ("East Seat", "13", "refused", None, False),
         ("North Seat", "11", "unplayed", 3, True),

@@ -15,7 +15,7 @@ from hn_agents import BUILT_INS, load_bot
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, league, run_tournament, submit
 from hn_tournaments.entrants.submissions import wants_sandbox
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.league.kit import kit_archive, new
 from hn_tournaments.league.state import folder
@@ -70,21 +70,24 @@ def test_a_deadline_is_one_moment_however_it_is_written(text):
 def test_a_mistake_in_the_settings_is_explained(tmp_path, text, message):
     (tmp_path / "tournament.toml").write_text(text)
     with pytest.raises(InputError, match=message):
-        Charter.load(tmp_path / "tournament.toml")
+        LeagueSettings.load(tmp_path / "tournament.toml")
 
 
 def test_settings_saved_on_windows_read_the_same(tmp_path):
     path = tmp_path / "tournament.toml"
     path.write_bytes("# Кубок\r\n[rules]\r\npreset = 'cash'\r\n".encode("utf-8-sig"))
-    assert Charter.load(path).settings.rules == Rules.preset("cash")
+    assert LeagueSettings.load(path).settings.rules == Rules.preset("cash")
 
 
 def test_init_writes_what_it_was_given_and_never_writes_over_a_league(tmp_path):
     path = league.init(tmp_path, rules=Rules(players=5), deadline="2030-05-31 23:59 Asia/Tokyo")
-    charter = Charter.load(path)
-    assert charter.incremental
-    assert (charter.settings.rules, charter.baselines) == (Rules(players=5), tuple(BUILT_INS))
-    assert str(charter.deadline) == "2030-05-31 23:59 Asia/Tokyo"
+    league_settings = LeagueSettings.load(path)
+    assert league_settings.incremental
+    assert (league_settings.settings.rules, league_settings.baselines) == (
+        Rules(players=5),
+        tuple(BUILT_INS),
+    )
+    assert str(league_settings.deadline) == "2030-05-31 23:59 Asia/Tokyo"
     with pytest.raises(InputError, match="a league already"):
         league.init(tmp_path)
 
@@ -113,21 +116,21 @@ def test_the_sandbox_goes_on_with_the_comments_kept_and_off_only_in_so_many_word
     assert not wants_sandbox(stored)
     cup.require_sandbox()
     assert cup.settings_file.read_text().replace("sandbox = true\n", "") == own
-    assert cup.charter().execution().sandbox
+    assert cup.settings().execution().sandbox
 
     cup.settings_file.write_text(own)
     assert wants_sandbox(stored)
     with pytest.raises(InputError, match="would lose the sandbox"):
         league.final(cup.folder)
     cup.settings_file.write_text("sandbox = false\n" + own)
-    assert not cup.charter().sandbox
+    assert not cup.settings().sandbox
     assert not wants_sandbox(stored)
 
 
 def test_a_tournament_among_its_entries_warns_of_other_rules(tmp_path, caplog):
     cup = shutil.copytree(RELEASED, tmp_path / "cup")
     quick = {"matches": 30, "baselines": False, "in_process": True}
-    run_tournament(cup, rules=League(cup).charter().settings.rules, **quick)
+    run_tournament(cup, rules=League(cup).settings().settings.rules, **quick)
     assert "is a league" not in caplog.text
     assert run_tournament(cup, **quick).rules == Rules()
     assert "is a league with players = 3" in caplog.text

@@ -88,7 +88,7 @@ def test_the_public_leaderboard_holds_no_seed_flag_or_error_text(cup):
         f"assert not os.path.exists({str(trap)!r}), 'SECRET'\nreturn 1",
         top="import os",
     )
-    turns.check_uploads(cup, cup.charter(), cup.charter().execution())
+    turns.check_uploads(cup, cup.settings(), cup.settings().execution())
     trap.touch()
     settle(cup)
     assert statuses(cup, sent) == ["refused"]

@@ -11,11 +11,11 @@ from hn_env import Rules
 from hn_env.play.seating import rotate, unrotate
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.designs import DESIGN, ONE_GROUP, round_robin
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 
 
 def lineups(count, design=DESIGN, **settings):
-    settings = Settings(**settings)
+    settings = TournamentSettings(**settings)
     everyone, rng = np.arange(count), np.random.default_rng(0)
     units = list(round_robin(everyone, settings, 1, design).units(everyone))
     assert max(len(unit.members) for unit in units) <= ONE_GROUP
@@ -54,7 +54,7 @@ def test_a_sample_has_every_pair_about_equally_often_and_little_waste(count, spr
     tables = lineups(count)
     met = meetings(tables, count)
     assert met.std() < spread * met.mean()
-    assert len(tables) * 36 / count < 1.05 * Settings().matches
+    assert len(tables) * 36 / count < 1.05 * TournamentSettings().matches
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_duels_put_each_alone_among_each_other():
 @pytest.mark.parametrize("count", [8, 16, 70])
 def test_a_top_up_keeps_the_other_blocks_and_restores_the_balance(count):
     everyone, rng = np.arange(count), np.random.default_rng(0)
-    schedule = round_robin(everyone, Settings(matches=3000), 1)
+    schedule = round_robin(everyone, TournamentSettings(matches=3000), 1)
     before = {unit.key: unit.plan(Blocks.none(6), rng)[1] for unit in schedule.units(everyone)}
     tables, could_stay, stayed = [], 0, 0
     for unit in schedule.units(everyone[1:]):

@@ -11,7 +11,7 @@ from hn_env import Rules
 from hn_tournaments.faults import FaultCount
 from hn_tournaments.results import Tie
 from hn_tournaments.schedule.blocks import MARGIN, Blocks, Played
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.habits import no_habits
 from hn_tournaments.stats.intervals import ALPHA, rank_ranges, ranks, sure_leads
@@ -123,9 +123,9 @@ def test_seeds_that_agree_by_luck_keep_the_chance_in_their_matches():
 @pytest.mark.parametrize(
     ("names", "settings", "runs"),
     [
-        (MIXED[:7], Settings(SHORT, matches=200), 150),
-        (MIXED + MIXED[:5], Settings(SHORT, matches=1), 80),
-        (MIXED[:4], Settings(SHORT, "duels", matches=300), 250),
+        (MIXED[:7], TournamentSettings(SHORT, matches=200), 150),
+        (MIXED + MIXED[:5], TournamentSettings(SHORT, matches=1), 80),
+        (MIXED[:4], TournamentSettings(SHORT, "duels", matches=300), 250),
     ],
     ids=["every combination", "sample", "duels"],
 )
@@ -136,11 +136,11 @@ def test_intervals_cover_the_truth(names, settings, runs):
 
 def test_identical_bots_are_seldom_told_apart():
     # Three standard errors above 5%, at this number of runs. With no correction it is over 70%.
-    assert false_rankings(Settings(Rules(deals=6), matches=1), 80) <= 0.12
+    assert false_rankings(TournamentSettings(Rules(deals=6), matches=1), 80) <= 0.12
 
 
 def test_compare_keeps_its_error_rate_and_finds_a_real_difference():
-    settings = Settings(Rules(deals=1), matches=2000)
+    settings = TournamentSettings(Rules(deals=1), matches=2000)
     equal = [test.verdict for test in verdicts("random", "random", settings, 0, 80)]
     assert equal.count("no difference") >= 0.9 * len(equal)
     assert {test.verdict for test in verdicts("half", "pass", settings, 0.05, 5)} == {"better"}

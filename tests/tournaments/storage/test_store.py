@@ -20,7 +20,7 @@ from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.session import Run
 from hn_tournaments.schedule.designs import round_robin
-from hn_tournaments.settings import Execution, Settings
+from hn_tournaments.settings import Execution, TournamentSettings
 from hn_tournaments.storage import command
 from hn_tournaments.storage import sqlite as store
 from hn_tournaments.storage.sqlite import DamagedStoreError
@@ -29,7 +29,7 @@ from release.pinned import assert_kept, plain
 GOLDEN = ROOT / "tests" / "golden"
 # Behind the stored runs of format 2.
 FIELD = ["fair", "half", "pacer", "random"]
-SETTINGS = Settings(Rules(3, deals=1), matches=1, baselines=False)
+SETTINGS = TournamentSettings(Rules(3, deals=1), matches=1, baselines=False)
 
 
 def copied(name, folder):
@@ -128,7 +128,9 @@ def test_a_run_of_format_1_resumes_on_the_design_that_it_began_with(tmp_path, mo
     change(tmp_path, "PRAGMA user_version = 1")
     resumed = run_tournament(crowd, **options, resume=True)
     first, second = (
-        round_robin(np.arange(81), Settings(options["rules"], matches=432), 1, design).matches
+        round_robin(
+            np.arange(81), TournamentSettings(options["rules"], matches=432), 1, design
+        ).matches
         for design in (1, 2)
     )
     assert {row.matches for row in resumed.leaderboard} == {first} != {second}

@@ -39,13 +39,13 @@ def routes(site: Site) -> APIRouter:
 
     @router.get("/league")
     def about() -> dict[str, Any]:
-        charter = league.charter()
+        league_settings = league.settings()
         return {
             "league": league.title,
-            "rules": charter.settings.rules.to_dict(),
-            "rank_by": charter.settings.rank_by,
-            "deadline": charter.deadline and charter.deadline.moment.isoformat(),
-            "max_upload_bytes": charter.uploads.max_bytes,
+            "rules": league_settings.settings.rules.to_dict(),
+            "rank_by": league_settings.settings.rank_by,
+            "deadline": league_settings.deadline and league_settings.deadline.moment.isoformat(),
+            "max_upload_bytes": league_settings.uploads.max_bytes,
         }
 
     @router.post("/submissions")

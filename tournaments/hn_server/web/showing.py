@@ -39,11 +39,11 @@ def _result(document: Mapping[str, Any], rank_by: str) -> Result:
 
 
 def _common(league: League) -> dict[str, Any]:
-    charter = league.charter()
-    rank_by, final = charter.settings.rank_by, serving.public_final(league)
+    league_settings = league.settings()
+    rank_by, final = league_settings.settings.rank_by, serving.public_final(league)
     return {
         "title": league.title,
-        "charter": charter,
+        "league_settings": league_settings,
         "frozen": league.frozen,
         "is_final": final is not None,
         "result": _result(final or serving.public_leaderboard(league), rank_by),

@@ -79,7 +79,7 @@ class Site:
 
     def state(self) -> object:
         """Differs whenever a page could."""
-        deadline = self.league.charter().deadline
+        deadline = self.league.settings().deadline
         return self.league.revision(), deadline and deadline.passed(), self.stalled.is_set()
 
     def shared_page(

@@ -8,9 +8,9 @@ from typing import Protocol, TypeVar
 from hn_env import InputError, Rules
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.keeper import Attempt, Hire
 from hn_tournaments.execution.main_loop import too_faulty
 from hn_tournaments.execution.play_unit import Runner
+from hn_tournaments.execution.referee import Attempt, Hire
 from hn_tournaments.execution.screening import Screened
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.report.wording import counted

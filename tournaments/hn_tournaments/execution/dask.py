@@ -25,7 +25,7 @@ from distributed.comm.core import CommClosedError
 from hn_env import InputError
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.faults import StoppedError, naming_a_full_disk
-from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.isolation.reaper import Reaper
 
 # A worker frees what it holds for a run that it has not heard from for this long.
@@ -53,14 +53,14 @@ def installed() -> str:
 class Shipment(WorkerPlugin):
     """The entrants' files, unpacked on each worker, those that join later too."""
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, setup: WorkerSetup) -> None:
         self.name = f"high-hopes-{uuid.uuid4().hex}"
-        self.venue = venue
+        self.worker_setup = setup
         self.wanted = installed()
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
-            for file in Path(venue.scratch).glob("*/**/*"):
-                archive.write(file, file.relative_to(venue.scratch))
+            for file in Path(setup.scratch).glob("*/**/*"):
+                archive.write(file, file.relative_to(setup.scratch))
         self.archive = packed.getvalue()
 
     def setup(self, worker: Any) -> None:
@@ -80,7 +80,7 @@ class Shipment(WorkerPlugin):
             self.timer.cancel()
             self.folder = self.folder or self._unpack()
             if (thread := threading.get_ident()) not in self.runners:
-                self.runners[thread] = Runner(replace(self.venue, scratch=str(self.folder)))
+                self.runners[thread] = Runner(replace(self.worker_setup, scratch=str(self.folder)))
             runner = self.runners[thread]
             self.busy += 1
         try:
@@ -135,7 +135,7 @@ def _is_not_cancelled(record: logging.LogRecord) -> bool:
 
 
 class Cluster:
-    def __init__(self, venue: Venue, address: str) -> None:
+    def __init__(self, setup: WorkerSetup, address: str) -> None:
         connect: Callable[..., Any] = Client
         try:
             self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -143,7 +143,7 @@ class Cluster:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
         self._address = address
         logging.getLogger("distributed.client").addFilter(_is_not_cancelled)
-        self._shipment = Shipment(venue)
+        self._shipment = Shipment(setup)
         try:
             with self._in_touch():
                 self._client.register_plugin(self._shipment, name=self._shipment.name)

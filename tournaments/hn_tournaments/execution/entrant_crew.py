@@ -10,16 +10,16 @@ from hn_env import Rules, Views
 from hn_env.bot import BotSource
 from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
-from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, FaultCount, fatal
+from hn_tournaments.faults import DisqualifiedError, Fault, FaultCount, RetryReason, fatal
 from hn_tournaments.isolation.process import BotProcess
 
 
 class EntrantOutError(Exception):
     """A disqualification, with whose it is."""
 
-    def __init__(self, entrant: int, fault: Fault, doubt: Doubt | None = None) -> None:
+    def __init__(self, entrant: int, fault: Fault, retry_reason: RetryReason | None = None) -> None:
         super().__init__(entrant, fault)
-        self.entrant, self.fault, self.doubt = entrant, fault, doubt
+        self.entrant, self.fault, self.retry_reason = entrant, fault, retry_reason
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def blaming(entrant: int) -> Iterator[None]:
     try:
         yield
     except DisqualifiedError as error:
-        raise EntrantOutError(entrant, error.fault, error.doubt) from None
+        raise EntrantOutError(entrant, error.fault, error.retry_reason) from None
     except SystemExit as error:
         raise EntrantOutError(entrant, fatal(error)) from None
 

@@ -18,7 +18,7 @@ from hn_env import InputError
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.streams import python_module, start_apart, take_pipes
 from hn_tournaments.isolation.trees import kill_trees
@@ -48,10 +48,10 @@ class Backend(Protocol):
 class Executor:
     """Runs tasks, each a function of a `Runner`, and gives their answers in order."""
 
-    def __init__(self, venue: Venue, backend: Backend | None) -> None:
-        self.local = Runner(venue)
+    def __init__(self, setup: WorkerSetup, backend: Backend | None) -> None:
+        self.local = Runner(setup)
         self._backend = backend
-        self._in_use = venue.remote
+        self._in_use = setup.remote
 
     def map(
         self,
@@ -91,16 +91,16 @@ def default_workers(isolated: int) -> int:
     return max(1, min(cores, psutil.virtual_memory().available // each))
 
 
-class Workers:
+class WorkerPool:
     """Worker processes, each fed by a thread of its own.
 
     `multiprocessing` would run the user's main script again in each, and would put the current
     folder on their path, where a bot called random.py may lie.
     """
 
-    def __init__(self, venue: Venue, slots: int, reaper: Reaper) -> None:
+    def __init__(self, setup: WorkerSetup, slots: int, reaper: Reaper) -> None:
         self.slots = slots
-        self._venue = venue
+        self._setup = setup
         self._reaper = reaper
         self._threads = ThreadPoolExecutor(slots)
         self._own = threading.local()
@@ -131,7 +131,7 @@ class Workers:
             self._own.child = self._start()
         try:
             if fresh:
-                _post(self._own.child.stdin, self._venue)
+                _post(self._own.child.stdin, self._setup)
             _post(self._own.child.stdin, (task, arguments))
             answer = _collect(self._own.child.stdout)
         # A dead pipe gives EPIPE, or on Windows EINVAL.

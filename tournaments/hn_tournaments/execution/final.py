@@ -12,7 +12,7 @@ from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution.launch import Progress, claim, new_store, opening_facts, play_out
 from hn_tournaments.execution.session import Run
 from hn_tournaments.results import Result
-from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, Settings
+from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, TournamentSettings
 from hn_tournaments.storage.resume import same_run
 from hn_tournaments.storage.sqlite import Facts, Store
 from hn_tournaments.storage.stored_run import Record
@@ -24,7 +24,7 @@ BUDGET_FACTOR = 16
 def play_final(
     run: Run,
     entries: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int | None,
     folder: Path,
     *,
@@ -62,7 +62,7 @@ def _interrupted(
     folder: Path,
     facts: Facts,
     entries: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int | None,
 ) -> Record | None:
     with suppress(InputError), ExitStack() as opened:

@@ -28,7 +28,7 @@ from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.schedule.designs import blocks_needed
 from hn_tournaments.schedule.mending import Shape, mend
 from hn_tournaments.schedule.units import GivenUnit
-from hn_tournaments.settings import MAX_LOG, Settings
+from hn_tournaments.settings import MAX_LOG, TournamentSettings
 from hn_tournaments.stats.habits import no_habits
 from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
@@ -43,7 +43,7 @@ MAX_BLOCKS = 2_000_000
 def update_standings(
     run: Run,
     entries: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     earlier: Path | None,
     out: Path,
     progress: Progress | None = None,
@@ -66,7 +66,7 @@ def update_standings(
         return Record(store).result()
 
 
-def _refuse_too_many_blocks(entrants: int, settings: Settings) -> None:
+def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None:
     if settings.format == "duels":
         blocks = entrants * max(blocks_needed(settings), 2 * entrants)
     else:
@@ -105,7 +105,11 @@ class _Update:
     """Today's entrants are numbered first, and then those of the kept blocks who have left."""
 
     def __init__(
-        self, entries: Sequence[Entry], settings: Settings, kept: Kept | None, executor: Executor
+        self,
+        entries: Sequence[Entry],
+        settings: TournamentSettings,
+        kept: Kept | None,
+        executor: Executor,
     ) -> None:
         self._settings, self._executor = settings, executor
         seed, rules = settle_seed(None), settings.rules

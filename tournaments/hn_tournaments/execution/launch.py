@@ -22,7 +22,7 @@ from hn_tournaments.execution.session import Run
 from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
 from hn_tournaments.storage.stored_run import Record
 
@@ -50,7 +50,7 @@ def claim(run: Run, folder: Path) -> None:
         raise InputError(f"Another run is writing to {folder}.") from None
 
 
-def opening_facts(run: Run, entries: Sequence[Entry], settings: Settings) -> Facts:
+def opening_facts(run: Run, entries: Sequence[Entry], settings: TournamentSettings) -> Facts:
     return {
         "settings": asdict(settings),
         "design": DESIGN,
@@ -75,7 +75,7 @@ def new_store(run: Run, folder: Path | None, facts: Facts) -> Store:
 def prepare(
     run: Run,
     screened: Sequence[Screened],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int,
     executor: Executor,
     make_schedule: Callable[[Ints], Schedule],
@@ -91,7 +91,7 @@ def prepare(
 def start(
     run: Run,
     entries: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int | None,
     folder: Path | None = None,
     arguments: Sequence[str] | None = None,

@@ -13,7 +13,7 @@ from hn_env.replay.match import Recorder
 from hn_env.seeds import stream
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.execution.habit_recorder import HabitRecorder
-from hn_tournaments.execution.keeper import Attempt, Hire, Keeper
+from hn_tournaments.execution.referee import Attempt, Hire, Referee
 from hn_tournaments.faults import FaultCount
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.schedule.units import Unit
@@ -35,13 +35,13 @@ class Job:
     kept: Blocks
     sample: bool = False
     trial: bool = False
-    """Whether it is a few matches to try a bot, as `Keeper.conduct` has it."""
+    """Whether it is a few matches to try a bot, as `Referee.conduct` has it."""
 
 
 Outcome = Attempt[Played]
 
 
-class Runner(Keeper):
+class Runner(Referee):
     def play(self, job: Job) -> Outcome:
         return self.conduct(job.entrants, job.rules, job.seed, partial(_play, job), job.trial)
 

@@ -14,9 +14,9 @@ from hn_tournaments.entrants.intake import Entrant, Entry
 from hn_tournaments.entrants.naming import distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.keeper import TRIAL_BIDS
 from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.execution.probe import probe
+from hn_tournaments.execution.referee import TRIAL_BIDS
 from hn_tournaments.faults import Fault
 from hn_tournaments.isolation.order import Found, check_rules
 from hn_tournaments.schedule.blocks import Blocks
@@ -103,7 +103,7 @@ def _spar(runner: Runner, screened: Screened, rules: Rules, seed: int) -> Screen
         return replace(screened, verdict=outcome.out[1])
     assert outcome.played
     count = outcome.played.counts[0]
-    if runner.venue.limits.clearly_too_faulty(count.faults, count.decisions):
+    if runner.setup.limits.clearly_too_faulty(count.faults, count.decisions):
         return replace(screened, verdict=count.as_reason(), faults=count.faults)
     return screened
 

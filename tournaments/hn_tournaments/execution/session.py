@@ -12,9 +12,9 @@ from pathlib import Path
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entry, Intake
 from hn_tournaments.entrants.submissions import wants_sandbox
-from hn_tournaments.execution.executors import Backend, Executor, Workers, default_workers
+from hn_tournaments.execution.executors import Backend, Executor, WorkerPool, default_workers
 from hn_tournaments.faults import naming_a_full_disk
-from hn_tournaments.isolation.pool import Venue
+from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.isolation.streams import IN_BOT
@@ -65,7 +65,7 @@ class Run(ExitStack):
             self.require_tools()
         execution = self.execution
         paths = {s.within or s.location for s in sources if s.kind in ("file", "folder", "policy")}
-        venue = Venue(
+        setup = WorkerSetup(
             str(self.scratch),
             limits,
             execution.sandbox,
@@ -78,9 +78,9 @@ class Run(ExitStack):
         if execution.scheduler:
             from hn_tournaments.execution.dask import Cluster
 
-            backend = Cluster(venue, execution.scheduler)
+            backend = Cluster(setup, execution.scheduler)
         elif workers > 1 and not execution.in_process:
-            backend = Workers(venue, workers, self._reaper)
-        executor = Executor(venue, backend)
+            backend = WorkerPool(setup, workers, self._reaper)
+        executor = Executor(setup, backend)
         self.callback(executor.close)
         return executor

@@ -86,7 +86,7 @@ class Host:
         self.crew.observe(events)
 
     def _beat(self, pulse: float) -> None:
-        """During a long reply, tell the keeper that calls are ending, or where one is stuck."""
+        """During a long reply, tell the referee that calls are ending, or where one is stuck."""
         seen, told = (0, 0), False
         while True:
             time.sleep(pulse)

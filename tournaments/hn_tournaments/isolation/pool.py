@@ -12,7 +12,7 @@ import psutil
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.faults import DisqualifiedError, Fault, StoppedError
 from hn_tournaments.isolation import sandbox
-from hn_tournaments.isolation.nursery import CAN_FORK, HOST, Child, Nursery, launch
+from hn_tournaments.isolation.fork_server import CAN_FORK, HOST, Child, ForkServer, launch
 from hn_tournaments.isolation.order import Order, compile_kernels
 from hn_tournaments.isolation.process import BotProcess
 from hn_tournaments.isolation.reaper import Reaper
@@ -32,7 +32,7 @@ Key = tuple[Snapshot, int]
 
 
 @dataclass(frozen=True)
-class Venue:
+class WorkerSetup:
     """What a worker must know of the run to load its entrants."""
 
     scratch: str
@@ -78,14 +78,14 @@ class Venue:
         return fault.without(map(str, [*folders, *sandbox.package_roots()]))
 
 
-class Pool:
-    def __init__(self, venue: Venue) -> None:
-        self.venue = venue
+class ProcessPool:
+    def __init__(self, setup: WorkerSetup) -> None:
+        self.setup = setup
         # The least recently used first.
         self._live: dict[Key, BotProcess] = {}
         self._reaper = Reaper()
         self._watchdog = Watchdog()
-        self._nursery = Nursery()
+        self._fork_server = ForkServer()
         self._last_words: dict[Key, bytes] = {}
         # Every core may have a worker, and most of the memory is left for the bots that play.
         share = psutil.virtual_memory().available // (4 * (os.cpu_count() or 1))
@@ -98,7 +98,7 @@ class Pool:
         idle = [key for key in reversed(self._live) if key not in needed]
         held = 0
         for kept, key in enumerate(idle):
-            held += self._live[key].meter.family.resident - self._shared_bytes
+            held += self._live[key].meter.tree.resident - self._shared_bytes
             if kept == MAX_IDLE or held > self._idle_bytes:
                 self.end(idle[kept:])
                 return
@@ -111,10 +111,10 @@ class Pool:
         if key in self._live:
             self._live[key] = self._live.pop(key)
             return self._live[key]
-        venue, snapshot = self.venue, key[0]
+        setup, snapshot = self.setup, key[0]
         child = self._start(snapshot)
-        meter = Meter(self._reaper.watch(child.pid), venue.limits)
-        process = self._live[key] = BotProcess(child, meter, self._watchdog, venue.sandbox)
+        meter = Meter(self._reaper.watch(child.pid), setup.limits)
+        process = self._live[key] = BotProcess(child, meter, self._watchdog, setup.sandbox)
         self._watchdog.meters.append(meter)
         try:
             process.greet()
@@ -124,25 +124,25 @@ class Pool:
                 self.take_log(key).decode(errors="replace").strip() or f"It {error.fault.summary}."
             )
             raise StoppedError(
-                sandbox.explain(said) if venue.sandbox else f"A bot's process can't start: {said}"
+                sandbox.explain(said) if setup.sandbox else f"A bot's process can't start: {said}"
             ) from None
-        if CAN_FORK and not venue.sandbox:
-            self._shared_bytes = meter.family.resident
-        process.load(venue.order(snapshot))
+        if CAN_FORK and not setup.sandbox:
+            self._shared_bytes = meter.tree.resident
+        process.load(setup.order(snapshot))
         return process
 
     def _start(self, snapshot: Snapshot) -> Child:
         _allow_open_files()
         compile_kernels()
-        if not self.venue.sandbox:
-            return self._nursery.start()
-        own = Path(self.venue.scratch, snapshot.copy).parent if snapshot.copy else None
+        if not self.setup.sandbox:
+            return self._fork_server.start()
+        own = Path(self.setup.scratch, snapshot.copy).parent if snapshot.copy else None
         # The sandbox's first process shows its environment to the bot.
         return launch(self._sandbox.confine(python_module(HOST), own), env={})
 
     @cached_property
     def _sandbox(self) -> sandbox.Sandbox:
-        return sandbox.Sandbox((*self.venue.hidden, self.venue.scratch))
+        return sandbox.Sandbox((*self.setup.hidden, self.setup.scratch))
 
     def take_log(self, key: Key) -> bytes:
         live = self._live[key].take_log() if key in self._live else b""
@@ -150,7 +150,7 @@ class Pool:
 
     def end(self, keys: Collection[Key]) -> None:
         ended = {key: self._live.pop(key) for key in keys if key in self._live}
-        kill_trees(each for process in ended.values() for each in process.meter.family.known)
+        kill_trees(each for process in ended.values() for each in process.meter.tree.known)
         for key, process in ended.items():
             self._watchdog.meters.remove(process.meter)
             self._reaper.forget(process.child.pid)
@@ -159,7 +159,7 @@ class Pool:
 
     def end_all(self) -> None:
         self.end(list(self._live))
-        self._nursery.close()
+        self._fork_server.close()
 
     def close(self) -> None:
         self._watchdog.close()

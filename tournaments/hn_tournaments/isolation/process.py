@@ -1,4 +1,4 @@
-"""The keeper's end of a bot's process."""
+"""The referee's end of a bot's process."""
 
 import json
 import os
@@ -15,13 +15,13 @@ from hn_env.view import Ints
 from hn_tournaments.faults import (
     MAX_TEXT,
     DisqualifiedError,
-    Doubt,
     Fault,
     FaultCount,
+    RetryReason,
     StoppedError,
 )
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.nursery import Child
+from hn_tournaments.isolation.fork_server import Child
 from hn_tournaments.isolation.order import Found, Order
 from hn_tournaments.isolation.usage import SLOWEST
 from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
@@ -128,18 +128,18 @@ class BotProcess:
             code = None
         if code is None or self.meter.breach:
             return DisqualifiedError(Fault("closed its pipe to the organiser"))
-        doubt = Doubt.SHUTDOWN if code in _TOLD_TO_END else None
+        retry_reason = RetryReason.SHUTDOWN if code in _TOLD_TO_END else None
         if self._confined and 128 < code < 160:
             # Bubblewrap's way to report a signal inside it, which the bot may have sent itself.
             code = 128 - code
         if code in (*_TOLD_TO_END, _KILLED):
-            doubt = doubt or Doubt.KILLED
+            retry_reason = retry_reason or RetryReason.KILLED
         how = f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
-        return DisqualifiedError(Fault(how), doubt)
+        return DisqualifiedError(Fault(how), retry_reason)
 
     def _fail(self, error: DisqualifiedError) -> NoReturn:
         fault = Fault(error.fault.summary + self._stuck.summary, self._stuck.traceback)
-        raise DisqualifiedError(fault, error.doubt) from None
+        raise DisqualifiedError(fault, error.retry_reason) from None
 
     def release(self) -> None:
         """Free what is held for a process that has been killed."""

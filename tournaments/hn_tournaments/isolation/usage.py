@@ -28,7 +28,7 @@ def thread_has_work(thread: int) -> bool:
     return False
 
 
-class Family:
+class ProcessTree:
     """A process and all that it has started. The figures are those of the last `read`."""
 
     def __init__(self, root: psutil.Process) -> None:

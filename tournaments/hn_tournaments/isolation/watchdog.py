@@ -10,9 +10,9 @@ from enum import Enum, auto
 
 import psutil
 
-from hn_tournaments.faults import DisqualifiedError, Doubt, Fault
+from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason
 from hn_tournaments.isolation.trees import kill_trees
-from hn_tournaments.isolation.usage import SLOWEST, Family, thread_has_work
+from hn_tournaments.isolation.usage import SLOWEST, ProcessTree, thread_has_work
 from hn_tournaments.settings import Limits
 
 TICK = 0.1
@@ -35,7 +35,7 @@ class Meter:
     """What one bot's process has used. `breach` says which limit it passed, if any."""
 
     def __init__(self, root: psutil.Process, limits: Limits) -> None:
-        self.family = Family(root)
+        self.tree = ProcessTree(root)
         self.limits = limits
         self.stage = Stage.STARTING
         self.breach: DisqualifiedError | None = None
@@ -49,14 +49,14 @@ class Meter:
     def admit(self) -> None:
         """Our own program is up, with whatever started it. From now on it is the bot's."""
         self.weigh()
-        self._settled = set(self.family.members)
+        self._settled = set(self.tree.members)
         self.stage = Stage.LOADING
 
     def open_bank(self, prepaid: int, lump: float) -> None:
         """For a unit. The bot may draw on `prepaid` decisions early, and take `lump` for a row."""
         with self._lock:
-            self.family.read()
-            self._cpu_before, self._asleep = self.family.cpu_seconds, 0.0
+            self.tree.read()
+            self._cpu_before, self._asleep = self.tree.cpu_seconds, 0.0
             self.decisions, self._prepaid = 0, prepaid
             self._seconds_a_row = WAIT_FACTOR * max(lump, self.limits.cpu_ms_per_bid / 1000)
 
@@ -73,52 +73,52 @@ class Meter:
     def drawn(self) -> float:
         """The seconds drawn on the bank."""
         with self._lock:
-            self.family.read()
+            self.tree.read()
             return self._drawn()
 
     def _drawn(self) -> float:
-        cpu = self.family.cpu_seconds - self._cpu_before
+        cpu = self.tree.cpu_seconds - self._cpu_before
         return max(cpu, (cpu + self._asleep) / WAIT_FACTOR)
 
-    def tick(self, elapsed: float, keeper: int) -> None:
-        """Count a moment for which the thread `keeper` has waited."""
+    def tick(self, elapsed: float, referee: int) -> None:
+        """Count a moment for which the thread `referee` has waited."""
         with self._lock:
-            family, before = self.family, self.family.cpu_seconds
-            family.look()
-            # A bot also sleeps while its keeper has yet to write to it, or to read its answer.
-            asleep = 0.0 if family.has_work() or thread_has_work(keeper) else elapsed
+            tree, before = self.tree, self.tree.cpu_seconds
+            tree.look()
+            # A bot also sleeps while its referee has yet to write to it, or to read its answer.
+            asleep = 0.0 if tree.has_work() or thread_has_work(referee) else elapsed
             self._asleep += asleep
             if self._ticking:
-                self._silence += max(family.cpu_seconds - before + asleep, elapsed / SLOWEST)
+                self._silence += max(tree.cpu_seconds - before + asleep, elapsed / SLOWEST)
             self._ticking = True
             self.breach = self.breach or self._too_large() or self._hung() or self._too_slow()
 
     def weigh(self) -> None:
         with self._lock:
-            self.family.look()
+            self.tree.look()
             self.breach = self.breach or self._too_large()
 
     def inspect(self) -> None:
         """The verdict after a load or a unit, which may have been too quick for any tick."""
         self.weigh()
         self.breach = self.breach or self._too_slow()
-        if self.stage is Stage.PLAYING and not self._settled.issuperset(self.family.members):
+        if self.stage is Stage.PLAYING and not self._settled.issuperset(self.tree.members):
             self._let_children_settle()
-            self._settled = set(self.family.members)
+            self._settled = set(self.tree.members)
 
     def _let_children_settle(self) -> None:
-        family = self.family
-        cpu, deadline = family.cpu_seconds, time.monotonic() + SLOWEST * _SETTLING_SECONDS
+        tree = self.tree
+        cpu, deadline = tree.cpu_seconds, time.monotonic() + SLOWEST * _SETTLING_SECONDS
         busy = True
         while busy and not self.breach and time.monotonic() < deadline:
             time.sleep(TICK / 2)
             self.weigh()
-            busy = family.has_work() and family.cpu_seconds - cpu < _SETTLING_SECONDS
+            busy = tree.has_work() and tree.cpu_seconds - cpu < _SETTLING_SECONDS
 
     def _too_large(self) -> DisqualifiedError | None:
         megabytes = self.limits.memory_mb
-        if self.stage is not Stage.STARTING and self.family.holds_more_than(megabytes * 2**20):
-            return _breach(f"used more than its {megabytes:g} MB of memory", Doubt.LEFTOVERS)
+        if self.stage is not Stage.STARTING and self.tree.holds_more_than(megabytes * 2**20):
+            return _breach(f"used more than its {megabytes:g} MB of memory", RetryReason.LEFTOVERS)
         return None
 
     def _hung(self) -> DisqualifiedError | None:
@@ -131,7 +131,7 @@ class Meter:
             return None
         reason = f"hung: no answer in {seconds:g} s"
         if self._rows:
-            return _breach(f"{reason}, plus its time for {self._rows:,} rows", Doubt.LUMPY)
+            return _breach(f"{reason}, plus its time for {self._rows:,} rows", RetryReason.LUMPY)
         return _breach(reason)
 
     def _too_slow(self) -> DisqualifiedError | None:
@@ -140,18 +140,18 @@ class Meter:
         bank = limits.cpu_seconds + earned
         if self.stage is not Stage.PLAYING or self._drawn() <= bank:
             return None
-        computing = self.family.cpu_seconds - self._cpu_before > bank
+        computing = self.tree.cpu_seconds - self._cpu_before > bank
         how = f"kept the table waiting {WAIT_FACTOR} times its time"
         how = "used up its bank of CPU time" if computing else how
         allowance = f"{limits.cpu_seconds:g} s, plus {limits.cpu_ms_per_bid:g} ms a bid"
-        return _breach(f"too slow: {how} ({allowance})", Doubt.LUMPY)
+        return _breach(f"too slow: {how} ({allowance})", RetryReason.LUMPY)
 
     def kill(self) -> None:
-        kill_trees(self.family.known)
+        kill_trees(self.tree.known)
 
 
-def _breach(reason: str, doubt: Doubt | None = None) -> DisqualifiedError:
-    return DisqualifiedError(Fault(reason), doubt)
+def _breach(reason: str, retry_reason: RetryReason | None = None) -> DisqualifiedError:
+    return DisqualifiedError(Fault(reason), retry_reason)
 
 
 class Watchdog:
@@ -173,9 +173,9 @@ class Watchdog:
             # Capped, so that a suspended laptop or Ctrl-Z is not held against a bot.
             elapsed, before = min(time.monotonic() - before, 3 * TICK), time.monotonic()
             if awaited := self.awaited:
-                meter, keeper = awaited
-                meter.tick(elapsed, keeper)
-                if meter.breach or meter.family.has_ended():
+                meter, referee = awaited
+                meter.tick(elapsed, referee)
+                if meter.breach or meter.tree.has_ended():
                     meter.kill()
             turn = (turn + 1) % max(1, len(self.meters))
             for meter in self.meters[turn : turn + 1]:

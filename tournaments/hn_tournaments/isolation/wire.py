@@ -1,4 +1,4 @@
-"""Frames between a bot's process and its keeper.
+"""Frames between a bot's process and its referee.
 
 Requests are pickled. Replies are raw numbers or JSON, because a bot could have written them.
 """

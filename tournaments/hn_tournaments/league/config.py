@@ -16,7 +16,7 @@ from hn_env.seeds import settle_seed
 from hn_env.support.files import read_toml, write_whole
 from hn_tournaments.entrants.submissions import SETTINGS_FORMAT
 from hn_tournaments.league.deadline import Deadline
-from hn_tournaments.settings import Execution, Limits, Settings, given
+from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
 FILE_NAME = COMPETITION_FILE
 FORMAT = SETTINGS_FORMAT
@@ -103,8 +103,8 @@ _FOOTER = """
 
 
 @dataclass(frozen=True)
-class Charter:
-    settings: Settings
+class LeagueSettings:
+    settings: TournamentSettings
     baselines: tuple[str, ...]
     sandbox: bool = False
     seed: int | None = None
@@ -128,7 +128,7 @@ class Charter:
         self.execution()
 
     @classmethod
-    def of(cls, settings: Settings, **others: Any) -> Self:
+    def of(cls, settings: TournamentSettings, **others: Any) -> Self:
         return cls(settings, _baselines(settings.baselines), **others)
 
     @classmethod
@@ -151,7 +151,7 @@ class Charter:
                 raise InputError(f"{section} must be a section, under the heading [{section}].")
             _check_keys(table, section)
         baselines, rules = _baselines(values.pop("baselines", True)), dict(tables["rules"])
-        settings = Settings(
+        settings = TournamentSettings(
             Rules.preset(rules.pop("preset", "classic"), **rules),
             baselines=set(baselines) == set(BUILT_INS),
             limits=Limits(**tables["limits"]),
@@ -210,7 +210,7 @@ class Charter:
         }
 
 
-def by_key(settings: Settings) -> dict[str, Any]:
+def by_key(settings: TournamentSettings) -> dict[str, Any]:
     """With the rules and the limits among the rest."""
     values = asdict(settings)
     return {**values.pop("rules"), **values.pop("limits"), **values}

@@ -16,7 +16,7 @@ from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.launch import Progress
 from hn_tournaments.execution.session import Run
 from hn_tournaments.league import standings
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.turns import check_uploads
 from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.state import ledger
@@ -100,8 +100,8 @@ def final(
     league = League.open(folder, rules=rules, limits=limits)
     asked = _checked(places, matches, budget, seed)
     with league.lock():
-        charter = league.charter()
-        execution = charter.execution(workers, sandbox, scheduler)
+        league_settings = league.settings()
+        execution = league_settings.execution(workers, sandbox, scheduler)
         plan = None if overwrite else frozen(league)
         result = final_result(league) if plan else None
         if plan:
@@ -112,10 +112,10 @@ def final(
             write_files(result, league.final_file.parent)
             return result
         with Run(execution) as run:
-            plan = plan or _freeze(league, charter, asked, overwrite)
+            plan = plan or _freeze(league, league_settings, asked, overwrite)
             if plan.versions is None:
-                plan = _fix_entries(league, charter, execution, plan)
-            return _play(league, charter, run, plan, progress)
+                plan = _fix_entries(league, league_settings, execution, plan)
+            return _play(league, league_settings, run, plan, progress)
 
 
 def _checked(
@@ -141,7 +141,9 @@ def _require_the_same(asked: dict[str, int], plan: Frozen, result: Result | None
         )
 
 
-def _freeze(league: League, charter: Charter, asked: dict[str, int], overwrite: bool) -> Frozen:
+def _freeze(
+    league: League, league_settings: LeagueSettings, asked: dict[str, int], overwrite: bool
+) -> Frozen:
     folder = league.final_file.parent
     sound, damaged = submissions.survey(league.folder)
     if damaged:
@@ -150,9 +152,9 @@ def _freeze(league: League, charter: Charter, asked: dict[str, int], overwrite: 
         raise InputError(f"{league.folder} has no entries to play a final.")
     if (folder / RESULTS_FILE).exists() and not overwrite:
         raise InputError(f"{folder} holds another tournament. Move it away, or add --overwrite.")
-    if charter.deadline and not charter.deadline.passed():
-        _log.warning("The entries are frozen before the deadline, %s.", charter.deadline)
-    league.keep_settings(charter)
+    if league_settings.deadline and not league_settings.deadline.passed():
+        _log.warning("The entries are frozen before the deadline, %s.", league_settings.deadline)
+    league.keep_settings(league_settings)
     folder.mkdir(exist_ok=True)
     remove_files(folder)
     (folder / RESULTS_FILE).unlink(missing_ok=True)
@@ -162,32 +164,38 @@ def _freeze(league: League, charter: Charter, asked: dict[str, int], overwrite: 
     return plan
 
 
-def _fix_entries(league: League, charter: Charter, execution: Execution, plan: Frozen) -> Frozen:
+def _fix_entries(
+    league: League, league_settings: LeagueSettings, execution: Execution, plan: Frozen
+) -> Frozen:
     if queue(league):
-        while check_uploads(league, charter, execution):
+        while check_uploads(league, league_settings, execution):
             pass
-        standings.play(league, charter, execution)
+        standings.play(league, league_settings, execution)
     plan = replace(plan, versions={s.name: s.version for s in submissions.current(league.folder)})
     plan.save(league)
     return plan
 
 
 def _play(
-    league: League, charter: Charter, run: Run, plan: Frozen, progress: Progress | None
+    league: League,
+    league_settings: LeagueSettings,
+    run: Run,
+    plan: Frozen,
+    progress: Progress | None,
 ) -> Result:
     played = [submissions.read(league.folder, *each) for each in (plan.versions or {}).items()]
     asked = plan.asked
     budget = asked.get("budget")
-    matches = asked.get("matches", min(charter.settings.matches, budget or MAX_MATCHES))
+    matches = asked.get("matches", min(league_settings.settings.matches, budget or MAX_MATCHES))
     # Every place that earns points of its own is worth settling.
-    places = asked.get("places", max([DEFAULT_PLACES, *map(int, charter.points.rank)]))
+    places = asked.get("places", max([DEFAULT_PLACES, *map(int, league_settings.points.rank)]))
     flags = given(places=places, matches=matches, budget=budget)
     command = ["hn", "league", "final", str(league.folder), "--overwrite"]
     command += [word for key, value in flags.items() for word in (f"--{key}", str(value))]
     return play_final(
         run,
-        standings.entries(league, run, played, charter.baselines),
-        replace(charter.settings, matches=matches),
+        standings.entries(league, run, played, league_settings.baselines),
+        replace(league_settings.settings, matches=matches),
         asked.get("seed"),
         league.final_file.parent,
         places=places,

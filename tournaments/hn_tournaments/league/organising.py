@@ -11,14 +11,14 @@ from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants import submissions
 from hn_tournaments.isolation.sandbox import require_sandbox
-from hn_tournaments.league.config import Charter, Late
+from hn_tournaments.league.config import Late, LeagueSettings
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.league.people import participants
 from hn_tournaments.league.people.matching import Person
 from hn_tournaments.league.people.participants import Participant
 from hn_tournaments.league.people.roster import read_roster
 from hn_tournaments.league.state.folder import League, PathText
-from hn_tournaments.settings import Format, Limits, RankBy, Settings, given
+from hn_tournaments.settings import Format, Limits, RankBy, TournamentSettings, given
 
 if TYPE_CHECKING:
     from hn_tournaments.execution.launch import Progress
@@ -77,8 +77,8 @@ def init(
     if league.exists:
         raise InputError(f"{folder} is a league already. Its settings are {league.settings_file}.")
     chosen = given(rules=rules, limits=limits, baselines=baselines, matches=matches)
-    charter = Charter.of(
-        Settings(**chosen, **given(format=format, rank_by=rank_by)),
+    league_settings = LeagueSettings.of(
+        TournamentSettings(**chosen, **given(format=format, rank_by=rank_by)),
         sandbox=sandbox,
         seed=None if seed is None else settle_seed(seed),
         incremental=True,
@@ -90,14 +90,14 @@ def init(
     )
     if sandbox and not scheduler:
         require_sandbox()
-    if charter.deadline and charter.deadline.passed():
-        _log.warning("The deadline, %s, has passed already.", charter.deadline)
+    if league_settings.deadline and league_settings.deadline.passed():
+        _log.warning("The deadline, %s, has passed already.", league_settings.deadline)
     if seed is not None:
         _log.warning(
             "With a fixed seed, each run plays in full, on draws that an author can learn."
         )
     league.folder.mkdir(parents=True, exist_ok=True)
-    league.keep_settings(charter)
+    league.keep_settings(league_settings)
     return league.settings_file
 
 

@@ -19,7 +19,7 @@ from hn_tournaments.entrants.submissions import Submission
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.launch import Progress, start
 from hn_tournaments.execution.session import Run
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.turns import check_uploads, conclude_uploads
 from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.state import history
@@ -27,7 +27,7 @@ from hn_tournaments.league.state.folder import League
 from hn_tournaments.league.state.public import stored_document
 from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
-from hn_tournaments.settings import Execution, Settings, given
+from hn_tournaments.settings import Execution, TournamentSettings, given
 
 
 def entries(
@@ -40,9 +40,9 @@ def entries(
     return [*own, *run.intake.many((), baselines)]
 
 
-def _field(charter: Charter, played: Iterable[Submission]) -> str:
+def _field(league_settings: LeagueSettings, played: Iterable[Submission]) -> str:
     """Stands for all that the standings depend on."""
-    terms = {**charter.terms(), "sandbox": None}
+    terms = {**league_settings.terms(), "sandbox": None}
     versions = [(each.name, each.version) for each in played]
     return hashlib.sha256(json.dumps([terms, versions]).encode()).hexdigest()
 
@@ -53,7 +53,7 @@ def is_stale(league: League) -> bool:
     if last is None:
         return bool(played) and not _first_release_played(league, played)
     lost = not (league.folder / RESULTS_FILE).exists() or not stored_document(league.folder)
-    return last != _field(league.charter(), played) or (lost and bool(played))
+    return last != _field(league.settings(), played) or (lost and bool(played))
 
 
 def _first_release_played(league: League, played: Iterable[Submission]) -> bool:
@@ -62,7 +62,9 @@ def _first_release_played(league: League, played: Iterable[Submission]) -> bool:
     if not (facts and shown and shown["seed"] == facts.get("seed")):
         return False
     then = {PurePath(each["source"]["location"]).parts[-4:-2] for each in facts["entries"]} - {()}
-    same_rules = Settings.from_dict(facts["settings"]).rules == league.charter().settings.rules
+    same_rules = (
+        TournamentSettings.from_dict(facts["settings"]).rules == league.settings().settings.rules
+    )
     return same_rules and then == {(each.name, f"v{each.version}") for each in played}
 
 
@@ -82,13 +84,13 @@ def _announce_new_built_ins(league: League) -> None:
 
 def checked(matches: int | None, seed: int | None) -> dict[str, Any]:
     """Keywords for `play`. One that is wrong must show before anything is stored."""
-    Settings(**given(matches=matches))
+    TournamentSettings(**given(matches=matches))
     return {"matches": matches, "seed": None if seed is None else settle_seed(seed)}
 
 
 def play(
     league: League,
-    charter: Charter,
+    league_settings: LeagueSettings,
     execution: Execution,
     *,
     in_full: bool = False,
@@ -98,26 +100,26 @@ def play(
 ) -> Result | None:
     """None if there is nobody to play. The caller holds the lock."""
     remove_drafts(league.folder)
-    league.keep_settings(charter)
+    league.keep_settings(league_settings)
     _announce_new_built_ins(league)
     folder, played = league.folder, submissions.current(league.folder)
-    settings = replace(charter.settings, **given(matches=matches))
-    seed = charter.seed if seed is None else seed
-    if not played and not charter.baselines:
+    settings = replace(league_settings.settings, **given(matches=matches))
+    seed = league_settings.seed if seed is None else seed
+    if not played and not league_settings.baselines:
         (folder / RESULTS_FILE).unlink(missing_ok=True)
         remove_files(folder)
-        history.record_nobody(league, _field(charter, played))
+        history.record_nobody(league, _field(league_settings, played))
         conclude_uploads(league)
         return None
     with Run(execution) as run:
-        field = entries(league, run, played, charter.baselines)
-        if charter.incremental and seed is None:
+        field = entries(league, run, played, league_settings.baselines)
+        if league_settings.incremental and seed is None:
             earlier = None if in_full or not (folder / RESULTS_FILE).exists() else folder
             result = update_standings(run, field, settings, earlier, folder, progress)
         else:
             # Played aside, so that the old standings stay until the new ones are whole.
             aside = folder / ".playing"
-            arguments = [str(folder), *(() if settings.baselines else charter.baselines)]
+            arguments = [str(folder), *(() if settings.baselines else league_settings.baselines)]
             result = start(run, field, settings, seed, aside, arguments, progress, True)
             run.close()
             # A journal left by a killed run would be rolled back into the new file.
@@ -125,7 +127,7 @@ def play(
             (aside / RESULTS_FILE).replace(folder / RESULTS_FILE)
             shutil.rmtree(aside)
     write_files(result, folder)
-    history.record(league, result, played, _field(charter, played))
+    history.record(league, result, played, _field(league_settings, played))
     conclude_uploads(league)
     return result
 
@@ -157,12 +159,12 @@ def settle(
     if not needs_settling(league):
         return False
     with league.lock():
-        charter = league.charter()
-        execution = charter.execution(workers, sandbox, scheduler)
-        check_uploads(league, charter, execution)
+        league_settings = league.settings()
+        execution = league_settings.execution(workers, sandbox, scheduler)
+        check_uploads(league, league_settings, execution)
         unrecorded = history.last_field(league) is None and submissions.survey(league.folder)[0]
         if unrecorded or is_stale(league):
-            play(league, charter, execution, matches=matches, seed=seed, progress=progress)
+            play(league, league_settings, execution, matches=matches, seed=seed, progress=progress)
         else:
             conclude_uploads(league)
     return True

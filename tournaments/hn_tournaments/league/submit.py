@@ -15,7 +15,7 @@ from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.launch import Progress
 from hn_tournaments.execution.session import Run
 from hn_tournaments.league import standings
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import now
 from hn_tournaments.league.entering import by_hand
 from hn_tournaments.league.entering.closing import FROZEN
@@ -24,7 +24,7 @@ from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.entering.verdicts import Verdict
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.results import Result
-from hn_tournaments.settings import Execution, Limits, Settings, given
+from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def submit(
     if not (paths or submissions.names(league.folder) or queue(league)):
         raise InputError(f"Name a bot to submit: {league.folder} has none yet.")
     fixed = given(rules=rules, limits=limits, baselines=baselines)
-    _charter_for(league, fixed, matches, sandbox)
+    _settings_for(league, fixed, matches, sandbox)
     for_this_run = standings.checked(matches, seed)
     with ExitStack() as held:
         with Run(Execution(workers)) as run:
@@ -94,13 +94,13 @@ def submit(
                 reopen = f"To open the league again, move {league.final_file.parent} away."
                 raise InputError(f"{FROZEN} {reopen}")
             # Read again, since another submission may have set the league up meanwhile.
-            charter = _charter_for(league, fixed, matches, sandbox)
-            run.execution = charter.execution(workers, sandbox, scheduler)
+            league_settings = _settings_for(league, fixed, matches, sandbox)
+            run.execution = league_settings.execution(workers, sandbox, scheduler)
             run.require_tools()
             # What a stopped server left waiting came first.
-            while check_uploads(league, charter, run.execution):
+            while check_uploads(league, league_settings, run.execution):
                 pass
-            verdicts = by_hand.judge(league, charter, run, handed, at)
+            verdicts = by_hand.judge(league, league_settings, run, handed, at)
         judged(verdicts)
         accepted = {v.name: v.version or 0 for v in verdicts if v.status != "refused"}
         refused = [v.check for v in verdicts if v.status == "refused" and v.check]
@@ -108,7 +108,12 @@ def submit(
             return Submitted(accepted, refused, None, {}, verdicts)
         before = standings.ranks(league)
         result = standings.play(
-            league, charter, run.execution, in_full=not paths, progress=progress, **for_this_run
+            league,
+            league_settings,
+            run.execution,
+            in_full=not paths,
+            progress=progress,
+            **for_this_run,
         )
     return Submitted(accepted, refused, result, before, verdicts)
 
@@ -122,11 +127,11 @@ def _paths(entrants: Iterable[PathText] | PathText) -> list[str]:
     return paths
 
 
-def _charter_for(
+def _settings_for(
     league: League, fixed: dict[str, Any], matches: int | None, sandbox: bool
-) -> Charter:
+) -> LeagueSettings:
     league.require_room()
     if not league.written_settings():
-        settings = Settings(**fixed, **given(matches=matches))
-        return league.charter(Charter.of(settings, sandbox=sandbox))
-    return league.agreed_charter(**fixed)
+        settings = TournamentSettings(**fixed, **given(matches=matches))
+        return league.settings(LeagueSettings.of(settings, sandbox=sandbox))
+    return league.agreed_settings(**fixed)

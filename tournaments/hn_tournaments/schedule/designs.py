@@ -13,7 +13,7 @@ from hn_env.seeds import stream
 from hn_env.view import Ints
 from hn_tournaments.schedule.balance import balanced_groups
 from hn_tournaments.schedule.units import ListedUnit, PairedUnit, SampledUnit, Unit
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 
 # Rises when the same entrants, settings and seed would give other units. A stored run goes on under
 # the design that it began with, so each earlier one stays.
@@ -48,14 +48,16 @@ class Schedule(Protocol):
         """Whether it can still be balanced among these."""
 
 
-def blocks_needed(settings: Settings) -> int:
+def blocks_needed(settings: TournamentSettings) -> int:
     return max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
 
 
 class Listed:
     """Given tables, all played equally often. Each is a stratum."""
 
-    def __init__(self, kind: str, chunks: Sequence[Ints], settings: Settings, duels: bool) -> None:
+    def __init__(
+        self, kind: str, chunks: Sequence[Ints], settings: TournamentSettings, duels: bool
+    ) -> None:
         self.kind, self.duels = kind, duels
         self._chunks = chunks
         self._needed = blocks_needed(settings)
@@ -95,7 +97,9 @@ class Sampled:
     kind = "a balanced sample of tables"
     duels = False
 
-    def __init__(self, entrants: Ints, settings: Settings, seed: int, design: int) -> None:
+    def __init__(
+        self, entrants: Ints, settings: TournamentSettings, seed: int, design: int
+    ) -> None:
         self._entrants = entrants
         self._players = players = settings.rules.players
         count = len(entrants)
@@ -149,7 +153,7 @@ class Paired:
     duels = True
     FIRST_PAIRS = 90
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: TournamentSettings) -> None:
         self._needed = blocks_needed(settings)
 
     def survives(self, alive: Ints) -> bool:
@@ -171,7 +175,12 @@ class Doubling:
     """A final: round robins one after another, each about as long as all those before it."""
 
     def __init__(
-        self, entrants: Ints, settings: Settings, budget: int, seed: int, design: int = DESIGN
+        self,
+        entrants: Ints,
+        settings: TournamentSettings,
+        budget: int,
+        seed: int,
+        design: int = DESIGN,
     ) -> None:
         self._stages: list[Listed | Sampled] = []
         played = 0
@@ -197,7 +206,7 @@ class Doubling:
             yield from (replace(unit, key=f"{number}/{unit.key}") for unit in stage.units(alive))
 
 
-def duel_schedule(settings: Settings) -> Listed:
+def duel_schedule(settings: TournamentSettings) -> Listed:
     """Entrant 0 alone among copies of entrant 1."""
     return Listed("a duel", [_duels([0], [1], settings.rules)], settings, duels=True)
 
@@ -208,7 +217,7 @@ def _duels(heroes: Sequence[int], fields: Sequence[int], rules: Rules) -> Ints:
 
 
 def round_robin(
-    entrants: Ints, settings: Settings, seed: int, design: int = DESIGN
+    entrants: Ints, settings: TournamentSettings, seed: int, design: int = DESIGN
 ) -> Listed | Sampled:
     rules, count = settings.rules, len(entrants)
     players = rules.players

@@ -21,7 +21,7 @@ from hn_tournaments.schedule.designs import (
     blocks_needed,
     round_robin,
 )
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 
 # A group's bots are all in memory at once. Its mean size may drift between the first and the last
 # of these before the field is split anew, which keeps no block.
@@ -43,7 +43,7 @@ class Shape:
     salt: int
 
     @classmethod
-    def of(cls, count: int, settings: Settings, salt: int) -> "Shape":
+    def of(cls, count: int, settings: TournamentSettings, salt: int) -> "Shape":
         players = settings.rules.players
         steps = ceil(blocks_needed(settings) / players)
         length = min(max(steps // _ROUNDS_WANTED, 1), _LONGEST_ROUND)
@@ -94,7 +94,7 @@ def mend(
     shape: Shape | None,
     alive: Ints,
     keys: Sequence[str],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int,
 ) -> Plan:
     """A balanced plan for `alive`, with what it can use of the `earlier` one, which had `shape`.
@@ -185,7 +185,9 @@ def _fill(
     )
 
 
-def _listed(earlier: Blocks, alive: Ints, settings: Settings, rng: np.random.Generator) -> Plan:
+def _listed(
+    earlier: Blocks, alive: Ints, settings: TournamentSettings, rng: np.random.Generator
+) -> Plan:
     """Where every table is played, a block is kept wherever its table is still wanted."""
     schedule, nothing = round_robin(alive, settings, 0), Blocks.none(settings.rules.players)
     units = list(schedule.units(alive))

@@ -9,7 +9,7 @@ import numpy as np
 from hn_env.view import Floats, Ints
 from hn_tournaments.results import Interval, RankedRow
 from hn_tournaments.schedule.blocks import MARGIN, MEASURES, RAW_MARGIN, WIN_SHARE, Blocks
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.feeding import Gift, gifts
 from hn_tournaments.stats.intervals import half_width, rank_ranges, ranks
 from hn_tournaments.stats.rows import RANKED_BY
@@ -46,7 +46,7 @@ def find_flags(
     names: Sequence[str],
     blocks: Iterable[Blocks],
     same_play: Sequence[Mapping[str, Any]],
-    settings: Settings,
+    settings: TournamentSettings,
 ) -> list[Flag]:
     """`blocks` are those of the standings, and `same_play` is what `same_play.groups` gave."""
     feeds = _feeds(names, blocks, settings) if settings.format == "tables" else ()
@@ -70,7 +70,9 @@ def _same_play(names: Sequence[str], entrants: list[int], likeness: float, posit
     )
 
 
-def _feeds(names: Sequence[str], blocks: Iterable[Blocks], settings: Settings) -> Iterator[Flag]:
+def _feeds(
+    names: Sequence[str], blocks: Iterable[Blocks], settings: TournamentSettings
+) -> Iterator[Flag]:
     parts, size = [Blocks.none(settings.rules.players)], 0
     for part in blocks:
         parts.append(part)
@@ -85,7 +87,7 @@ def _feeds(names: Sequence[str], blocks: Iterable[Blocks], settings: Settings) -
 
 
 def _feeding(
-    gift: Gift, names: Sequence[str], lineups: Ints, outcomes: Floats, settings: Settings
+    gift: Gift, names: Sequence[str], lineups: Ints, outcomes: Floats, settings: TournamentSettings
 ) -> Flag:
     giver, taker = names[gift.giver], names[gift.taker]
     matches = gift.blocks * settings.rules.players
@@ -123,7 +125,7 @@ def _around(mean: float, half: float) -> Interval:
 
 
 def _standings(
-    names: Sequence[str], lineups: Ints, outcomes: Floats, settings: Settings
+    names: Sequence[str], lineups: Ints, outcomes: Floats, settings: TournamentSettings
 ) -> list[RankedRow]:
     """From a part of the blocks, which is not balanced, so each block counts as independent."""
     numbers, who, blocks = np.unique(lineups.ravel(), return_inverse=True, return_counts=True)

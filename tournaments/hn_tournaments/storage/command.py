@@ -5,18 +5,18 @@ from dataclasses import asdict
 from hn_agents import BUILT_INS
 from hn_env import Rules
 from hn_env.support.shell import quoted
-from hn_tournaments.settings import Limits, Settings
+from hn_tournaments.settings import Limits, TournamentSettings
 from hn_tournaments.storage.sqlite import Facts
 
 
-def repeat_command(facts: Facts, settings: Settings) -> str | None:
+def repeat_command(facts: Facts, settings: TournamentSettings) -> str | None:
     """None if an entrant was a Python object, or the run has no single seed."""
     words = facts["command"] or (facts["arguments"] is not None and _tournament(facts, settings))
     return " ".join(map(quoted, [*words, "--seed", str(facts["seed"])])) if words else None
 
 
-def _tournament(facts: Facts, settings: Settings) -> list[str]:
-    usual, rules = Settings(), settings.rules
+def _tournament(facts: Facts, settings: TournamentSettings) -> list[str]:
+    usual, rules = TournamentSettings(), settings.rules
     # A path that starts with a dash would be read as an option.
     words = [
         "hn",

@@ -11,7 +11,7 @@ from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.mending import Shape
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, DamagedStoreError, Store
 from hn_tournaments.storage.stored_run import Record
 
@@ -53,7 +53,7 @@ class Kept:
         ]
 
 
-def load_kept(folder: Path, settings: Settings, sandbox: bool) -> Kept | None:
+def load_kept(folder: Path, settings: TournamentSettings, sandbox: bool) -> Kept | None:
     """None unless `folder` holds whole standings in parts that were played on these terms.
 
     Any other run has shown its seed, so none of its draws may stay in use.

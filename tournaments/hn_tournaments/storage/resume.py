@@ -8,7 +8,7 @@ from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entrant, Entry
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.settings import Settings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.stored_run import Record
 
 # The first release knew a built-in by a hash of its source.
@@ -20,12 +20,12 @@ _FIRST_VERSIONS = {
 }
 
 
-def _flat(settings: Settings, seed: int) -> dict[str, Any]:
+def _flat(settings: TournamentSettings, seed: int) -> dict[str, Any]:
     values = asdict(settings)
     return {**values.pop("rules"), **values.pop("limits"), **values, "seed": seed}
 
 
-def _changed_settings(record: Record, settings: Settings, seed: int) -> Iterator[str]:
+def _changed_settings(record: Record, settings: TournamentSettings, seed: int) -> Iterator[str]:
     before = _flat(record.settings, record.seed)
     for name, value in _flat(settings, seed).items():
         if value != before[name]:
@@ -66,7 +66,7 @@ def _change(before: Snapshot, now: Snapshot) -> str:
 
 
 def same_run(
-    record: Record, settings: Settings, seed: int, entries: Sequence[Entry]
+    record: Record, settings: TournamentSettings, seed: int, entries: Sequence[Entry]
 ) -> list[Entrant]:
     """The stored entrants, on this run's snapshots. Raises if anything has changed."""
     changes = list(_changed_settings(record, settings, seed))

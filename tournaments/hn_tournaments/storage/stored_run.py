@@ -14,7 +14,7 @@ from hn_env.support.shell import quoted
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.results import Final, Result
 from hn_tournaments.schedule.blocks import Blocks
-from hn_tournaments.settings import MAX_LOG, Settings
+from hn_tournaments.settings import MAX_LOG, TournamentSettings
 from hn_tournaments.stats import rows
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.flags import find_flags
@@ -54,7 +54,7 @@ class Record:
         self.store = store
         with store.reading():
             self.facts = _ABSENT | store.facts()
-            self.settings = Settings.from_dict(self.facts["settings"])
+            self.settings = TournamentSettings.from_dict(self.facts["settings"])
             # Standings in parts keep none of their seeds.
             self.seed: int = 0 if self.facts["parts"] else self.facts["seed"]
             self.entries: list[tuple[Source, str | None]] = [

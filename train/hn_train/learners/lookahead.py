@@ -22,7 +22,7 @@ from hn_env.seeds import stream
 from hn_env.view import Floats, Ints
 from hn_train.learners import networks
 from hn_train.learners.outcomes import Singles, foresee, value_rungs
-from hn_train.learners.protocol import CRITIC_WARM_UP, Log, Plan
+from hn_train.learners.protocol import CRITIC_WARM_UP, Log, RunLengths
 from hn_train.learners.soap import Soap
 from hn_train.settings import Settings
 from hn_train.tables import Arena
@@ -52,7 +52,7 @@ class Decision(NamedTuple):
 class LookaheadLearner:
     def __init__(self, settings: Settings, arena: Arena, seed: int) -> None:
         self.settings, self.steps = settings, 0
-        self._plan, self._seed = Plan.of(settings, arena), seed
+        self._plan, self._seed = RunLengths.of(settings, arena), seed
         self._device = networks.usable_device(settings.device)
         generator = torch.Generator().manual_seed(stream(seed, "weights"))
         self.actor = _perceptron(settings, settings.coding.choices(settings.games[0]), generator)

@@ -16,7 +16,7 @@ Log = Callable[[Mapping[str, float], int], None]
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunLengths:
     """A run's lengths in steps. The last two are whole rollouts."""
 
     rollout: int

@@ -20,7 +20,7 @@ from hn_env.engine.observation import Observations
 from hn_env.sb3 import EpisodesVecEnv
 from hn_env.seeds import stream
 from hn_train.learners import networks
-from hn_train.learners.protocol import CRITIC_WARM_UP, Log, Plan
+from hn_train.learners.protocol import CRITIC_WARM_UP, Log, RunLengths
 from hn_train.settings import Settings
 from hn_train.tables import Arena
 
@@ -33,7 +33,7 @@ TARGET_UPDATE_STEPS = 16_384
 class Sb3Learner:
     def __init__(self, settings: Settings, arena: Arena, seed: int) -> None:
         self.settings = settings
-        self._plan = Plan.of(settings, arena)
+        self._plan = RunLengths.of(settings, arena)
         self._seed = seed
         self._remaining = 1.0
         with warnings.catch_warnings():

@@ -19,10 +19,10 @@ from hn_tournaments.analysis.data.columns import Columns, Part, write_parquet
 from hn_tournaments.analysis.data.decisions import decisions_in
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
-from hn_tournaments.execution.keeper import Hire
+from hn_tournaments.execution.referee import Hire
 from hn_tournaments.execution.screening import only_bot, screen
 from hn_tournaments.execution.session import Run
-from hn_tournaments.settings import Execution, Limits, Settings
+from hn_tournaments.settings import Execution, Limits, TournamentSettings
 
 DEFAULT_MATCHES = 1_000
 # The decisions of one batch, which bound the memory that a file of any length takes.
@@ -70,7 +70,7 @@ class _Matches:
 @dataclass(frozen=True)
 class _Lineup:
     given: list[EntrantLike]
-    settings: Settings
+    settings: TournamentSettings
     seed: int
     execution: Execution
 
@@ -86,7 +86,7 @@ class _Lineup:
     ) -> "_Lineup":
         given = as_list(lineup)
         rules = rules or Rules(whole_number("The length of a line-up", len(given), 3, MAX_PLAYERS))
-        settings = Settings(rules, matches=matches, limits=limits or Limits())
+        settings = TournamentSettings(rules, matches=matches, limits=limits or Limits())
         if len(given) != settings.rules.players:
             raise InputError(
                 f"The line-up has {len(given)} bots for {settings.rules.players} seats."

@@ -23,7 +23,7 @@ from hn_tournaments.execution.main_loop import Contest, enrol
 from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.screening import Screened, screen
 from hn_tournaments.execution.session import Run
-from hn_tournaments.settings import Execution, Limits, Settings, given
+from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 from hn_tournaments.storage.stored_run import Record
 
 MAX_STRATEGIES = 64
@@ -76,7 +76,7 @@ def evolve(
                 raise InputError(f"{folder} holds a tournament, and no evolution to resume.")
             settings = record.settings
         else:
-            settings = Settings(**{"matches": MOST_FOR_A_MIX, **chosen})
+            settings = TournamentSettings(**{"matches": MOST_FOR_A_MIX, **chosen})
             record, entries = None, run.intake.many(entrants, settings.baselines)
         population, selection = _checked(population, selection, settings.rules)
         executor = run.executor(entries, settings.limits)
@@ -111,7 +111,7 @@ def _require_a_field(count: int, out: Iterable[tuple[str, str]] = ()) -> None:
 def _begin(
     run: Run,
     entries: Sequence[Entry],
-    settings: Settings,
+    settings: TournamentSettings,
     seed: int,
     executor: Executor,
     folder: Path | None,

@@ -25,7 +25,7 @@ from hn_tournaments.execution.session import Run
 from hn_tournaments.report import wording
 from hn_tournaments.results import Interval
 from hn_tournaments.schedule.designs import MIN_BLOCKS
-from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, Settings
+from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, TournamentSettings
 from hn_tournaments.stats.feeding import fair_share
 from hn_tournaments.stats.intervals import half_width
 
@@ -116,7 +116,7 @@ def review(
     gets the bot with the tips applied: a .py file that loads the original from where it is, or a
     folder that holds a copy of it. `progress` is told the share of the work that is done.
     """
-    settings = Settings(
+    settings = TournamentSettings(
         rules or Rules(), matches=matches, rank_by=rank_by, limits=limits or Limits()
     )
     seed = settle_seed(seed)
@@ -167,7 +167,7 @@ class _Search:
     def __init__(
         self,
         company: Company,
-        settings: Settings,
+        settings: TournamentSettings,
         seed: int,
         progress: Callable[[float], None] | None,
     ) -> None:

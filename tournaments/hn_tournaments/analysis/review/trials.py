@@ -14,7 +14,7 @@ from hn_env.seeds import stream
 from hn_env.view import Floats, Ints
 from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.review.tips import Advice, follow
-from hn_tournaments.execution.keeper import Hire
+from hn_tournaments.execution.referee import Hire
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
 from hn_tournaments.settings import RankBy
 

@@ -17,7 +17,7 @@ from hn_tournaments.entrants.hand_ins import fingerprint
 from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.entrants.submissions import Submission
 from hn_tournaments.execution.session import Run
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.closing import late_refusal
 from hn_tournaments.league.entering.verdicts import Verdict
 from hn_tournaments.league.state import history
@@ -38,30 +38,34 @@ class Candidate:
 
 
 def admit(
-    league: League, charter: Charter, run: Run, candidates: Sequence[Candidate]
+    league: League, league_settings: LeagueSettings, run: Run, candidates: Sequence[Candidate]
 ) -> list[Verdict]:
     """A verdict for each candidate, in their order."""
     run.private.append(league.folder)
-    verdicts = {i: _unchecked(league, charter, each) for i, each in enumerate(candidates)}
+    verdicts = {i: _unchecked(league, league_settings, each) for i, each in enumerate(candidates)}
     # What is checked is the copy that will be stored, away from the files beside the original.
     entries = {
         i: Entry(replace(run.intake.snapshot(each.source), detached=True), each.name)
         for i, each in enumerate(candidates)
         if each.source and not verdicts[i]
     }
-    field = len(charter.baselines) + len(submissions.survey(league.folder)[0])
-    reports = _reports(run, list(entries.values()), charter, max(field, 2)) if entries else []
+    field = len(league_settings.baselines) + len(submissions.survey(league.folder)[0])
+    reports = (
+        _reports(run, list(entries.values()), league_settings, max(field, 2)) if entries else []
+    )
     for (i, entry), report in zip(entries.items(), reports, strict=True):
         candidate, report = candidates[i], replace(report, name=candidates[i].name)
         if report.passed:
-            league.keep_settings(charter)
+            league.keep_settings(league_settings)
             verdicts[i] = _store(league, run, candidate, entry, report)
         else:
             verdicts[i] = _refused(league, candidate, _with_advice(report, entry.snapshot.source))
     return [verdict for verdict in verdicts.values() if verdict]
 
 
-def _unchecked(league: League, charter: Charter, candidate: Candidate) -> Verdict | None:
+def _unchecked(
+    league: League, league_settings: LeagueSettings, candidate: Candidate
+) -> Verdict | None:
     """The verdict, if it needs no check."""
     name = candidate.name
     if stored := _same_as_latest(league, candidate):
@@ -69,7 +73,7 @@ def _unchecked(league: League, charter: Charter, candidate: Candidate) -> Verdic
         if stored.at == candidate.at:
             return Verdict(name, "accepted", stored.version, stored.late, notes=candidate.notes)
         return Verdict(name, "unchanged", stored.version, stored.late)
-    if problem := candidate.refusal or late_refusal(charter, candidate.late):
+    if problem := candidate.refusal or late_refusal(league_settings, candidate.late):
         return _refused(league, candidate, _failed(name, problem))
     return None
 
@@ -107,8 +111,10 @@ def _with_advice(report: CheckReport, source: Source) -> CheckReport:
     return replace(report, findings=[*earlier, replace(last, detail=missing[0] + advice)])
 
 
-def _reports(run: Run, entries: list[Entry], charter: Charter, field: int) -> list[CheckReport]:
-    rules, limits = charter.settings.rules, charter.settings.limits
+def _reports(
+    run: Run, entries: list[Entry], league_settings: LeagueSettings, field: int
+) -> list[CheckReport]:
+    rules, limits = league_settings.settings.rules, league_settings.settings.limits
     try:
         groups = examine(
             run, entries, rules, limits, settle_seed(None), every_size=False, field=field
@@ -118,7 +124,11 @@ def _reports(run: Run, entries: list[Entry], charter: Charter, field: int) -> li
     except Exception as error:
         # A file that breaks the check itself must not block everybody else, time after time.
         if len(entries) > 1:
-            return [report for each in entries for report in _reports(run, [each], charter, field)]
+            return [
+                report
+                for each in entries
+                for report in _reports(run, [each], league_settings, field)
+            ]
         logging.getLogger(__name__).warning("The check of %s broke: %r", entries[0].name, error)
         return [_failed("", f"The check broke on it, with a {type(error).__name__}.")]
     return [report for (report,) in groups]

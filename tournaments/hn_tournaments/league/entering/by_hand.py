@@ -11,7 +11,7 @@ from hn_tournaments.entrants import hand_ins, submissions
 from hn_tournaments.entrants.hand_ins import HandIn
 from hn_tournaments.entrants.submissions import DamagedError
 from hn_tournaments.execution.session import Run
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.admission import Candidate, admit
 from hn_tournaments.league.entering.closing import is_late
 from hn_tournaments.league.entering.verdicts import Verdict
@@ -92,20 +92,26 @@ def _refuse_clashes(handed: Sequence[Handed]) -> None:
 
 
 def judge(
-    league: League, charter: Charter, run: Run, handed: Sequence[Handed], at: datetime
+    league: League,
+    league_settings: LeagueSettings,
+    run: Run,
+    handed: Sequence[Handed],
+    at: datetime,
 ) -> list[Verdict]:
     """The caller holds the league's lock."""
     listed = [each.hand_in.participant for each in handed if each.hand_in.participant.course]
     enrolled = {}
     if listed:
-        league.keep_settings(charter)
+        league.keep_settings(league_settings)
         people = [Person(each.name, course=each.course, course_id=each.id) for each in listed]
         enrolled = dict(zip(listed, participants.enrol(league, people), strict=True))
     known = participants.everyone(league)
-    candidates = [_candidate(league, charter, each, at, enrolled, known) for each in handed]
+    candidates = [_candidate(league, league_settings, each, at, enrolled, known) for each in handed]
     verdicts = [
         _addressed(verdict, each, known.get(verdict.name))
-        for each, verdict in zip(handed, admit(league, charter, run, candidates), strict=True)
+        for each, verdict in zip(
+            handed, admit(league, league_settings, run, candidates), strict=True
+        )
     ]
     # A stray file that is refused makes no participant, but a person's folder does.
     people_told = {
@@ -121,7 +127,7 @@ def judge(
 
 def _candidate(
     league: League,
-    charter: Charter,
+    league_settings: LeagueSettings,
     handed: Handed,
     at: datetime,
     enrolled: Mapping[hand_ins.Participant, Participant],
@@ -129,7 +135,7 @@ def _candidate(
 ) -> Candidate:
     hand_in, who = handed.hand_in, handed.hand_in.participant
     # A teacher downloads after the deadline, so only the course's own mark counts.
-    late = who.late if who.course else is_late(charter, at)
+    late = who.late if who.course else is_late(league_settings, at)
     if handed.brought_back:
         late = _was_late(league, who.name, handed.brought_back)
     candidate = Candidate(

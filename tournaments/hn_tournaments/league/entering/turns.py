@@ -11,7 +11,7 @@ from pathlib import Path
 from hn_tournaments.entrants import hand_ins, submissions
 from hn_tournaments.entrants.submissions import DamagedError
 from hn_tournaments.execution.session import Run
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering import uploads
 from hn_tournaments.league.entering.admission import Candidate, admit
 from hn_tournaments.league.entering.uploads import Upload, advance
@@ -21,7 +21,7 @@ from hn_tournaments.league.state.folder import League
 from hn_tournaments.settings import Execution
 
 
-def check_uploads(league: League, charter: Charter, execution: Execution) -> bool:
+def check_uploads(league: League, league_settings: LeagueSettings, execution: Execution) -> bool:
     """Check each participant's newest waiting upload. False if none was waiting.
 
     It supersedes their older ones only if it passes, so that a slip loses no sound version. Those
@@ -35,8 +35,8 @@ def check_uploads(league: League, charter: Charter, execution: Execution) -> boo
         for upload in newest:
             advance(book, upload, "checking")
     with Run(execution) as run:
-        candidates = [_candidate(league, charter, each, run.scratch) for each in newest]
-        verdicts = admit(league, charter, run, candidates)
+        candidates = [_candidate(league, league_settings, each, run.scratch) for each in newest]
+        verdicts = admit(league, league_settings, run, candidates)
     refusals = {each.name: each.to_dict() for each in verdicts if each.status == "refused"}
     note_refusals(league, {each.name: refusals.get(each.name) for each in verdicts})
     with ledger.writing(league.folder) as book:
@@ -53,7 +53,9 @@ def check_uploads(league: League, charter: Charter, execution: Execution) -> boo
     return True
 
 
-def _candidate(league: League, charter: Charter, upload: Upload, scratch: Path) -> Candidate:
+def _candidate(
+    league: League, league_settings: LeagueSettings, upload: Upload, scratch: Path
+) -> Candidate:
     name, file = upload.name, uploads.file_of(league, upload)
     candidate = Candidate(name, upload.at, late=upload.late, same_as=upload.same_as)
     lost = replace(candidate, refusal="Its file was lost on the server. Send it again.")
@@ -72,7 +74,7 @@ def _candidate(league: League, charter: Charter, upload: Upload, scratch: Path) 
         return candidate
     # Unpacked, it may be far larger than it was when it came.
     size = uploads.size_of(Path(read.source.location))
-    return replace(candidate, refusal=uploads.over_quota(league, charter, name, size))
+    return replace(candidate, refusal=uploads.over_quota(league, league_settings, name, size))
 
 
 def conclude_uploads(league: League) -> None:

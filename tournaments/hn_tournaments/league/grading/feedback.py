@@ -8,7 +8,7 @@ from hn_env import InputError
 from hn_env.support.files import write_whole
 from hn_tournaments.entrants import submissions
 from hn_tournaments.faults import StoppedError
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.grading.sheets import Grade
 from hn_tournaments.league.overview import Standing
 from hn_tournaments.league.people.participants import Participant
@@ -23,12 +23,15 @@ _log = logging.getLogger(__name__)
 
 
 def reviews(
-    league: League, charter: Charter, execution: Execution, listed: Sequence[Standing]
+    league: League,
+    league_settings: LeagueSettings,
+    execution: Execution,
+    listed: Sequence[Standing],
 ) -> dict[str, list[str]]:
     """By participant, the sentences of a review among the baselines."""
     from hn_tournaments.analysis.review.search import review
 
-    settings, sentences = charter.settings, {}
+    settings, sentences = league_settings.settings, {}
     ranked = [each for each in listed if each.status == "ranked"]
     for number, each in enumerate(ranked, 1):
         _log.info("Reviewing %s, %s of %s.", each.name, number, len(ranked))
@@ -36,7 +39,7 @@ def reviews(
         try:
             sentences[each.name] = review(
                 source.location + (f":{source.member}" if source.member else ""),
-                field=charter.baselines,
+                field=league_settings.baselines,
                 rank_by=settings.rank_by,
                 rules=settings.rules,
                 matches=settings.matches,
@@ -54,7 +57,7 @@ def reviews(
 
 def write_feedback(
     league: League,
-    charter: Charter,
+    league_settings: LeagueSettings,
     result: Result | None,
     grades: Sequence[Grade],
     people: Mapping[str, Participant],
@@ -62,13 +65,13 @@ def write_feedback(
 ) -> None:
     pages = Pages(__package__)
     ranked = [row for row in result.leaderboard if row.rank] if result else []
-    baselines = [row for row in ranked if row.name in charter.baselines]
+    baselines = [row for row in ranked if row.name in league_settings.baselines]
     shared: dict[str, Any] = {
         "title": league.title,
-        "rules": result.rules if result else charter.settings.rules,
-        "rank_by": result.rank_by if result else charter.settings.rank_by,
+        "rules": result.rules if result else league_settings.settings.rules,
+        "rank_by": result.rank_by if result else league_settings.settings.rank_by,
         "of_final": bool(result and result.final),
-        "thresholds": charter.points,
+        "thresholds": league_settings.points,
         "baselines": baselines,
         "field": len(ranked),
         "placed": sum(each.place is not None for each in grades),

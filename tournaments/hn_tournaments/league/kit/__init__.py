@@ -10,10 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hn_env import InputError, Rules
 from hn_env.support.files import write_whole
 from hn_env.support.text import printable
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.report import wording
-from hn_tournaments.settings import Limits, Settings
+from hn_tournaments.settings import Limits, TournamentSettings
 
 _FILES = ("README.md", "bot.py", "test_bot.py", "train.py")
 
@@ -25,7 +25,7 @@ def new(
     if league is not None and rules is not None:
         raise InputError("A league has rules of its own. Give the league or the rules, not both.")
     if league is None:
-        texts = _texts(Charter.of(Settings(rules or Rules())), None)
+        texts = _texts(LeagueSettings.of(TournamentSettings(rules or Rules())), None)
     else:
         texts = _league_texts(League.open(league))
     paths = {Path(folder).expanduser() / name: text for name, text in texts.items()}
@@ -47,16 +47,16 @@ def kit_archive(league: League) -> bytes:
 
 
 def _league_texts(league: League) -> dict[str, str]:
-    return _texts(league.charter(), printable(league.title))
+    return _texts(league.settings(), printable(league.title))
 
 
 def _unusual(values: Any, usual: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(values).items() if value != getattr(usual, name)}
 
 
-def _texts(charter: Charter, title: str | None) -> dict[str, str]:
+def _texts(league_settings: LeagueSettings, title: str | None) -> dict[str, str]:
     """They tell nothing that a participant may not know, such as a fixed seed."""
-    settings = charter.settings
+    settings = league_settings.settings
     rules = settings.rules
     changes, limits = _unusual(rules, Rules(rules.players)), _unusual(settings.limits, Limits())
     flags = [f"--players {rules.players}"] * (rules.players != Rules().players)
@@ -64,8 +64,8 @@ def _texts(charter: Charter, title: str | None) -> dict[str, str]:
     context = {
         "title": title,
         "settings": settings,
-        "deadline": charter.deadline,
-        "late": charter.late,
+        "deadline": league_settings.deadline,
+        "late": league_settings.late,
         "changes": changes,
         "limits": limits,
         "flags": "".join(f" {flag}" for flag in flags),

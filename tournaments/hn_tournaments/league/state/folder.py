@@ -20,9 +20,9 @@ from hn_tournaments.entrants.submissions import KEPT_SETTINGS
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.league import config
-from hn_tournaments.league.config import Charter
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.state import ledger
-from hn_tournaments.settings import Settings, given
+from hn_tournaments.settings import TournamentSettings, given
 
 if TYPE_CHECKING:
     from hn_tournaments.results import Result
@@ -61,7 +61,7 @@ class League:
             raise InputError(
                 f"{path} is not a league. Start one with: hn league init {quoted(path)}"
             )
-        league.agreed_charter(**fixed)
+        league.agreed_settings(**fixed)
         return league
 
     @property
@@ -84,7 +84,7 @@ class League:
 
     @property
     def title(self) -> str:
-        return self.charter().title or self.folder.resolve().name
+        return self.settings().title or self.folder.resolve().name
 
     def require_room(self) -> None:
         """Raise unless the folder is a league's, or could become one."""
@@ -101,54 +101,58 @@ class League:
         files.append(self.final_file.with_name("leaderboard.json"))
         return number, *map(_changed_at, files)
 
-    def charter(self, unwritten: Charter | None = None) -> Charter:
+    def settings(self, unwritten: LeagueSettings | None = None) -> LeagueSettings:
         """The settings. `unwritten` stands in for a file that is missing or says nothing."""
         path, kept = self.settings_file, self.folder / KEPT_SETTINGS
         values = self.written_settings()
-        charter = unwritten if unwritten and not values else Charter.from_dict(values, path)
+        league_settings = (
+            unwritten if unwritten and not values else LeagueSettings.from_dict(values, path)
+        )
         if not values:
             problem = "is empty" if path.exists() else "is missing"
-            changes = _changes(self._last_terms(), charter.all_terms()).items()
+            changes = _changes(self._last_terms(), league_settings.all_terms()).items()
             dropped = [
                 f"{key} = {was}"
                 for key, (was, _) in changes
                 if key not in _MINOR and was != _UNSET and (key, was) != ("sandbox", "false")
             ]
-        elif "sandbox" not in values and kept.exists() and Charter.load(kept).sandbox:
+        elif "sandbox" not in values and kept.exists() and LeagueSettings.load(kept).sandbox:
             problem, dropped = "no longer says sandbox = true", ["the sandbox"]
         else:
-            return charter
+            return league_settings
         if dropped:
             remedy = f"Copy {kept} over it" if kept.exists() else "Write those settings in it again"
             raise InputError(
                 f"{path} {problem}, so this league would lose {', '.join(dropped)}. {remedy}, or "
                 "if you mean to play without them, write sandbox = false at its top."
             )
-        return charter
+        return league_settings
 
-    def agreed_charter(self, **fixed: Any) -> Charter:
+    def agreed_settings(self, **fixed: Any) -> LeagueSettings:
         """The settings, unless a command was given other `rules`, `limits` or `baselines`."""
-        charter = self.charter()
-        ours = replace(charter.settings, baselines=bool(charter.baselines))
+        league_settings = self.settings()
+        ours = replace(league_settings.settings, baselines=bool(league_settings.baselines))
         if differing := _differing(ours, replace(ours, **given(**fixed))):
             raise InputError(
                 f"This competition has {differing}. To change that, edit {self.settings_file}."
             )
-        return charter
+        return league_settings
 
-    def enter_tournament(self, settings: Settings) -> None:
+    def enter_tournament(self, settings: TournamentSettings) -> None:
         """Say where a tournament among its entries departs from its own settings."""
-        charter = self.charter()
+        league_settings = self.settings()
         if not submissions.survey(self.folder)[0]:
             raise InputError(f"The league {self.folder} has no entries that can play.")
-        theirs = replace(charter.settings, matches=settings.matches, baselines=settings.baselines)
+        theirs = replace(
+            league_settings.settings, matches=settings.matches, baselines=settings.baselines
+        )
         if differing := _differing(theirs, settings):
             _log.warning(
                 "%s is a league with %s, and this tournament doesn't follow that. To play by the "
                 "league's settings, run: hn submit --to %s",
                 *(self.folder, differing, self.folder),
             )
-        if charter.sandbox:
+        if league_settings.sandbox:
             _log.info("The sandbox is on, as %s says.", self.settings_file)
 
     def written_settings(self) -> dict[str, Any]:
@@ -157,10 +161,12 @@ class League:
     def _last_terms(self) -> dict[str, Any]:
         """From the kept copy, or else from the results of a league that has none yet."""
         if (kept := self.folder / KEPT_SETTINGS).exists():
-            return Charter.load(kept).all_terms()
+            return LeagueSettings.load(kept).all_terms()
         if not (facts := self.played_facts()):
             return {}
-        played = Charter.of(Settings.from_dict(facts["settings"]), sandbox=facts["sandbox"])
+        played = LeagueSettings.of(
+            TournamentSettings.from_dict(facts["settings"]), sandbox=facts["sandbox"]
+        )
         return {key: value for key, value in played.terms().items() if key not in _MINOR}
 
     def played_facts(self) -> dict[str, Any]:
@@ -175,13 +181,13 @@ class League:
         except DamagedStoreError:
             return {}
 
-    def keep_settings(self, charter: Charter) -> None:
+    def keep_settings(self, league_settings: LeagueSettings) -> None:
         """Write the settings if there are none, say what has changed in them, and keep a copy."""
-        for key, (was, now) in _changes(self._last_terms(), charter.all_terms()).items():
+        for key, (was, now) in _changes(self._last_terms(), league_settings.all_terms()).items():
             if was != _UNSET:
                 _log.warning("The league's setting %s was %s, and is now %s.", key, was, now)
         if not self.written_settings():
-            charter.save(self.settings_file)
+            league_settings.save(self.settings_file)
         (self.folder / submissions.FOLDER).mkdir(exist_ok=True)
         text, kept = self.settings_file.read_bytes(), self.folder / KEPT_SETTINGS
         if not kept.exists() or kept.read_bytes() != text:
@@ -191,10 +197,10 @@ class League:
         """Turn the sandbox on for every command, and leave the rest of the file as it is."""
         import tomlkit
 
-        charter = self.charter()
+        league_settings = self.settings()
         require_sandbox()
-        self.keep_settings(charter)
-        if not charter.sandbox:
+        self.keep_settings(league_settings)
+        if not league_settings.sandbox:
             document = tomlkit.parse(self.settings_file.read_text(encoding="utf-8-sig"))
             document["sandbox"] = True
             for path in (self.settings_file, self.folder / KEPT_SETTINGS):
@@ -244,7 +250,7 @@ def _changed_at(path: Path) -> int:
         return 0
 
 
-def _differing(ours: Settings, other: Settings) -> str:
+def _differing(ours: TournamentSettings, other: TournamentSettings) -> str:
     """Those of our settings that the other lacks, as in `players = 5, purse = 10`."""
     changes = _changes(config.by_key(ours), config.by_key(other))
     return ", ".join(f"{key} = {was}" for key, (was, _) in changes.items())

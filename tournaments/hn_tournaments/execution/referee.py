@@ -16,9 +16,9 @@ from hn_env.seeds import stream
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
-from hn_tournaments.faults import DisqualifiedError, Doubt, Fault, StoppedError
+from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason, StoppedError
 from hn_tournaments.isolation.order import Found, found_in, load
-from hn_tournaments.isolation.pool import Key, Pool, Venue
+from hn_tournaments.isolation.pool import Key, ProcessPool, WorkerSetup
 from hn_tournaments.isolation.process import BotProcess
 
 Work = TypeVar("Work")
@@ -39,15 +39,15 @@ class Attempt(Generic[Work]):
     out: tuple[int, Fault] | None = None
     logs: dict[int, bytes] = field(default_factory=dict)
     crews: dict[int, Spent] = field(default_factory=dict)
-    doubt: Doubt | None = None
+    retry_reason: RetryReason | None = None
 
 
-class Keeper:
+class Referee:
     """A worker's bots. Nothing that it holds changes what a piece of work comes to."""
 
-    def __init__(self, venue: Venue) -> None:
-        self.venue = venue
-        self.pool = Pool(venue)
+    def __init__(self, setup: WorkerSetup) -> None:
+        self.setup = setup
+        self.pool = ProcessPool(setup)
         self._here: dict[Snapshot, list[BotSource]] = {}
         # Of the bots that think in lumps, the seconds that the longest call takes for a row.
         self._lumps: dict[Key, float] = {}
@@ -56,13 +56,13 @@ class Keeper:
         self.pool.close()
 
     def isolates(self, snapshot: Snapshot) -> bool:
-        return snapshot.source.is_code and not self.venue.in_process
+        return snapshot.source.is_code and not self.setup.in_process
 
     def load_here(self, entrant: Entrant) -> list[BotSource]:
         snapshot = entrant.snapshot
         if snapshot not in self._here:
             with self._keeping_stdout_clean():
-                self._here[snapshot] = load(self.venue.order(snapshot))
+                self._here[snapshot] = load(self.setup.order(snapshot))
             if snapshot.source.kind == "policy":
                 # Its warnings would name it after the folder of its private copy.
                 vars(self._here[snapshot][0])["name"] = entrant.name
@@ -94,22 +94,22 @@ class Keeper:
         Where a verdict is in doubt, `play` is called again with fresh processes. A `trial` is a
         few matches, in which each call is timed and a bot has its whole allowance from the start.
         """
-        doubted: set[tuple[int, Doubt]] = set()
+        retried: set[tuple[int, RetryReason]] = set()
         while (attempt := self._attempt(entrants, rules, seed, play, trial)).out:
-            number, doubt = attempt.out[0], attempt.doubt
-            if doubt is None or (number, doubt) in doubted:
+            number, retry_reason = attempt.out[0], attempt.retry_reason
+            if retry_reason is None or (number, retry_reason) in retried:
                 return attempt
-            if doubt is Doubt.LUMPY and (
+            if retry_reason is RetryReason.LUMPY and (
                 trial or not self._is_lumpy(entrants[number], rules, seed)
             ):
                 return attempt
-            if doubt is Doubt.SHUTDOWN:
+            if retry_reason is RetryReason.SHUTDOWN:
                 time.sleep(_SHUTDOWN_SECONDS)
-            doubted.add((number, doubt))
+            retried.add((number, retry_reason))
             # The others too, since they have seen some of the draws.
             self.pool.end([entrant.key for entrant in entrants.values()])
-        for number, doubt in doubted:
-            if doubt is Doubt.SHUTDOWN:
+        for number, retry_reason in retried:
+            if retry_reason is RetryReason.SHUTDOWN:
                 raise StoppedError(
                     f"The process of {entrants[number].name} was told to end, as at a shutdown."
                 )
@@ -135,7 +135,7 @@ class Keeper:
             if (attempt := self.conduct({0: entrant}, rules, seed, among_itself, trial=True)).out:
                 return False
         spent = attempt.crews[0]
-        if lumpy := spent.seconds_a_bid <= self.venue.limits.cpu_ms_per_bid / 1000 < spent.lump:
+        if lumpy := spent.seconds_a_bid <= self.setup.limits.cpu_ms_per_bid / 1000 < spent.lump:
             self._lumps[entrant.key] = spent.lump
         return lumpy
 
@@ -158,7 +158,7 @@ class Keeper:
                 bot = self._bot(entrants[number])
             if isinstance(bot, tuple):
                 whole = rules.deals * rules.lots
-                lump = whole * self.venue.limits.cpu_ms_per_bid / 1000 if trial else None
+                lump = whole * self.setup.limits.cpu_ms_per_bid / 1000 if trial else None
                 lump = self._lumps.get(key, lump)
                 bot[0].begin(0 if lump is None else seats * whole, lump or 0.0)
             crews.append(EntrantCrew(number, bot, rules, seats, stream(seed, "bot", number), trial))
@@ -172,13 +172,13 @@ class Keeper:
             attempt.played = played
         except EntrantOutError as error:
             culprit = entrants[error.entrant]
-            attempt.out = error.entrant, self.venue.tidy(error.fault, culprit.snapshot)
-            if error.doubt is not Doubt.LEFTOVERS or error.entrant in veterans:
-                attempt.doubt = error.doubt
+            attempt.out = error.entrant, self.setup.tidy(error.fault, culprit.snapshot)
+            if error.retry_reason is not RetryReason.LEFTOVERS or error.entrant in veterans:
+                attempt.retry_reason = error.retry_reason
             self.pool.end([culprit.key])
         for crew in crews:
             if first := crew.count.first:
-                crew.count.first = self.venue.tidy(first, entrants[crew.entrant].snapshot)
+                crew.count.first = self.setup.tidy(first, entrants[crew.entrant].snapshot)
         attempt.logs = {n: log for n, key in isolated.items() if (log := self.pool.take_log(key))}
         return attempt
 
@@ -191,4 +191,4 @@ class Keeper:
 
     def _keeping_stdout_clean(self) -> AbstractContextManager[object]:
         """What a bot in this process prints must not end up in a command's JSON."""
-        return redirect_stdout(sys.stderr) if self.venue.in_process else nullcontext()
+        return redirect_stdout(sys.stderr) if self.setup.in_process else nullcontext()

@@ -26,7 +26,7 @@ _RUNNING = 2**32
 
 
 class Child(Protocol):
-    """The part of `subprocess.Popen` that a keeper uses."""
+    """The part of `subprocess.Popen` that a referee uses."""
 
     pid: int
     stdin: IO[bytes] | None
@@ -41,7 +41,7 @@ def launch(command: list[str], **options: Any) -> Child:
     return start_apart(command, stdin=pipe, stdout=pipe, stderr=pipe, **options)
 
 
-class Nursery:
+class ForkServer:
     def __init__(self) -> None:
         self._template: subprocess.Popen[bytes] | None = None
 
@@ -77,7 +77,7 @@ class Nursery:
 
 
 class _Forked:
-    def __init__(self, nursery: Nursery) -> None:
+    def __init__(self, fork_server: ForkServer) -> None:
         (their_in, our_in), (our_out, their_out), (our_log, their_log) = (
             os.pipe() for _ in range(3)
         )
@@ -86,17 +86,17 @@ class _Forked:
         self.stderr: IO[bytes] | None = os.fdopen(our_log, "rb")
         theirs = [their_in, their_out, their_log]
         try:
-            self.pid = nursery.ask(0, theirs)
+            self.pid = fork_server.ask(0, theirs)
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        self._nursery = nursery
+        self._fork_server = fork_server
         self._code = _RUNNING
 
     def wait(self, timeout: float | None = None) -> int:
         began = time.monotonic()
         while self._code == _RUNNING:
-            self._code = self._nursery.ask(self.pid, [])
+            self._code = self._fork_server.ask(self.pid, [])
             if self._code == _RUNNING:
                 if timeout is not None and time.monotonic() - began > timeout:
                     raise subprocess.TimeoutExpired(HOST, timeout)
