@@ -11,7 +11,7 @@ from hn_env.play.seating import Seating
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import Spent
 from hn_tournaments.execution.launch import start
 from hn_tournaments.execution.play_unit import Runner
@@ -214,7 +214,7 @@ def _shown(log: bytes) -> str:
 
 def examine(
     run: Run,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     rules: Rules,
     limits: Limits,
     seed: int,

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import Progress, prepare
 from hn_tournaments.execution.main_loop import Contest
 from hn_tournaments.execution.screening import Screened, only_bot, screen
@@ -66,7 +66,7 @@ def _plain_row(row: Row) -> Row:
 def _prepare(
     run: Run,
     leads: dict[str, EntrantLike],
-    rest: Sequence[Entry],
+    rest: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int,
     schedule: Schedule,

@@ -26,7 +26,7 @@ POLICY = ROOT / "tests" / "golden" / "run"
 def write(out, entrant, advice, scratch):
     scratch = Path(tempfile.mkdtemp(dir=scratch))
     (entry,) = Intake(scratch).one(entrant)
-    file = ReviewedBot(out, Entrant("Bot", entry.snapshot), scratch)
+    file = ReviewedBot(out, Entrant("Bot", entry), scratch)
     file.write(advice, ["A tip."] * (len(advice) + 1))
     return load_bot(out)
 

@@ -160,7 +160,7 @@ def test_a_model_or_an_analysis_among_bots_is_no_entrant(tmp_path, caplog):
     files = {"a.py": bot(1), "b.ipynb": notebook(bot(2)), "plots.ipynb": notebook("1")}
     write(tmp_path / "bots", {**files, "model.zip": zipped({"data": "", "policy.pth": ""})})
     entries = Intake(tmp_path).one(tmp_path / "bots")
-    assert [entry.snapshot.source.trail[-1] for entry in entries] == ["a", "b"]
+    assert [entry.source.trail[-1] for entry in entries] == ["a", "b"]
     assert "plots.ipynb" in caplog.text
 
 
@@ -169,9 +169,9 @@ def test_the_seeds_of_one_training_are_a_family(tmp_path):
     for folder in ("a/ppo", "b/ppo", "long"):
         write(tmp_path / "runs" / folder, family)
     intake = Intake(tmp_path)
-    found = {entry.name: entry.snapshot.family for entry in intake.one(tmp_path / "runs")}
+    found = {entry.name: entry.family for entry in intake.one(tmp_path / "runs")}
     assert found == {f"{name}/seed-1": name for name in ("ppo (a)", "ppo (b)", "long")}
-    assert intake.one(tmp_path / "runs/long/seed-1")[0].snapshot.family is None
+    assert intake.one(tmp_path / "runs/long/seed-1")[0].family is None
 
 
 def test_too_many_entrants_are_refused_before_any_is_copied(tmp_path):

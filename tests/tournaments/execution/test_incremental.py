@@ -14,7 +14,6 @@ from calibration import mended_coverage
 from classroom import after, bot_file
 from hn_env import InputError, Rules, seeds
 from hn_tournaments import load_result, run_tournament
-from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.execution import play_unit
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.session import Run
@@ -45,7 +44,7 @@ class League:
             entries = run.intake.many(built_ins, False)
             for name in self.names:
                 (entry,) = run.intake.one(self.folder / f"{name}.py")
-                entries.append(Entry(entry.snapshot, name))
+                entries.append(replace(entry, name=name))
             return update_standings(run, entries, settings, self.out, self.out, progress)
 
     def blocks(self):

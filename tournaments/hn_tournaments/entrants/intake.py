@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from hn_agents import BUILT_INS
 from hn_agents.loading.sources import Source
@@ -21,13 +21,6 @@ def as_list(entrants: Iterable[EntrantLike] | EntrantLike) -> list[EntrantLike]:
     if isinstance(entrants, str) or not isinstance(entrants, Iterable):
         return [entrants]
     return list(entrants)
-
-
-class Entry(NamedTuple):
-    """A snapshot that has not been loaded yet, and the name to give its bot, if one is fixed."""
-
-    snapshot: Snapshot
-    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,10 +54,10 @@ class Intake:
         self._scratch = scratch
         self._slots = map(str, count(1))
 
-    def snapshot(self, source: Source) -> Snapshot:
-        return take_snapshot(source, self._scratch, next(self._slots))
+    def snapshot(self, source: Source, name: str | None = None) -> Snapshot:
+        return replace(take_snapshot(source, self._scratch, next(self._slots)), name=name)
 
-    def one(self, entrant: EntrantLike) -> list[Entry]:
+    def one(self, entrant: EntrantLike) -> list[Snapshot]:
         return self.many([entrant], baselines=False)
 
     def many(
@@ -72,7 +65,7 @@ class Intake:
         entrants: Iterable[EntrantLike] | EntrantLike,
         baselines: bool | Iterable[str],
         unpack: bool = True,
-    ) -> list[Entry]:
+    ) -> list[Snapshot]:
         """Each source once, however often it is named. `baselines` may list the built-ins."""
         with TemporaryDirectory(dir=self._scratch) as unpacked:
             found: dict[object, Found] = {}
@@ -89,14 +82,14 @@ class Intake:
                     f"A tournament may have at most {MAX_ENTRANTS:,} entrants, built-ins included, "
                     f"and this has {len(found):,}."
                 )
-            return [Entry(self._take(each), each.name) for each in found.values()]
+            return [replace(self._take(each), name=each.name) for each in found.values()]
 
-    def again(self, stored: Sequence[tuple[Source, str | None]]) -> list[Entry]:
+    def again(self, stored: Sequence[tuple[Source, str | None]]) -> list[Snapshot]:
         """A stored run's sources as they are now, under their names. Objects can't be found."""
         places = {source.within: None for source, _ in stored if source.within}
-        unpacked = {entry.snapshot.source: entry for place in places for entry in self.one(place)}
+        unpacked = {each.source: each for place in places for each in self.one(place)}
         return [
-            unpacked[source] if source.within else Entry(self.snapshot(source), name)
+            unpacked[source] if source.within else self.snapshot(source, name)
             for source, name in stored
             if source.kind != "object" and (source in unpacked or not source.within)
         ]

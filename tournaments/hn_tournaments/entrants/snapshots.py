@@ -41,6 +41,8 @@ class Snapshot:
     """A hash of what else it depends on: a lone file's neighbours, or an object's globals."""
     family: str | None = None
     """The name that it shares with the other seeds of one training."""
+    name: str | None = None
+    """The name to give its bot, if one is fixed. It must then hold only one."""
 
 
 def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:

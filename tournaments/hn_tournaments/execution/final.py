@@ -8,7 +8,7 @@ from pathlib import Path
 from hn_env import InputError
 from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import Progress, claim, new_store, opening_facts, play_out
 from hn_tournaments.execution.session import Run
 from hn_tournaments.results import Result
@@ -23,7 +23,7 @@ BUDGET_FACTOR = 16
 
 def play_final(
     run: Run,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
     folder: Path,
@@ -61,7 +61,7 @@ def _interrupted(
     run: Run,
     folder: Path,
     facts: Facts,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
 ) -> Record | None:

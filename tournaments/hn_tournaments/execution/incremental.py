@@ -15,7 +15,8 @@ from hn_env import InputError, Rules
 from hn_env.rules import RULES_VERSION
 from hn_env.seeds import settle_seed, stream
 from hn_env.view import Ints
-from hn_tournaments.entrants.intake import Entrant, Entry
+from hn_tournaments.entrants.intake import Entrant
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.launch import Progress, by_name, opening_facts
 from hn_tournaments.execution.main_loop import compile_engine, enrol, too_faulty
@@ -42,7 +43,7 @@ MAX_BLOCKS = 2_000_000
 
 def update_standings(
     run: Run,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     settings: TournamentSettings,
     earlier: Path | None,
     out: Path,
@@ -78,12 +79,12 @@ def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None
         )
 
 
-def _known(entries: Sequence[Entry], kept: Kept) -> dict[Entry, list[Screened]]:
+def _known(entries: Sequence[Snapshot], kept: Kept) -> dict[Snapshot, list[Screened]]:
     """The unchanged entries, with the verdicts that they had."""
 
-    def as_before(entry: Entry, number: int) -> Screened:
+    def as_before(entry: Snapshot, number: int) -> Screened:
         before = kept.entrants[number]
-        entrant = replace(before, name=entry.name or before.name, snapshot=entry.snapshot)
+        entrant = replace(before, name=entry.name or before.name, snapshot=entry)
         verdict, faults = kept.out.get(number, (None, 0))
         log, probe = kept.logs.get(number, b""), kept.probes.get(number)
         return Screened(entrant, verdict, faults, log, probe=probe)
@@ -106,7 +107,7 @@ class _Update:
 
     def __init__(
         self,
-        entries: Sequence[Entry],
+        entries: Sequence[Snapshot],
         settings: TournamentSettings,
         kept: Kept | None,
         executor: Executor,
@@ -118,8 +119,7 @@ class _Update:
         groups = screen(entries, rules, next(self._seeds), executor, probing=True, known=known)
         self._screened = by_name(groups)
         self._entrants = [each.entrant for each in self._screened]
-        entry_of = {entry.snapshot: entry for entry in entries}
-        own = [entry_of[entrant.snapshot] for entrant in self._entrants]
+        own = [entrant.snapshot for entrant in self._entrants]
         self._labels = [label(entry) for entry in own]
         self._keys = _keys(self._labels, self._entrants)
         self._counts = [FaultCount() for _ in own]

@@ -14,7 +14,7 @@ from hn_env.seeds import settle_seed
 from hn_env.support.files import remove_drafts
 from hn_env.support.formats import NewerFormatError
 from hn_env.view import Ints
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
 from hn_tournaments.execution.screening import Screened, screen
@@ -50,15 +50,13 @@ def claim(run: Run, folder: Path) -> None:
         raise InputError(f"Another run is writing to {folder}.") from None
 
 
-def opening_facts(run: Run, entries: Sequence[Entry], settings: TournamentSettings) -> Facts:
+def opening_facts(run: Run, entries: Sequence[Snapshot], settings: TournamentSettings) -> Facts:
     return {
         "settings": asdict(settings),
         "design": DESIGN,
         "sandbox": run.execution.sandbox,
         "in_process": run.execution.in_process,
-        "entries": [
-            {"source": asdict(entry.snapshot.source), "name": entry.name} for entry in entries
-        ],
+        "entries": [{"source": asdict(entry.source), "name": entry.name} for entry in entries],
     }
 
 
@@ -90,7 +88,7 @@ def prepare(
 
 def start(
     run: Run,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
     folder: Path | None = None,
@@ -131,7 +129,7 @@ def by_name(groups: Iterable[Iterable[Screened]]) -> list[Screened]:
 
 def play_out(
     record: Record,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     executor: Executor,
     folder: Path | None,
     progress: Progress | None,

@@ -17,7 +17,7 @@ from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
 from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason, StoppedError
-from hn_tournaments.isolation.order import Found, found_in, load
+from hn_tournaments.isolation.loading import Traits, load, traits_of
 from hn_tournaments.isolation.pool import Key, ProcessPool, WorkerSetup
 from hn_tournaments.isolation.process import BotProcess
 
@@ -68,16 +68,16 @@ class Referee:
                 vars(self._here[snapshot][0])["name"] = entrant.name
         return self._here[snapshot]
 
-    def discover(self, entrant: Entrant, rules: Rules) -> Attempt[list[Found]]:
+    def discover(self, entrant: Entrant, rules: Rules) -> Attempt[list[Traits]]:
         """The bots in an entrant's source."""
 
-        def find(hire: Hire) -> list[Found]:
+        def find(hire: Hire) -> list[Traits]:
             with blaming(0):
                 if problem := entrant.snapshot.problem:
                     raise DisqualifiedError(Fault(f"can't load: {problem}"))
                 if self.isolates(entrant.snapshot):
                     return self.pool.get(entrant.key).found
-                return found_in(self.load_here(entrant))
+                return traits_of(self.load_here(entrant))
 
         return self.conduct({0: entrant}, rules, 0, find, trial=True)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import claim
 from hn_tournaments.execution.session import Run
 from hn_tournaments.storage.resume import same_run
@@ -21,7 +21,7 @@ def reopen(
     entrants: Sequence[EntrantLike],
     chosen: dict[str, Any],
     seed: int | None,
-) -> tuple[Record, list[Entry]]:
+) -> tuple[Record, list[Snapshot]]:
     """The run in `folder` and its entries, if the entrants, settings and seed given are its own."""
     store = run.enter_context(closing(Store.open(folder)))
     claim(run, folder)

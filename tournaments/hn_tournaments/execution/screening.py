@@ -10,7 +10,7 @@ import numpy as np
 from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_env.seeds import stream
-from hn_tournaments.entrants.intake import Entrant, Entry
+from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.naming import distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
@@ -18,7 +18,7 @@ from hn_tournaments.execution.play_unit import Job, Runner
 from hn_tournaments.execution.probe import probe
 from hn_tournaments.execution.referee import TRIAL_BIDS
 from hn_tournaments.faults import Fault
-from hn_tournaments.isolation.order import Found, check_rules
+from hn_tournaments.isolation.loading import Traits, check_rules
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.units import ListedUnit
 from hn_tournaments.settings import MAX_ENTRANTS
@@ -36,7 +36,7 @@ class Screened:
     faults: int = 0
     log: bytes = b""
     loaded: bool = True
-    found: Found | None = None
+    found: Traits | None = None
     probe: Probe | None = field(default=None, compare=False, repr=False)
 
 
@@ -108,10 +108,10 @@ def _spar(runner: Runner, screened: Screened, rules: Rules, seed: int) -> Screen
     return screened
 
 
-def _unloaded(entry: Entry) -> Entrant:
+def _unloaded(entry: Snapshot) -> Entrant:
     """Under the name that it has until its bots are known."""
-    source = entry.snapshot.source
-    return Entrant(entry.name or source.member or source.trail[-1], entry.snapshot)
+    source = entry.source
+    return Entrant(entry.name or source.member or source.trail[-1], entry)
 
 
 def _refuse_a_crowd(entrants: int) -> None:
@@ -123,13 +123,13 @@ def _refuse_a_crowd(entrants: int) -> None:
 
 
 def screen(
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     rules: Rules,
     seed: int,
     executor: Executor,
     play: bool = True,
     probing: bool = False,
-    known: Mapping[Entry, list[Screened]] | None = None,
+    known: Mapping[Snapshot, list[Screened]] | None = None,
 ) -> list[list[Screened]]:
     """The bots of each entry, under names that are distinct across them all.
 
@@ -138,20 +138,20 @@ def screen(
     _refuse_a_crowd(len(entries))
     known, terms = known or {}, (rules, stream(seed, "screening"), play, probing)
 
-    def task(entry: Entry) -> tuple[Any, ...]:
+    def task(entry: Snapshot) -> tuple[Any, ...]:
         return _unloaded(entry), entry.name is not None, *terms
 
-    code = [task(e) for e in entries if e.snapshot.source.is_code and e not in known]
+    code = [task(e) for e in entries if e.source.is_code and e not in known]
     isolated: deque[list[Screened]] = deque()
     fewest = len(entries)
     for group in executor.map(_screen, code, len(code), ahead=len(code)):
         isolated.append(group)
         _refuse_a_crowd(fewest := fewest + len(group) - 1)
 
-    def bots_of(entry: Entry) -> list[Screened]:
+    def bots_of(entry: Snapshot) -> list[Screened]:
         if entry in known:
             return known[entry]
-        if entry.snapshot.source.is_code:
+        if entry.source.is_code:
             return isolated.popleft()
         # What holds no user's code is looked at here, where its notices reach the user.
         return _screen(executor.local, *task(entry))

@@ -10,7 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hn_env import InputError
-from hn_tournaments.entrants.intake import Entry, Intake
+from hn_tournaments.entrants.intake import Intake
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.execution.executors import Backend, Executor, WorkerPool, default_workers
 from hn_tournaments.faults import naming_a_full_disk
@@ -53,8 +54,8 @@ class Run(ExitStack):
                 'A scheduler needs Dask. Install it with: pip install ".[distributed]"'
             )
 
-    def executor(self, entries: Sequence[Entry], limits: Limits) -> Executor:
-        sources = [entry.snapshot.source for entry in entries]
+    def executor(self, entries: Sequence[Snapshot], limits: Limits) -> Executor:
+        sources = [entry.source for entry in entries]
         if not self.execution.sandbox and wants_sandbox(source.location for source in sources):
             if self.execution.in_process:
                 raise InputError(

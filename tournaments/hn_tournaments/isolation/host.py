@@ -21,7 +21,7 @@ from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.order import Order, found_in, load, warm_up_for
+from hn_tournaments.isolation.loading import Order, load, traits_of, warm_up_for
 from hn_tournaments.isolation.streams import IN_BOT, take_pipes
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -65,7 +65,7 @@ class Host:
     def load(self, order: Order) -> None:
         sys.argv = [order.source.location]
         self.bots = load(order)
-        self.send_json(wire.LOADED, [asdict(found) for found in found_in(self.bots)])
+        self.send_json(wire.LOADED, [asdict(found) for found in traits_of(self.bots)])
 
     def warm(self) -> None:
         warm_up_for(self.bots)

@@ -13,7 +13,7 @@ from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.faults import DisqualifiedError, Fault, StoppedError
 from hn_tournaments.isolation import sandbox
 from hn_tournaments.isolation.fork_server import CAN_FORK, HOST, Child, ForkServer, launch
-from hn_tournaments.isolation.order import Order, compile_kernels
+from hn_tournaments.isolation.loading import Order, compile_kernels
 from hn_tournaments.isolation.process import BotProcess
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.streams import python_module

@@ -22,7 +22,7 @@ from hn_tournaments.faults import (
 )
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.fork_server import Child
-from hn_tournaments.isolation.order import Found, Order
+from hn_tournaments.isolation.loading import Order, Traits
 from hn_tournaments.isolation.usage import SLOWEST
 from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
@@ -40,7 +40,7 @@ class BotProcess:
     def __init__(self, child: Child, meter: Meter, watchdog: Watchdog, confined: bool) -> None:
         self.child = child
         self.meter = meter
-        self.found: list[Found] = []
+        self.found: list[Traits] = []
         self.count = FaultCount()
         self._requests = cast(IO[bytes], self.child.stdin)
         self._replies = cast(IO[bytes], self.child.stdout)
@@ -114,7 +114,7 @@ class BotProcess:
             self.count.faults = max(self.count.faults, int(news["faults"]))
             self.count.first = self.count.first or _fault(news["first"])
         elif kind == wire.LOADED and self.meter.stage is Stage.LOADING:
-            self.found = [Found.from_dict(each) for each in news[: MAX_ENTRANTS + 1]]
+            self.found = [Traits.from_dict(each) for each in news[: MAX_ENTRANTS + 1]]
         elif kind == wire.FATAL:
             raise DisqualifiedError(_fault(news))
         else:

@@ -14,7 +14,7 @@ from hn_agents.file_names import RESULTS_FILE
 from hn_env.seeds import settle_seed
 from hn_env.support.files import remove_drafts
 from hn_tournaments.entrants import submissions
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import Submission
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.launch import Progress, start
@@ -32,11 +32,9 @@ from hn_tournaments.settings import Execution, TournamentSettings, given
 
 def entries(
     league: League, run: Run, played: Iterable[Submission], baselines: Sequence[str]
-) -> list[Entry]:
+) -> list[Snapshot]:
     run.private.append(league.folder)
-    own = [
-        Entry(run.intake.snapshot(each.source), history.board_name(each.name)) for each in played
-    ]
+    own = [run.intake.snapshot(each.source, history.board_name(each.name)) for each in played]
     return [*own, *run.intake.many((), baselines)]
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from hn_env.rules import RULES_VERSION
-from hn_tournaments.entrants.intake import Entry
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.mending import Shape
@@ -16,9 +15,9 @@ from hn_tournaments.storage.sqlite import FILE_NAME, DamagedStoreError, Store
 from hn_tournaments.storage.stored_run import Record
 
 
-def label(entry: Entry) -> str:
+def label(entry: Snapshot) -> str:
     """What an entry is known by from one version to the next."""
-    source = entry.snapshot.source
+    source = entry.source
     return (
         f"name/{entry.name}" if entry.name else f"{source.kind}/{source.location}:{source.member}"
     )
@@ -43,12 +42,11 @@ class Kept:
         for number, name in enumerate(self.labels):
             self._numbers[name].append(number)
 
-    def unchanged(self, entry: Entry) -> list[int]:
-        """The entry's bots, if it is still what it was."""
-        snapshot = entry.snapshot
+    def unchanged(self, snapshot: Snapshot) -> list[int]:
+        """The snapshot's bots, if it is still what it was."""
         return [
             number
-            for number in self._numbers[label(entry)]
+            for number in self._numbers[label(snapshot)]
             if snapshot.digest and _contents(self.entrants[number].snapshot) == _contents(snapshot)
         ]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_tournaments.entrants.intake import Entrant, Entry
+from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.stored_run import Record
@@ -66,11 +66,11 @@ def _change(before: Snapshot, now: Snapshot) -> str:
 
 
 def same_run(
-    record: Record, settings: TournamentSettings, seed: int, entries: Sequence[Entry]
+    record: Record, settings: TournamentSettings, seed: int, entries: Sequence[Snapshot]
 ) -> list[Entrant]:
     """The stored entrants, on this run's snapshots. Raises if anything has changed."""
     changes = list(_changed_settings(record, settings, seed))
-    unclaimed = [entry.snapshot for entry in entries]
+    unclaimed = list(entries)
     now: dict[Snapshot, Snapshot] = {}
     for before in dict.fromkeys(entrant.snapshot for entrant in record.entrants):
         alike = [each for each in unclaimed if _is_same(before, each)]

@@ -16,7 +16,8 @@ from hn_tournaments.analysis.evolution import page
 from hn_tournaments.analysis.evolution.mixes import LAP, Mix, Mixes, Payoffs, every_mix
 from hn_tournaments.analysis.evolution.outcome import Evolution, figures
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.intake import Entry, as_list
+from hn_tournaments.entrants.intake import as_list
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution import launch
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
@@ -110,7 +111,7 @@ def _require_a_field(count: int, out: Iterable[tuple[str, str]] = ()) -> None:
 
 def _begin(
     run: Run,
-    entries: Sequence[Entry],
+    entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int,
     executor: Executor,

@@ -19,7 +19,7 @@ from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
 from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, follow
 from hn_tournaments.analysis.review.trials import HERO, Trials
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.screening import Screened, only_bot, screen
 from hn_tournaments.execution.session import Run
 from hn_tournaments.report import wording
@@ -95,7 +95,7 @@ class Review:
 
 
 def review(
-    entrant: EntrantLike | Entry,
+    entrant: EntrantLike | Snapshot,
     *,
     field: Iterable[EntrantLike] | EntrantLike = (),
     rank_by: RankBy = "margin",
@@ -121,7 +121,7 @@ def review(
     )
     seed = settle_seed(seed)
     with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
-        own = [entrant] if isinstance(entrant, Entry) else run.intake.one(entrant)
+        own = [entrant] if isinstance(entrant, Snapshot) else run.intake.one(entrant)
         rest = run.intake.many(field, baselines=False) or run.intake.many((), baselines=True)
         executor = run.executor([*own, *rest], settings.limits)
         # Apart, so that a bot which is also in its field keeps its name.

@@ -14,7 +14,7 @@ from hn_env.seeds import settle_seed
 from hn_tournaments.checking import CheckReport, Finding, examine
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.hand_ins import fingerprint
-from hn_tournaments.entrants.intake import Entry
+from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import Submission
 from hn_tournaments.execution.session import Run
 from hn_tournaments.league.config import LeagueSettings
@@ -45,7 +45,7 @@ def admit(
     verdicts = {i: _unchecked(league, league_settings, each) for i, each in enumerate(candidates)}
     # What is checked is the copy that will be stored, away from the files beside the original.
     entries = {
-        i: Entry(replace(run.intake.snapshot(each.source), detached=True), each.name)
+        i: replace(run.intake.snapshot(each.source, each.name), detached=True)
         for i, each in enumerate(candidates)
         if each.source and not verdicts[i]
     }
@@ -59,7 +59,7 @@ def admit(
             league.keep_settings(league_settings)
             verdicts[i] = _store(league, run, candidate, entry, report)
         else:
-            verdicts[i] = _refused(league, candidate, _with_advice(report, entry.snapshot.source))
+            verdicts[i] = _refused(league, candidate, _with_advice(report, entry.source))
     return [verdict for verdict in verdicts.values() if verdict]
 
 
@@ -112,7 +112,7 @@ def _with_advice(report: CheckReport, source: Source) -> CheckReport:
 
 
 def _reports(
-    run: Run, entries: list[Entry], league_settings: LeagueSettings, field: int
+    run: Run, entries: list[Snapshot], league_settings: LeagueSettings, field: int
 ) -> list[CheckReport]:
     rules, limits = league_settings.settings.rules, league_settings.settings.limits
     try:
@@ -135,9 +135,9 @@ def _reports(
 
 
 def _store(
-    league: League, run: Run, candidate: Candidate, entry: Entry, report: CheckReport
+    league: League, run: Run, candidate: Candidate, snapshot: Snapshot, report: CheckReport
 ) -> Verdict:
-    name, snapshot = candidate.name, entry.snapshot
+    name = candidate.name
     assert snapshot.copy
     version = max(submissions.numbers(league.folder, name), default=0) + 1
     late, same_as = candidate.late, candidate.same_as

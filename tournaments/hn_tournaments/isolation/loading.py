@@ -33,7 +33,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Found:
+class Traits:
     """One bot of a source, as far as a tournament needs to know it."""
 
     name: str
@@ -70,9 +70,9 @@ def load(order: Order) -> list[BotSource]:
         raise DisqualifiedError(Fault.of(error, prefix="can't load: ")) from None
 
 
-def found_in(bots: list[BotSource]) -> list[Found]:
+def traits_of(bots: list[BotSource]) -> list[Traits]:
     return [
-        Found(
+        Traits(
             bot_name(bot),
             bot_class(bot).__name__,
             listens(bot_class(bot)),
