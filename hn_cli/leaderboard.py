@@ -83,7 +83,10 @@ def _fitted(columns: Mapping[str, Sequence[Text]], names: Sequence[str]) -> Segm
 
 
 def table(
-    rows: Sequence["RankedRow"], before: Mapping[str, int] | None = None, rank_by: str = "margin"
+    rows: Sequence["RankedRow"],
+    before: Mapping[str, int] | None = None,
+    rank_by: str = "margin",
+    places: Mapping[str, str] | None = None,
 ) -> Segments:
     """The ranked rows. With `before`, the ranks of an earlier run, it shows who has moved."""
     ranked = [row for row in rows if row.rank]
@@ -95,6 +98,8 @@ def table(
         "Margin": lambda row: margin_text(row.margin, row.margin_ci),
         "Win share": share_text,
     }
+    if places:
+        columns = {"Place": lambda row: Text(places.get(row.name, ""), "bold"), **columns}
     if any(row.worst_case for row in ranked):
         columns["Worst margin" if rank_by == "margin" else "Worst share"] = lambda row: Text(
             wording.worst(row.worst_case, rank_by) if row.worst_case else ""
@@ -131,7 +136,7 @@ def show(result: "Result", before: Mapping[str, int] | None = None) -> None:
             f"{wording.counted(len(ranked), 'entrant')}, {result.rules.players} to a table, "
             f"{result.schedule}, {wording.counted(fewest, 'match', 'matches')} each\n"
         )
-        out.print(table(ranked, before, result.rank_by), crop=False)
+        out.print(table(ranked, before, result.rank_by, wording.place_marks(result)), crop=False)
         if result.families:
             out.print()
             out.print(_families(result.families), crop=False)

@@ -117,6 +117,22 @@ class Family:
 
 
 @dataclass(frozen=True)
+class Placing:
+    """An entrant's place among the contenders, which the baselines are not."""
+
+    name: str
+    place: int
+    """The best that it could hold, unless one that scored higher has a worse one."""
+    best: int
+    worst: int
+    """The ends of the range of places that it could hold. All the ranges hold together at 95%."""
+
+    @property
+    def tied(self) -> bool:
+        return self.best < self.worst
+
+
+@dataclass(frozen=True)
 class Tie:
     """Places that a final could not share out, and who could hold them."""
 
@@ -178,6 +194,8 @@ class Result:
     final: Final | None = None
     flags: list["Flag"] = field(default_factory=list, repr=False)
     """What the organiser should look at."""
+    placings: list[Placing] = field(default_factory=list, repr=False)
+    """Best first. They are of a final's contenders, or else of all who are no baselines."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A result that an earlier release pickled has the defaults of later fields."""
@@ -208,6 +226,7 @@ class Result:
             document["kept_share"] = self.kept_share
         if self.final:
             document["final"] = asdict(self.final)
+            document["placings"] = [asdict(each) for each in self.placings]
         if self.format == "duels":
             document["duels"] = [asdict(meeting) for meeting in self.head_to_head]
         return document

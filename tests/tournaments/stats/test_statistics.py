@@ -15,6 +15,8 @@ from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.habits import no_habits
 from hn_tournaments.stats.intervals import ALPHA, rank_ranges, ranks, sure_leads
+from hn_tournaments.stats.places import placings
+from hn_tournaments.stats.places import ties as tied_stretches
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
@@ -103,7 +105,8 @@ def test_the_matches_said_to_settle_first_place_are_about_enough():
     ],
 )
 def test_ties_are_the_places_that_several_contenders_could_hold(means, contenders, places, ties):
-    assert Ranking(noisy(means, 100), MARGIN, ALPHA).ties("abc", contenders, places) == ties
+    ranking = Ranking(noisy(means, 100), MARGIN, ALPHA)
+    assert tied_stretches(placings(ranking, "abc", contenders), places) == ties
 
 
 def test_a_familys_interval_is_students_over_its_seeds():

@@ -9,7 +9,7 @@ from hn_server.web.history_chart import history_chart
 from hn_tournaments.league import serving
 from hn_tournaments.league.serving import League
 from hn_tournaments.report import figures
-from hn_tournaments.results import Final, Meeting, RankedRow, Result, Tie
+from hn_tournaments.results import Final, Meeting, Placing, RankedRow, Result, Tie
 
 # The lines of the chart, and the uploads on a participant's page.
 CHARTED = 8
@@ -35,6 +35,7 @@ def _result(document: Mapping[str, Any], rank_by: str) -> Result:
         progress=1.0,
         finished=True,
         final=final and Final(**{**final, "tied": [Tie(**tie) for tie in final["tied"]]}),
+        placings=[Placing(**each) for each in document.get("placings", ())],
     )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hn_env import Rules
-    from hn_tournaments.results import Final, Interval, Meeting, RankedRow, Result
+    from hn_tournaments.results import Final, Interval, Meeting, Placing, RankedRow, Result, Tie
 
 # By `rank_by`: the field of a row, and its name in a sentence.
 MEASURES = {"margin": "margin", "wins": "win_share"}
@@ -75,6 +75,8 @@ def headline(result: Result, verb: str | None = None) -> str:
     if not result.finished:
         return f"Still playing: {result.progress:.0%} done"
     names = [row.name for row in contenders(result.leaderboard)]
+    if result.final:
+        names = [each.name for each in result.placings if each.place == 1]
     if not names:
         return "Nobody finished"
     if len(names) > 1:
@@ -111,23 +113,41 @@ def two_leaders(rows: Sequence[RankedRow]) -> str | None:
     )
 
 
-def final_verdict(final: Final) -> list[str]:
+def place_range(placing: Placing) -> str:
+    return f"{placing.best} to {placing.worst}" if placing.tied else str(placing.place)
+
+
+def place_marks(result: Result) -> dict[str, str]:
+    """By name, a final's places as a column shows them, with `=` before one that is tied."""
+    placed = result.placings if result.final else []
+    return {each.name: f"{'=' * each.tied}{each.place}" for each in placed}
+
+
+def _tie(tie: Tie, placed: Sequence[Placing]) -> str:
+    """Overlapping ranges make one stretch, so those who can't hold all of it show their own."""
+    first, last = tie.places
+    partly = {each.name: each for each in placed if each.best > first or each.worst < last}
+    names = [f"{n} ({place_range(partly[n])})" if n in partly else n for n in tie.names]
+    places = f"Place {first} is" if first == last else f"Places {first} to {last} are"
+    return f"{places} tied between {listed(names, 8)}."
+
+
+def final_verdict(final: Final, placed: Sequence[Placing] = ()) -> list[str]:
     places = "first place" if final.places == 1 else f"the first {final.places} places"
     if final.settled:
         return [f"The final has settled {places}."]
     return [
         f"The final has not settled {places}, within its budget of {final.budget:,} matches each.",
-        *(
-            f"Places {tie.places[0]} to {tie.places[1]} are tied between {listed(tie.names, 8)}."
-            for tie in final.tied
-        ),
+        *(_tie(tie, placed) for tie in final.tied),
     ]
 
 
 def remarks(result: Result) -> list[str]:
     """What a reader must know beside the leaderboard."""
     final = result.final if result.finished else None
-    lines = final_verdict(final) if final else [settling(result)]
+    lines = final_verdict(final, result.placings) if final else [settling(result)]
+    if final and len(result.placings) < sum(bool(row.rank) for row in result.leaderboard):
+        lines = [*lines, "Places count the participants alone, and ranks count the baselines too."]
     return list(filter(None, [*lines, two_leaders(result.leaderboard)]))
 
 

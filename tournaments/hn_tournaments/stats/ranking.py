@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hn_tournaments.results import Tie
 from hn_tournaments.settings import MAX_MATCHES
-from hn_tournaments.stats.intervals import TIE, half_width, ranges_of, sure_leads
+from hn_tournaments.stats.intervals import TIE, half_width, sure_leads
 from hn_tournaments.stats.tally import Tally
 
 
@@ -30,22 +29,6 @@ class Ranking:
             names[number]: [names[rival] for rival in self.entrants[columns[leads[columns]]]]
             for number, leads in zip(self.entrants.tolist(), self.leads, strict=True)
         }
-
-    def ties(self, names: Sequence[str], contenders: Collection[str], places: int) -> list[Tie]:
-        """Of the first `places` among `contenders`, those that more than one could hold."""
-        best_first = np.argsort(-self.means, kind="stable").tolist()
-        rows = [row for row in best_first if names[self.entrants[row]] in contenders]
-        best, worst = ranges_of(self.leads[np.ix_(rows, rows)]).T
-        stretches: list[list[int]] = []
-        for place in range(1, min(places, len(rows)) + 1):
-            could = (best <= place) & (place <= worst)
-            if could.sum() > 1:
-                if stretches and stretches[-1][1] == place - 1 and (best[could] < place).any():
-                    stretches[-1][1] = place
-                else:
-                    stretches.append([place, place])
-        ranked = np.array([names[number] for number in self.entrants[rows]], object)
-        return [Tie((a, b), ranked[(best <= b) & (worst >= a)].tolist()) for a, b in stretches]
 
     def matches_to_settle(self) -> int | None:
         """How many more each would make the leader sure, if its lead stayed as it is now."""

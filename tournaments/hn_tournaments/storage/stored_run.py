@@ -12,10 +12,10 @@ from hn_env import InputError
 from hn_env.replay.match import Replay
 from hn_env.support.shell import quoted
 from hn_tournaments.entrants.intake import Entrant
-from hn_tournaments.results import Final, Result
+from hn_tournaments.results import Final, Placing, Result
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.settings import MAX_LOG, TournamentSettings
-from hn_tournaments.stats import rows
+from hn_tournaments.stats import places, rows
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.flags import find_flags
 from hn_tournaments.stats.intervals import ALPHA
@@ -94,10 +94,15 @@ class Record:
     def _ranking(self) -> Ranking:
         return Ranking(self.tally, rows.RANKED_BY[self.settings.rank_by], self._alpha)
 
+    def _placings(self, ranking: Ranking) -> list[Placing]:
+        contenders = [e.name for e in self.entrants if e.snapshot.source.kind != "built-in"]
+        if terms := self.facts["final"]:
+            contenders = self.names if terms["contenders"] is None else terms["contenders"]
+        return places.placings(ranking, self.names, set(contenders))
+
     def _final(self, ranking: Ranking) -> Final:
-        terms, names = self.facts["final"], self.names
-        contenders = set(names if terms["contenders"] is None else terms["contenders"])
-        tied = ranking.ties(names, contenders, terms["places"])
+        terms = self.facts["final"]
+        tied = places.ties(self._placings(ranking), terms["places"])
         # Between looks the field is not balanced, and the error rate has no share to spend.
         settled = self.tally.units in self.facts["looks"] and not tied
         return Final(terms["places"], terms["budget"], len(self.facts["looks"]), settled, tied)
@@ -152,6 +157,7 @@ class Record:
             families=family_rows(tally, names, families, measure, self._alpha),
             final=self._final(ranking) if facts["final"] else None,
             flags=flags,
+            placings=self._placings(ranking),
         )
 
     def _sources(self) -> dict[str, str]:

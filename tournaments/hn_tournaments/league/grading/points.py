@@ -44,12 +44,12 @@ def grades(
     result, versions = _basis(league)
     listed = standings_of(league, people, result, versions)
     _check_thresholds(league, league_settings.points, result)
-    places = _places(listed, result)
+    places = {each.name: each.place for each in result.placings} if result else {}
     home = league.folder if out is None else Path(out).expanduser()
     graded = []
     for each in listed:
         beats = result.beats.get(each.row.name, []) if result and each.row else []
-        place = places.get(each.name)
+        place = places.get(each.row.name) if each.row else None
         points = _points(league_settings.points, each, beats, place)
         graded.append(Grade(each, points, place, beats, home / "feedback" / f"{each.name}.html"))
     execution = league_settings.execution(workers, sandbox, scheduler)
@@ -89,21 +89,6 @@ def _check_thresholds(league: League, points: Points, result: Result | None) -> 
             f"[grades] gives points for beating {absent[0]}, which didn't play. In "
             f"{league.settings_file}, remove that, or add it to the baselines and play again."
         )
-
-
-def _places(listed: Sequence[Standing], result: Result | None) -> dict[str, int]:
-    """Among the participants. Those whom the final left tied share the better place."""
-    ranks = {each.row.name: each.row.rank for each in listed if each.row and each.row.rank}
-    shared = dict(ranks)
-    for tie in result.final.tied if result and result.final else ():
-        tied = ranks.keys() & tie.names
-        shared |= dict.fromkeys(tied, min((ranks[name] for name in tied), default=0))
-    order = sorted(ranks.values())
-    return {
-        each.name: 1 + order.index(shared[each.row.name])
-        for each in listed
-        if each.row and each.row.rank
-    }
 
 
 def _points(points: Points, who: Standing, beats: Sequence[str], place: int | None) -> float | None:
