@@ -8,14 +8,19 @@ from hn_cli.terminal import out, print_json
 
 def bots(json: Json = False) -> None:
     """List the built-in bots."""
-    from hn_agents.built_in import BUILT_INS, description
+    from hn_agents.built_in import ALL_BUILT_INS, BUILT_INS, description
 
-    rows = [{"name": name, "description": description(bot)} for name, bot in BUILT_INS.items()]
+    described = {name: description(bot) for name, bot in ALL_BUILT_INS.items()}
     if json:
-        print_json(rows)
+        print_json(
+            [
+                {"name": name, "description": text, "baseline": name in BUILT_INS}
+                for name, text in described.items()
+            ]
+        )
         return
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold")
-    for row in rows:
-        table.add_row(*row.values())
+    for name, text in described.items():
+        table.add_row(name, text if name in BUILT_INS else f"{text} It plays only if you name it.")
     out.print(table)

@@ -73,10 +73,10 @@ def replay(
 
 
 def _is_saved_match(name: str) -> bool:
-    from hn_agents import BUILT_INS
+    from hn_agents import ALL_BUILT_INS
 
     suffix = Path(name).suffix.lower()
-    is_file = name not in BUILT_INS and os.path.isfile(name)  # noqa: PTH113 - never raises
+    is_file = name not in ALL_BUILT_INS and os.path.isfile(name)  # noqa: PTH113 - never raises
     return suffix == ".json" or (is_file and suffix not in (".py", ".safetensors", ".zip"))
 
 

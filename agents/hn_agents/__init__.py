@@ -1,7 +1,7 @@
 """The built-in bots, trained policies as bots, and finding a bot from its name or file."""
 
 from hn_agents.amending import amended
-from hn_agents.built_in import BUILT_INS, HEURISTICS
+from hn_agents.built_in import ALL_BUILT_INS, BUILT_INS, HEURISTICS
 from hn_agents.heuristics.adaptive import Adaptive
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.heuristics.tactician import Tactician
@@ -11,6 +11,7 @@ from hn_agents.trained.master import Master
 from hn_env.support.imports import keep_old_paths
 
 __all__ = [
+    "ALL_BUILT_INS",
     "BUILT_INS",
     "HEURISTICS",
     "Adaptive",

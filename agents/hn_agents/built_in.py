@@ -1,6 +1,7 @@
 """The bots that come with the package, by name."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Mapping
 
 from hn_agents.heuristics.adaptive import Adaptive
@@ -15,13 +16,19 @@ HEURISTICS: Mapping[str, type[Bot]] = {
     bot_name(bot): bot
     for bot in (Pass, Random, AllIn, Half, Fixed, Fair, Pacer, Hoarder, Adaptive, Tactician)
 }
-"""The built-ins that are written by hand, by name."""
+"""The baselines that follow a formula, by name."""
 
-BUILT_INS: Mapping[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion, Master.name: Master}
-"""The heuristics and the trained built-ins, by name. They are a tournament's baselines."""
+BUILT_INS: dict[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion, Master.name: Master}
+"""A tournament's baselines, by name: the heuristics and the trained built-ins."""
+
+# These play only where they are named, so they change no default field.
+_ON_REQUEST: dict[str, type[Bot]] = {}
+
+ALL_BUILT_INS: Mapping[str, type[Bot]] = ChainMap(_ON_REQUEST, BUILT_INS)
+"""Every built-in, by name: the baselines, and those that play only where they are named."""
 
 # A version rises when the built-in's play changes, and only then. Stored runs know it by this.
-VERSIONS: Mapping[str, int] = {**dict.fromkeys(HEURISTICS, 1), "champion": 1, "master": 1}
+VERSIONS: Mapping[str, int] = dict.fromkeys(ALL_BUILT_INS, 1)
 
 # These names came before any user's folder. A later built-in gives way to a folder of its name.
 FIRST_NAMES = frozenset(
@@ -32,7 +39,7 @@ FIRST_NAMES = frozenset(
 
 def built_in_name(bot: object) -> str | None:
     """The name of a built-in's class. None for any other, and for an instance."""
-    return next((name for name, cls in BUILT_INS.items() if cls is bot), None)
+    return next((name for name, cls in ALL_BUILT_INS.items() if cls is bot), None)
 
 
 def description(bot: type[Bot]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from blocks import play_blocks
-from hn_agents import BUILT_INS, AllIn, Half, Pass, Random
+from hn_agents import ALL_BUILT_INS, AllIn, Half, Pass, Random
 from hn_env import BatchBot, Bot, BotError, Payout, Rules, Sale, Tables, View, Views, record_match
 from hn_env.bot import bot_name
 from hn_env.play.crew import LocalCrew
@@ -29,9 +29,9 @@ MANY_RULES = [
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("name", BUILT_INS)
+@pytest.mark.parametrize("name", ALL_BUILT_INS)
 def test_a_built_in_plays_any_rules_without_a_fault_and_repeats(name):
-    bot = BUILT_INS[name]
+    bot = ALL_BUILT_INS[name]
     assert bot_name(bot) == name
     assert bot.__doc__
     for rules in MANY_RULES:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from hn_agents import BUILT_INS, HEURISTICS
+from hn_agents import ALL_BUILT_INS, HEURISTICS
 from hn_agents.loading.sources import BUILT_IN_PREFIX, find_sources, named_built_in
 from hn_agents.trained.policy import Activation
 from hn_env import Coding, InputError, Rules
@@ -285,7 +285,7 @@ def _own_name(name: str) -> str:
     """A built-in's name, for any spelling of its class, since that may move to another module."""
     module, _, member = name.removeprefix(BUILT_IN_PREFIX).partition(":")
     ours = module.partition(".")[0] == "hn_agents"
-    for own, cls in BUILT_INS.items():
+    for own, cls in ALL_BUILT_INS.items():
         if (module, member) == (own, "") or (ours and member == cls.__name__):
             # A folder of that name would hide it.
             return own if named_built_in(own) else BUILT_IN_PREFIX + own

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from hn_agents.built_in import BUILT_INS
+from hn_agents.built_in import ALL_BUILT_INS
 from hn_agents.file_names import FOLDER_ENTRY
 from hn_agents.loading.blame import describe
 from hn_agents.loading.homes import home_of
@@ -31,7 +31,7 @@ def load_bot(entrant: str | os.PathLike[str]) -> BotSource:
 
 def load_source(source: Source) -> list[BotSource]:
     if source.kind == "built-in":
-        return [BUILT_INS[source.location]]
+        return [ALL_BUILT_INS[source.location]]
     if source.kind == "policy":
         from hn_agents.trained.policy import load_policy
 

@@ -9,7 +9,7 @@ from importlib.util import decode_source
 from itertools import filterfalse
 from pathlib import Path
 
-from hn_agents.built_in import BUILT_INS
+from hn_agents.built_in import ALL_BUILT_INS
 from hn_env import InputError
 
 _CLASS = re.compile(r"^class[ \t]+(\w+)[ \t]*\(([^()]{0,500})\)", re.MULTILINE)
@@ -23,7 +23,7 @@ _WRITES = re.compile(rb"""(write|dump|save|touch)\w*\(|open\(.{0,200}["'][wax]b?
 _READS = re.compile(rb"read|load|open\(")
 _FOLDER = re.compile(r"\w[\w .-]*")
 _WORD = re.compile(r"\w+")
-_BUILT_IN_CLASSES = {cls.__name__ for cls in BUILT_INS.values()}
+_BUILT_IN_CLASSES = {cls.__name__ for cls in ALL_BUILT_INS.values()}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
-from hn_agents.built_in import BUILT_INS, FIRST_NAMES
+from hn_agents.built_in import ALL_BUILT_INS, FIRST_NAMES
 from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE, RESULTS_FILE
 from hn_env import InputError
 from hn_env.errors import suggestion
@@ -81,17 +81,16 @@ def find_sources(entrant: str | os.PathLike[str], claim: Claim | None = None) ->
         raise InputError(f"There is no entrant {text!r}. Did you mean {text + '.py'!r}?")
     if text.lower().endswith(".py") or "/" in text or os.sep in text:
         raise InputError(f"There is no file or folder {text!r}.")
-    raise InputError(
-        f"{text!r} is neither a built-in bot nor a file or folder. {suggestion(text, BUILT_INS)}"
-    )
+    hint = suggestion(text, ALL_BUILT_INS)
+    raise InputError(f"{text!r} is neither a built-in bot nor a file or folder. {hint}")
 
 
 def named_built_in(entrant: str | os.PathLike[str]) -> str | None:
     """The built-in that an entrant's name means, if it means one."""
-    if not isinstance(entrant, str) or entrant.removeprefix(BUILT_IN_PREFIX) not in BUILT_INS:
+    if not isinstance(entrant, str) or entrant.removeprefix(BUILT_IN_PREFIX) not in ALL_BUILT_INS:
         return None
     path = Path(entrant)
-    shadowed = entrant not in FIRST_NAMES and entrant in BUILT_INS and path.is_dir()
+    shadowed = entrant not in FIRST_NAMES and entrant in ALL_BUILT_INS and path.is_dir()
     if shadowed and (_submission(path) or _collect(path, MAX_DEPTH)):
         return None
     return entrant.removeprefix(BUILT_IN_PREFIX)

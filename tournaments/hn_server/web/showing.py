@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hn_agents import BUILT_INS
+from hn_agents import ALL_BUILT_INS
 from hn_env import Rules
 from hn_server.web.history_chart import history_chart
 from hn_tournaments.league import serving
@@ -55,9 +55,9 @@ def _common(league: League) -> dict[str, Any]:
 def public(league: League) -> dict[str, Any]:
     shown = _common(league)
     ranked = [row.name for row in shown["result"].leaderboard if row.rank]
-    best = [name for name in ranked if name not in BUILT_INS][:CHARTED]
+    best = [name for name in ranked if name not in ALL_BUILT_INS][:CHARTED]
     return shown | {
-        "built_ins": BUILT_INS,
+        "built_ins": ALL_BUILT_INS,
         "before": {} if shown["is_final"] else serving.ranks_before(league),
         "chart": history_chart(serving.history(league), best),
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from hn_agents.built_in import BUILT_INS, FIRST_NAMES
+from hn_agents.built_in import ALL_BUILT_INS, FIRST_NAMES
 from hn_env.support.text import printable
 from hn_tournaments.entrants.submissions import MAX_NAME
 
@@ -26,7 +26,8 @@ def distinct_names(wanted: Sequence[str], trails: Sequence[Sequence[str]]) -> li
         rivals = {index: tuple(trails[index]) for index in namesakes if trails[index]}
         if len(namesakes) == 1:
             continue
-        if name in BUILT_INS.keys() - FIRST_NAMES and any(name in each for each in rivals.values()):
+        came_later = name in ALL_BUILT_INS.keys() - FIRST_NAMES
+        if came_later and any(name in each for each in rivals.values()):
             # A user's folder had the name before the built-in did, and keeps it.
             for index in set(namesakes) - rivals.keys():
                 names[index] = f"{name} (built-in)"

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 
 import tomli_w
 
-from hn_agents import BUILT_INS
+from hn_agents import ALL_BUILT_INS, BUILT_INS
 from hn_agents.file_names import COMPETITION_FILE
 from hn_env import InputError, Rules
 from hn_env.errors import check_choice, suggestion, whole_number
@@ -235,6 +235,8 @@ def _baselines(value: object) -> tuple[str, ...]:
     if not isinstance(value, list):
         raise InputError(f"baselines must be true, false or a list of built-ins, not {value!r}.")
     for name in value:
-        if not isinstance(name, str) or name not in BUILT_INS:
-            raise InputError(f"There is no built-in {name!r}. {suggestion(str(name), BUILT_INS)}")
+        if not isinstance(name, str) or name not in ALL_BUILT_INS:
+            raise InputError(
+                f"There is no built-in {name!r}. {suggestion(str(name), ALL_BUILT_INS)}"
+            )
     return tuple(dict.fromkeys(value))

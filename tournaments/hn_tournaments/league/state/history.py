@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from hn_agents import BUILT_INS
+from hn_agents import ALL_BUILT_INS
 from hn_env.support.formats import Format
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.naming import clean_name
@@ -62,7 +62,7 @@ class VersionRecord:
 
 def board_name(name: str) -> str:
     """A participant's name on the leaderboard, where nobody can pass for a built-in."""
-    return f"{name} (participant)" if name in BUILT_INS else clean_name(name)
+    return f"{name} (participant)" if name in ALL_BUILT_INS else clean_name(name)
 
 
 def check_text(report: "CheckReport") -> str:
