@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from hn_cli import leaderboard, options
-from hn_cli.league import Matches, Running
+from hn_cli.league.shared import Matches, Running
 from hn_cli.terminal import err, out, plain, print_json
 from hn_env import InputError
 from hn_env.support.shell import quoted

@@ -81,7 +81,7 @@ def test_a_new_rule_has_its_default_in_tournaments_and_leagues(add_a_rule, tmp_p
         run_tournament(rules=Rules(3, jokers=1), resume=True, **options)
     league = shutil.copytree(RELEASE / "league", tmp_path / "league")
     assert load_result(league).rules == Rules(3)
-    assert LeagueSettings.load(league / "tournament.toml").settings.rules == Rules(3)
+    assert LeagueSettings.load(league / "tournament.toml").tournament.rules == Rules(3)
 
 
 def test_a_training_run_resumes_after_a_new_rule(add_a_rule, tmp_path):

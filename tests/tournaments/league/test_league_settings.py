@@ -76,18 +76,18 @@ def test_a_mistake_in_the_settings_is_explained(tmp_path, text, message):
 def test_settings_saved_on_windows_read_the_same(tmp_path):
     path = tmp_path / "tournament.toml"
     path.write_bytes("# Кубок\r\n[rules]\r\npreset = 'cash'\r\n".encode("utf-8-sig"))
-    assert LeagueSettings.load(path).settings.rules == Rules.preset("cash")
+    assert LeagueSettings.load(path).tournament.rules == Rules.preset("cash")
 
 
 def test_init_writes_what_it_was_given_and_never_writes_over_a_league(tmp_path):
     path = league.init(tmp_path, rules=Rules(players=5), deadline="2030-05-31 23:59 Asia/Tokyo")
-    league_settings = LeagueSettings.load(path)
-    assert league_settings.incremental
-    assert (league_settings.settings.rules, league_settings.baselines) == (
+    settings = LeagueSettings.load(path)
+    assert settings.incremental
+    assert (settings.tournament.rules, settings.baselines) == (
         Rules(players=5),
         tuple(BUILT_INS),
     )
-    assert str(league_settings.deadline) == "2030-05-31 23:59 Asia/Tokyo"
+    assert str(settings.deadline) == "2030-05-31 23:59 Asia/Tokyo"
     with pytest.raises(InputError, match="a league already"):
         league.init(tmp_path)
 
@@ -130,7 +130,7 @@ def test_the_sandbox_goes_on_with_the_comments_kept_and_off_only_in_so_many_word
 def test_a_tournament_among_its_entries_warns_of_other_rules(tmp_path, caplog):
     cup = shutil.copytree(RELEASED, tmp_path / "cup")
     quick = {"matches": 30, "baselines": False, "in_process": True}
-    run_tournament(cup, rules=League(cup).settings().settings.rules, **quick)
+    run_tournament(cup, rules=League(cup).settings().tournament.rules, **quick)
     assert "is a league" not in caplog.text
     assert run_tournament(cup, **quick).rules == Rules()
     assert "is a league with players = 3" in caplog.text

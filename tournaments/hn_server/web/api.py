@@ -39,13 +39,13 @@ def routes(site: Site) -> APIRouter:
 
     @router.get("/league")
     def about() -> dict[str, Any]:
-        league_settings = league.settings()
+        settings = league.settings()
         return {
             "league": league.title,
-            "rules": league_settings.settings.rules.to_dict(),
-            "rank_by": league_settings.settings.rank_by,
-            "deadline": league_settings.deadline and league_settings.deadline.moment.isoformat(),
-            "max_upload_bytes": league_settings.uploads.max_bytes,
+            "rules": settings.tournament.rules.to_dict(),
+            "rank_by": settings.tournament.rank_by,
+            "deadline": settings.deadline and settings.deadline.moment.isoformat(),
+            "max_upload_bytes": settings.uploads.max_bytes,
         }
 
     @router.post("/submissions")

@@ -40,11 +40,11 @@ def _result(document: Mapping[str, Any], rank_by: str) -> Result:
 
 
 def _common(league: League) -> dict[str, Any]:
-    league_settings = league.settings()
-    rank_by, final = league_settings.settings.rank_by, serving.public_final(league)
+    settings = league.settings()
+    rank_by, final = settings.tournament.rank_by, serving.public_final(league)
     return {
         "title": league.title,
-        "league_settings": league_settings,
+        "settings": settings,
         "frozen": league.frozen,
         "is_final": final is not None,
         "result": _result(final or serving.public_leaderboard(league), rank_by),

@@ -104,7 +104,7 @@ _FOOTER = """
 
 @dataclass(frozen=True)
 class LeagueSettings:
-    settings: TournamentSettings
+    tournament: TournamentSettings
     baselines: tuple[str, ...]
     sandbox: bool = False
     seed: int | None = None
@@ -128,8 +128,8 @@ class LeagueSettings:
         self.execution()
 
     @classmethod
-    def of(cls, settings: TournamentSettings, **others: Any) -> Self:
-        return cls(settings, _baselines(settings.baselines), **others)
+    def of(cls, tournament: TournamentSettings, **others: Any) -> Self:
+        return cls(tournament, _baselines(tournament.baselines), **others)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -151,7 +151,7 @@ class LeagueSettings:
                 raise InputError(f"{section} must be a section, under the heading [{section}].")
             _check_keys(table, section)
         baselines, rules = _baselines(values.pop("baselines", True)), dict(tables["rules"])
-        settings = TournamentSettings(
+        tournament = TournamentSettings(
             Rules.preset(rules.pop("preset", "classic"), **rules),
             baselines=set(baselines) == set(BUILT_INS),
             limits=Limits(**tables["limits"]),
@@ -162,11 +162,11 @@ class LeagueSettings:
         if "deadline" in values:
             values["deadline"] = Deadline.parse(values["deadline"])
         uploads, points = UploadLimits(**tables["uploads"]), Points(**tables["grades"])
-        return cls(settings, baselines, **values, uploads=uploads, points=points)
+        return cls(tournament, baselines, **values, uploads=uploads, points=points)
 
     def save(self, path: Path) -> None:
         """For a new league. An existing file is the organiser's, and is only ever edited."""
-        values = asdict(self.settings)
+        values = asdict(self.tournament)
         if values["rules"]["deals"] == values["rules"]["players"]:
             # Left out, so that it follows the number of players if that is edited.
             del values["rules"]["deals"]
@@ -192,7 +192,7 @@ class LeagueSettings:
     def terms(self) -> dict[str, Any]:
         """By key, the settings that decide how the standings are played."""
         return {
-            **by_key(self.settings),
+            **by_key(self.tournament),
             "baselines": ", ".join(self.baselines) or False,
             "sandbox": self.sandbox,
             "seed": self.seed,

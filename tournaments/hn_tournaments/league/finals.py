@@ -100,8 +100,8 @@ def final(
     league = League.open(folder, rules=rules, limits=limits)
     asked = _checked(places, matches, budget, seed)
     with league.lock():
-        league_settings = league.settings()
-        execution = league_settings.execution(workers, sandbox, scheduler)
+        settings = league.settings()
+        execution = settings.execution(workers, sandbox, scheduler)
         plan = None if overwrite else frozen(league)
         result = final_result(league) if plan else None
         if plan:
@@ -112,10 +112,10 @@ def final(
             write_files(result, league.final_file.parent)
             return result
         with Run(execution) as run:
-            plan = plan or _freeze(league, league_settings, asked, overwrite)
+            plan = plan or _freeze(league, settings, asked, overwrite)
             if plan.versions is None:
-                plan = _fix_entries(league, league_settings, execution, plan)
-            return _play(league, league_settings, run, plan, progress)
+                plan = _fix_entries(league, settings, execution, plan)
+            return _play(league, settings, run, plan, progress)
 
 
 def _checked(
@@ -142,7 +142,7 @@ def _require_the_same(asked: dict[str, int], plan: Frozen, result: Result | None
 
 
 def _freeze(
-    league: League, league_settings: LeagueSettings, asked: dict[str, int], overwrite: bool
+    league: League, settings: LeagueSettings, asked: dict[str, int], overwrite: bool
 ) -> Frozen:
     folder = league.final_file.parent
     sound, damaged = submissions.survey(league.folder)
@@ -152,9 +152,9 @@ def _freeze(
         raise InputError(f"{league.folder} has no entries to play a final.")
     if (folder / RESULTS_FILE).exists() and not overwrite:
         raise InputError(f"{folder} holds another tournament. Move it away, or add --overwrite.")
-    if league_settings.deadline and not league_settings.deadline.passed():
-        _log.warning("The entries are frozen before the deadline, %s.", league_settings.deadline)
-    league.keep_settings(league_settings)
+    if settings.deadline and not settings.deadline.passed():
+        _log.warning("The entries are frozen before the deadline, %s.", settings.deadline)
+    league.keep_settings(settings)
     folder.mkdir(exist_ok=True)
     remove_files(folder)
     (folder / RESULTS_FILE).unlink(missing_ok=True)
@@ -165,12 +165,12 @@ def _freeze(
 
 
 def _fix_entries(
-    league: League, league_settings: LeagueSettings, execution: Execution, plan: Frozen
+    league: League, settings: LeagueSettings, execution: Execution, plan: Frozen
 ) -> Frozen:
     if queue(league):
-        while check_uploads(league, league_settings, execution):
+        while check_uploads(league, settings, execution):
             pass
-        standings.play(league, league_settings, execution)
+        standings.play(league, settings, execution)
     plan = replace(plan, versions={s.name: s.version for s in submissions.current(league.folder)})
     plan.save(league)
     return plan
@@ -178,7 +178,7 @@ def _fix_entries(
 
 def _play(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     run: Run,
     plan: Frozen,
     progress: Progress | None,
@@ -186,16 +186,16 @@ def _play(
     played = [submissions.read(league.folder, *each) for each in (plan.versions or {}).items()]
     asked = plan.asked
     budget = asked.get("budget")
-    matches = asked.get("matches", min(league_settings.settings.matches, budget or MAX_MATCHES))
+    matches = asked.get("matches", min(settings.tournament.matches, budget or MAX_MATCHES))
     # Every place that earns points of its own is worth settling.
-    places = asked.get("places", max([DEFAULT_PLACES, *map(int, league_settings.points.rank)]))
+    places = asked.get("places", max([DEFAULT_PLACES, *map(int, settings.points.rank)]))
     flags = given(places=places, matches=matches, budget=budget)
     command = ["hn", "league", "final", str(league.folder), "--overwrite"]
     command += [word for key, value in flags.items() for word in (f"--{key}", str(value))]
     return play_final(
         run,
-        standings.entries(league, run, played, league_settings.baselines),
-        replace(league_settings.settings, matches=matches),
+        standings.entries(league, run, played, settings.baselines),
+        replace(settings.tournament, matches=matches),
         asked.get("seed"),
         league.final_file.parent,
         places=places,

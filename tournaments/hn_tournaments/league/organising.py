@@ -77,7 +77,7 @@ def init(
     if league.exists:
         raise InputError(f"{folder} is a league already. Its settings are {league.settings_file}.")
     chosen = given(rules=rules, limits=limits, baselines=baselines, matches=matches)
-    league_settings = LeagueSettings.of(
+    settings = LeagueSettings.of(
         TournamentSettings(**chosen, **given(format=format, rank_by=rank_by)),
         sandbox=sandbox,
         seed=None if seed is None else settle_seed(seed),
@@ -90,14 +90,14 @@ def init(
     )
     if sandbox and not scheduler:
         require_sandbox()
-    if league_settings.deadline and league_settings.deadline.passed():
-        _log.warning("The deadline, %s, has passed already.", league_settings.deadline)
+    if settings.deadline and settings.deadline.passed():
+        _log.warning("The deadline, %s, has passed already.", settings.deadline)
     if seed is not None:
         _log.warning(
             "With a fixed seed, each run plays in full, on draws that an author can learn."
         )
     league.folder.mkdir(parents=True, exist_ok=True)
-    league.keep_settings(league_settings)
+    league.keep_settings(settings)
     return league.settings_file
 
 

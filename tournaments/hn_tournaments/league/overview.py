@@ -82,13 +82,13 @@ class Status:
 def status(folder: PathText) -> Status:
     """What `hn league status` shows. It plays nothing, and waits for nothing."""
     league = League.open(folder)
-    league_settings, result = league.settings(), league.result()
+    settings, result = league.settings(), league.result()
     people = standings_of(league, everyone(league), result)
     return Status(
         league.title,
-        league_settings.deadline,
-        league_settings.late,
-        league_settings.sandbox,
+        settings.deadline,
+        settings.late,
+        settings.sandbox,
         league.frozen,
         not is_stale(league) and (result is not None or not submissions.survey(league.folder)[0]),
         people,

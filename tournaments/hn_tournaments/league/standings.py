@@ -38,9 +38,9 @@ def entries(
     return [*own, *run.intake.many((), baselines)]
 
 
-def _field(league_settings: LeagueSettings, played: Iterable[Submission]) -> str:
+def _field(settings: LeagueSettings, played: Iterable[Submission]) -> str:
     """Stands for all that the standings depend on."""
-    terms = {**league_settings.terms(), "sandbox": None}
+    terms = {**settings.terms(), "sandbox": None}
     versions = [(each.name, each.version) for each in played]
     return hashlib.sha256(json.dumps([terms, versions]).encode()).hexdigest()
 
@@ -61,7 +61,7 @@ def _first_release_played(league: League, played: Iterable[Submission]) -> bool:
         return False
     then = {PurePath(each["source"]["location"]).parts[-4:-2] for each in facts["entries"]} - {()}
     same_rules = (
-        TournamentSettings.from_dict(facts["settings"]).rules == league.settings().settings.rules
+        TournamentSettings.from_dict(facts["settings"]).rules == league.settings().tournament.rules
     )
     return same_rules and then == {(each.name, f"v{each.version}") for each in played}
 
@@ -88,7 +88,7 @@ def checked(matches: int | None, seed: int | None) -> dict[str, Any]:
 
 def play(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     execution: Execution,
     *,
     in_full: bool = False,
@@ -98,34 +98,34 @@ def play(
 ) -> Result | None:
     """None if there is nobody to play. The caller holds the lock."""
     remove_drafts(league.folder)
-    league.keep_settings(league_settings)
+    league.keep_settings(settings)
     _announce_new_built_ins(league)
     folder, played = league.folder, submissions.current(league.folder)
-    settings = replace(league_settings.settings, **given(matches=matches))
-    seed = league_settings.seed if seed is None else seed
-    if not played and not league_settings.baselines:
+    tournament = replace(settings.tournament, **given(matches=matches))
+    seed = settings.seed if seed is None else seed
+    if not played and not settings.baselines:
         (folder / RESULTS_FILE).unlink(missing_ok=True)
         remove_files(folder)
-        history.record_nobody(league, _field(league_settings, played))
+        history.record_nobody(league, _field(settings, played))
         conclude_uploads(league)
         return None
     with Run(execution) as run:
-        field = entries(league, run, played, league_settings.baselines)
-        if league_settings.incremental and seed is None:
+        field = entries(league, run, played, settings.baselines)
+        if settings.incremental and seed is None:
             earlier = None if in_full or not (folder / RESULTS_FILE).exists() else folder
-            result = update_standings(run, field, settings, earlier, folder, progress)
+            result = update_standings(run, field, tournament, earlier, folder, progress)
         else:
             # Played aside, so that the old standings stay until the new ones are whole.
             aside = folder / ".playing"
-            arguments = [str(folder), *(() if settings.baselines else league_settings.baselines)]
-            result = start(run, field, settings, seed, aside, arguments, progress, True)
+            arguments = [str(folder), *(() if tournament.baselines else settings.baselines)]
+            result = start(run, field, tournament, seed, aside, arguments, progress, True)
             run.close()
             # A journal left by a killed run would be rolled back into the new file.
             (folder / f"{RESULTS_FILE}-journal").unlink(missing_ok=True)
             (aside / RESULTS_FILE).replace(folder / RESULTS_FILE)
             shutil.rmtree(aside)
     write_files(result, folder)
-    history.record(league, result, played, _field(league_settings, played))
+    history.record(league, result, played, _field(settings, played))
     conclude_uploads(league)
     return result
 
@@ -157,12 +157,12 @@ def settle(
     if not needs_settling(league):
         return False
     with league.lock():
-        league_settings = league.settings()
-        execution = league_settings.execution(workers, sandbox, scheduler)
-        check_uploads(league, league_settings, execution)
+        settings = league.settings()
+        execution = settings.execution(workers, sandbox, scheduler)
+        check_uploads(league, settings, execution)
         unrecorded = history.last_field(league) is None and submissions.survey(league.folder)[0]
         if unrecorded or is_stale(league):
-            play(league, league_settings, execution, matches=matches, seed=seed, progress=progress)
+            play(league, settings, execution, matches=matches, seed=seed, progress=progress)
         else:
             conclude_uploads(league)
     return True

@@ -94,13 +94,13 @@ def submit(
                 reopen = f"To open the league again, move {league.final_file.parent} away."
                 raise InputError(f"{FROZEN} {reopen}")
             # Read again, since another submission may have set the league up meanwhile.
-            league_settings = _settings_for(league, fixed, matches, sandbox)
-            run.execution = league_settings.execution(workers, sandbox, scheduler)
+            settings = _settings_for(league, fixed, matches, sandbox)
+            run.execution = settings.execution(workers, sandbox, scheduler)
             run.require_tools()
             # What a stopped server left waiting came first.
-            while check_uploads(league, league_settings, run.execution):
+            while check_uploads(league, settings, run.execution):
                 pass
-            verdicts = by_hand.judge(league, league_settings, run, handed, at)
+            verdicts = by_hand.judge(league, settings, run, handed, at)
         judged(verdicts)
         accepted = {v.name: v.version or 0 for v in verdicts if v.status != "refused"}
         refused = [v.check for v in verdicts if v.status == "refused" and v.check]
@@ -109,7 +109,7 @@ def submit(
         before = standings.ranks(league)
         result = standings.play(
             league,
-            league_settings,
+            settings,
             run.execution,
             in_full=not paths,
             progress=progress,
@@ -132,6 +132,6 @@ def _settings_for(
 ) -> LeagueSettings:
     league.require_room()
     if not league.written_settings():
-        settings = TournamentSettings(**fixed, **given(matches=matches))
-        return league.settings(LeagueSettings.of(settings, sandbox=sandbox))
+        tournament = TournamentSettings(**fixed, **given(matches=matches))
+        return league.settings(LeagueSettings.of(tournament, sandbox=sandbox))
     return league.agreed_settings(**fixed)

@@ -38,34 +38,30 @@ class Candidate:
 
 
 def admit(
-    league: League, league_settings: LeagueSettings, run: Run, candidates: Sequence[Candidate]
+    league: League, settings: LeagueSettings, run: Run, candidates: Sequence[Candidate]
 ) -> list[Verdict]:
     """A verdict for each candidate, in their order."""
     run.private.append(league.folder)
-    verdicts = {i: _unchecked(league, league_settings, each) for i, each in enumerate(candidates)}
+    verdicts = {i: _unchecked(league, settings, each) for i, each in enumerate(candidates)}
     # What is checked is the copy that will be stored, away from the files beside the original.
     entries = {
         i: replace(run.intake.snapshot(each.source, each.name), detached=True)
         for i, each in enumerate(candidates)
         if each.source and not verdicts[i]
     }
-    field = len(league_settings.baselines) + len(submissions.survey(league.folder)[0])
-    reports = (
-        _reports(run, list(entries.values()), league_settings, max(field, 2)) if entries else []
-    )
+    field = len(settings.baselines) + len(submissions.survey(league.folder)[0])
+    reports = _reports(run, list(entries.values()), settings, max(field, 2)) if entries else []
     for (i, entry), report in zip(entries.items(), reports, strict=True):
         candidate, report = candidates[i], replace(report, name=candidates[i].name)
         if report.passed:
-            league.keep_settings(league_settings)
+            league.keep_settings(settings)
             verdicts[i] = _store(league, run, candidate, entry, report)
         else:
             verdicts[i] = _refused(league, candidate, _with_advice(report, entry.source))
     return [verdict for verdict in verdicts.values() if verdict]
 
 
-def _unchecked(
-    league: League, league_settings: LeagueSettings, candidate: Candidate
-) -> Verdict | None:
+def _unchecked(league: League, settings: LeagueSettings, candidate: Candidate) -> Verdict | None:
     """The verdict, if it needs no check."""
     name = candidate.name
     if stored := _same_as_latest(league, candidate):
@@ -73,7 +69,7 @@ def _unchecked(
         if stored.at == candidate.at:
             return Verdict(name, "accepted", stored.version, stored.late, notes=candidate.notes)
         return Verdict(name, "unchanged", stored.version, stored.late)
-    if problem := candidate.refusal or late_refusal(league_settings, candidate.late):
+    if problem := candidate.refusal or late_refusal(settings, candidate.late):
         return _refused(league, candidate, _failed(name, problem))
     return None
 
@@ -112,9 +108,9 @@ def _with_advice(report: CheckReport, source: Source) -> CheckReport:
 
 
 def _reports(
-    run: Run, entries: list[Snapshot], league_settings: LeagueSettings, field: int
+    run: Run, entries: list[Snapshot], settings: LeagueSettings, field: int
 ) -> list[CheckReport]:
-    rules, limits = league_settings.settings.rules, league_settings.settings.limits
+    rules, limits = settings.tournament.rules, settings.tournament.limits
     try:
         groups = examine(
             run, entries, rules, limits, settle_seed(None), every_size=False, field=field
@@ -124,11 +120,7 @@ def _reports(
     except Exception as error:
         # A file that breaks the check itself must not block everybody else, time after time.
         if len(entries) > 1:
-            return [
-                report
-                for each in entries
-                for report in _reports(run, [each], league_settings, field)
-            ]
+            return [report for each in entries for report in _reports(run, [each], settings, field)]
         logging.getLogger(__name__).warning("The check of %s broke: %r", entries[0].name, error)
         return [_failed("", f"The check broke on it, with a {type(error).__name__}.")]
     return [report for (report,) in groups]

@@ -93,7 +93,7 @@ def _refuse_clashes(handed: Sequence[Handed]) -> None:
 
 def judge(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     run: Run,
     handed: Sequence[Handed],
     at: datetime,
@@ -102,16 +102,14 @@ def judge(
     listed = [each.hand_in.participant for each in handed if each.hand_in.participant.course]
     enrolled = {}
     if listed:
-        league.keep_settings(league_settings)
+        league.keep_settings(settings)
         people = [Person(each.name, course=each.course, course_id=each.id) for each in listed]
         enrolled = dict(zip(listed, participants.enrol(league, people), strict=True))
     known = participants.everyone(league)
-    candidates = [_candidate(league, league_settings, each, at, enrolled, known) for each in handed]
+    candidates = [_candidate(league, settings, each, at, enrolled, known) for each in handed]
     verdicts = [
         _addressed(verdict, each, known.get(verdict.name))
-        for each, verdict in zip(
-            handed, admit(league, league_settings, run, candidates), strict=True
-        )
+        for each, verdict in zip(handed, admit(league, settings, run, candidates), strict=True)
     ]
     # A stray file that is refused makes no participant, but a person's folder does.
     people_told = {
@@ -127,7 +125,7 @@ def judge(
 
 def _candidate(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     handed: Handed,
     at: datetime,
     enrolled: Mapping[hand_ins.Participant, Participant],
@@ -135,7 +133,7 @@ def _candidate(
 ) -> Candidate:
     hand_in, who = handed.hand_in, handed.hand_in.participant
     # A teacher downloads after the deadline, so only the course's own mark counts.
-    late = who.late if who.course else is_late(league_settings, at)
+    late = who.late if who.course else is_late(settings, at)
     if handed.brought_back:
         late = _was_late(league, who.name, handed.brought_back)
     candidate = Candidate(

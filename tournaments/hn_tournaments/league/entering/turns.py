@@ -21,7 +21,7 @@ from hn_tournaments.league.state.folder import League
 from hn_tournaments.settings import Execution
 
 
-def check_uploads(league: League, league_settings: LeagueSettings, execution: Execution) -> bool:
+def check_uploads(league: League, settings: LeagueSettings, execution: Execution) -> bool:
     """Check each participant's newest waiting upload. False if none was waiting.
 
     It supersedes their older ones only if it passes, so that a slip loses no sound version. Those
@@ -35,8 +35,8 @@ def check_uploads(league: League, league_settings: LeagueSettings, execution: Ex
         for upload in newest:
             advance(book, upload, "checking")
     with Run(execution) as run:
-        candidates = [_candidate(league, league_settings, each, run.scratch) for each in newest]
-        verdicts = admit(league, league_settings, run, candidates)
+        candidates = [_candidate(league, settings, each, run.scratch) for each in newest]
+        verdicts = admit(league, settings, run, candidates)
     refusals = {each.name: each.to_dict() for each in verdicts if each.status == "refused"}
     note_refusals(league, {each.name: refusals.get(each.name) for each in verdicts})
     with ledger.writing(league.folder) as book:
@@ -54,7 +54,7 @@ def check_uploads(league: League, league_settings: LeagueSettings, execution: Ex
 
 
 def _candidate(
-    league: League, league_settings: LeagueSettings, upload: Upload, scratch: Path
+    league: League, settings: LeagueSettings, upload: Upload, scratch: Path
 ) -> Candidate:
     name, file = upload.name, uploads.file_of(league, upload)
     candidate = Candidate(name, upload.at, late=upload.late, same_as=upload.same_as)
@@ -74,7 +74,7 @@ def _candidate(
         return candidate
     # Unpacked, it may be far larger than it was when it came.
     size = uploads.size_of(Path(read.source.location))
-    return replace(candidate, refusal=uploads.over_quota(league, league_settings, name, size))
+    return replace(candidate, refusal=uploads.over_quota(league, settings, name, size))
 
 
 def conclude_uploads(league: League) -> None:

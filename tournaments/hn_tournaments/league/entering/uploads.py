@@ -127,13 +127,13 @@ def size_of(path: Path) -> int:
     return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
 
 
-def over_quota(league: League, league_settings: LeagueSettings, name: str, more: int) -> str | None:
+def over_quota(league: League, settings: LeagueSettings, name: str, more: int) -> str | None:
     """Why a participant may not store `more` bytes, if they may not."""
     versions = (league.folder / submissions.FOLDER / name).glob("v*")
-    if sum(map(size_of, versions)) + more <= league_settings.uploads.disk_mb << 20:
+    if sum(map(size_of, versions)) + more <= settings.uploads.disk_mb << 20:
         return None
     return (
-        f"With it, your files would pass the {league_settings.uploads.disk_mb} MB that each "
+        f"With it, your files would pass the {settings.uploads.disk_mb} MB that each "
         "participant may store. Send less, or ask the organiser for more room."
     )
 
@@ -149,12 +149,12 @@ def refusing_when_full() -> Iterator[None]:
         raise UploadRefused("disk_full", message) from error
 
 
-def _closed(league: League, league_settings: LeagueSettings, name: str, at: datetime) -> str | None:
+def _closed(league: League, settings: LeagueSettings, name: str, at: datetime) -> str | None:
     if league.frozen:
         return FROZEN
     if submissions.is_withdrawn(league.folder, name):
         return WITHDRAWN
-    return late_refusal(league_settings, is_late(league_settings, at))
+    return late_refusal(settings, is_late(settings, at))
 
 
 def _latest_unfinished(book: ledger.Ledger, name: str) -> sqlite3.Row | None:
@@ -169,15 +169,15 @@ class Permit:
     """Leave to send one upload."""
 
     league: League
-    league_settings: LeagueSettings
+    settings: LeagueSettings
     name: str
 
     @property
     def max_bytes(self) -> int:
-        return self.league_settings.uploads.max_bytes
+        return self.settings.uploads.max_bytes
 
     def too_large(self) -> UploadRefused:
-        most = self.league_settings.uploads.max_mb
+        most = self.settings.uploads.max_mb
         return UploadRefused("too_large", f"An upload may be at most {most} MB.")
 
     def receive(self, filename: str, path: Path) -> Upload:
@@ -205,18 +205,18 @@ class Permit:
                 before = _latest_unfinished(book, name)
                 if before and (before["filename"], before["digest"]) == (filename, digest):
                     return _upload(before)
-                if problem := _closed(league, self.league_settings, name, at):
+                if problem := _closed(league, self.settings, name, at):
                     raise UploadRefused("closed", problem)
                 query = f"SELECT total(bytes) FROM uploads WHERE name = ? AND {_UNFINISHED}"
                 (waiting,) = book.execute(query, (name,)).fetchone()
-                if problem := over_quota(league, self.league_settings, name, waiting + size):
+                if problem := over_quota(league, self.settings, name, waiting + size):
                     raise UploadRefused("too_large", problem)
                 if isinstance(what, Path):
                     folder.mkdir(parents=True)
                     what.replace(folder / filename)
                     flush(folder, *folder.parents[:2])
                 late, same_as = (
-                    is_late(self.league_settings, at),
+                    is_late(self.settings, at),
                     what if isinstance(what, int) else None,
                 )
                 book.execute(
@@ -231,13 +231,11 @@ class Permit:
 
 def permit_upload(league: League, name: str) -> Permit:
     """Asked before the file is read. Each try counts, so failed ones can't flood the server."""
-    league_settings, at = league.settings(), now()
-    most, seconds = league_settings.uploads.per_hour, at.timestamp()
+    settings, at = league.settings(), now()
+    most, seconds = settings.uploads.per_hour, at.timestamp()
     with refusing_when_full(), ledger.writing(league.folder) as book:
         # One who lost the connection just before the deadline may ask after the same upload.
-        if (problem := _closed(league, league_settings, name, at)) and not _latest_unfinished(
-            book, name
-        ):
+        if (problem := _closed(league, settings, name, at)) and not _latest_unfinished(book, name):
             raise UploadRefused("closed", problem)
         book.execute("DELETE FROM attempts WHERE seconds <= ?", (seconds - _HOUR,))
         query = "SELECT count(*), min(seconds) FROM attempts WHERE name = ?"
@@ -247,7 +245,7 @@ def permit_upload(league: League, name: str) -> Permit:
             message = f"You may upload {most} times an hour. Try again in {-(-wait // 60)} min."
             raise UploadRefused("too_often", message, wait)
         book.execute("INSERT INTO attempts VALUES (?, ?)", (name, seconds))
-    return Permit(league, league_settings, name)
+    return Permit(league, settings, name)
 
 
 def go_back(league: League, name: str, version: int) -> Upload:

@@ -24,14 +24,14 @@ _log = logging.getLogger(__name__)
 
 def reviews(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     execution: Execution,
     listed: Sequence[Standing],
 ) -> dict[str, list[str]]:
     """By participant, the sentences of a review among the baselines."""
     from hn_tournaments.analysis.review.search import review
 
-    settings, sentences = league_settings.settings, {}
+    tournament, sentences = settings.tournament, {}
     ranked = [each for each in listed if each.status == "ranked"]
     for number, each in enumerate(ranked, 1):
         _log.info("Reviewing %s, %s of %s.", each.name, number, len(ranked))
@@ -39,11 +39,11 @@ def reviews(
         try:
             sentences[each.name] = review(
                 source.location + (f":{source.member}" if source.member else ""),
-                field=league_settings.baselines,
-                rank_by=settings.rank_by,
-                rules=settings.rules,
-                matches=settings.matches,
-                limits=settings.limits,
+                field=settings.baselines,
+                rank_by=tournament.rank_by,
+                rules=tournament.rules,
+                matches=tournament.matches,
+                limits=tournament.limits,
                 workers=execution.workers,
                 sandbox=execution.sandbox,
                 scheduler=execution.scheduler,
@@ -57,7 +57,7 @@ def reviews(
 
 def write_feedback(
     league: League,
-    league_settings: LeagueSettings,
+    settings: LeagueSettings,
     result: Result | None,
     grades: Sequence[Grade],
     people: Mapping[str, Participant],
@@ -65,13 +65,13 @@ def write_feedback(
 ) -> None:
     pages = Pages(__package__)
     ranked = [row for row in result.leaderboard if row.rank] if result else []
-    baselines = [row for row in ranked if row.name in league_settings.baselines]
+    baselines = [row for row in ranked if row.name in settings.baselines]
     shared: dict[str, Any] = {
         "title": league.title,
-        "rules": result.rules if result else league_settings.settings.rules,
-        "rank_by": result.rank_by if result else league_settings.settings.rank_by,
+        "rules": result.rules if result else settings.tournament.rules,
+        "rank_by": result.rank_by if result else settings.tournament.rank_by,
         "of_final": bool(result and result.final),
-        "thresholds": league_settings.points,
+        "thresholds": settings.points,
         "baselines": baselines,
         "field": len(ranked),
         "placed": sum(each.place is not None for each in grades),

@@ -38,23 +38,23 @@ def grades(
     the changes that would gain most, which takes as long as `hn review` for each entry.
     """
     league = League.open(folder)
-    league_settings, people = league.settings(), everyone(league)
+    settings, people = league.settings(), everyone(league)
     if not people:
         raise InputError(f"{folder} has no participants to grade.")
     result, versions = _basis(league)
     listed = standings_of(league, people, result, versions)
-    _check_thresholds(league, league_settings.points, result)
+    _check_thresholds(league, settings.points, result)
     places = {each.name: each.place for each in result.placings} if result else {}
     home = league.folder if out is None else Path(out).expanduser()
     graded = []
     for each in listed:
         beats = result.beats.get(each.row.name, []) if result and each.row else []
         place = places.get(each.row.name) if each.row else None
-        points = _points(league_settings.points, each, beats, place)
+        points = _points(settings.points, each, beats, place)
         graded.append(Grade(each, points, place, beats, home / "feedback" / f"{each.name}.html"))
-    execution = league_settings.execution(workers, sandbox, scheduler)
-    tips = reviews(league, league_settings, execution, listed) if review else {}
-    write_feedback(league, league_settings, result, graded, people, tips)
+    execution = settings.execution(workers, sandbox, scheduler)
+    tips = reviews(league, settings, execution, listed) if review else {}
+    write_feedback(league, settings, result, graded, people, tips)
     write_whole(home / GRADES_FILE, grade_sheet(graded))
     if sheet := canvas_sheet(league.title, graded, people):
         write_whole(home / CANVAS_FILE, sheet)

@@ -54,18 +54,18 @@ def _unusual(values: Any, usual: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(values).items() if value != getattr(usual, name)}
 
 
-def _texts(league_settings: LeagueSettings, title: str | None) -> dict[str, str]:
+def _texts(settings: LeagueSettings, title: str | None) -> dict[str, str]:
     """They tell nothing that a participant may not know, such as a fixed seed."""
-    settings = league_settings.settings
-    rules = settings.rules
-    changes, limits = _unusual(rules, Rules(rules.players)), _unusual(settings.limits, Limits())
+    tournament = settings.tournament
+    rules = tournament.rules
+    changes, limits = _unusual(rules, Rules(rules.players)), _unusual(tournament.limits, Limits())
     flags = [f"--players {rules.players}"] * (rules.players != Rules().players)
     flags += [f"--rule {name}={value}" for name, value in changes.items()]
     context = {
         "title": title,
-        "settings": settings,
-        "deadline": league_settings.deadline,
-        "late": league_settings.late,
+        "settings": tournament,
+        "deadline": settings.deadline,
+        "late": settings.late,
         "changes": changes,
         "limits": limits,
         "flags": "".join(f" {flag}" for flag in flags),

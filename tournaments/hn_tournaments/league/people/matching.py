@@ -25,6 +25,15 @@ class Person:
     """The number in the names of a download's files. Moodle's is not the roster's."""
     gradebook: Mapping[str, str] = field(default_factory=dict)
     """The columns of a Canvas roster, which its import wants back."""
+    username: str | None = None
+    team: str | None = None
+    """The name of the team that they enter with."""
+    alias: str | None = None
+    groups: tuple[str, ...] = ()
+    """A course's groups, which are teams only where a download comes by group."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "groups", tuple(self.groups))
 
     def updated(self, news: "Person") -> "Person":
         known = {key: value for key, value in vars(news).items() if value}
@@ -103,7 +112,9 @@ def _numbers(person: Person) -> set[str]:
 
 
 def _own_keys(person: Person) -> list[tuple[str | None, str]]:
-    keys = (("id", person.id), ("email", person.email), (person.course, person.course_id))
+    keys: tuple[tuple[str | None, str | None], ...]
+    keys = (("id", person.id), ("email", person.email), ("username", person.username))
+    keys += ((person.course, person.course_id),)
     return [(kind, key.casefold()) for kind, key in keys if key]
 
 

@@ -105,12 +105,10 @@ class League:
         """The settings. `unwritten` stands in for a file that is missing or says nothing."""
         path, kept = self.settings_file, self.folder / KEPT_SETTINGS
         values = self.written_settings()
-        league_settings = (
-            unwritten if unwritten and not values else LeagueSettings.from_dict(values, path)
-        )
+        settings = unwritten if unwritten and not values else LeagueSettings.from_dict(values, path)
         if not values:
             problem = "is empty" if path.exists() else "is missing"
-            changes = _changes(self._last_terms(), league_settings.all_terms()).items()
+            changes = _changes(self._last_terms(), settings.all_terms()).items()
             dropped = [
                 f"{key} = {was}"
                 for key, (was, _) in changes
@@ -119,40 +117,40 @@ class League:
         elif "sandbox" not in values and kept.exists() and LeagueSettings.load(kept).sandbox:
             problem, dropped = "no longer says sandbox = true", ["the sandbox"]
         else:
-            return league_settings
+            return settings
         if dropped:
             remedy = f"Copy {kept} over it" if kept.exists() else "Write those settings in it again"
             raise InputError(
                 f"{path} {problem}, so this league would lose {', '.join(dropped)}. {remedy}, or "
                 "if you mean to play without them, write sandbox = false at its top."
             )
-        return league_settings
+        return settings
 
     def agreed_settings(self, **fixed: Any) -> LeagueSettings:
         """The settings, unless a command was given other `rules`, `limits` or `baselines`."""
-        league_settings = self.settings()
-        ours = replace(league_settings.settings, baselines=bool(league_settings.baselines))
+        settings = self.settings()
+        ours = replace(settings.tournament, baselines=bool(settings.baselines))
         if differing := _differing(ours, replace(ours, **given(**fixed))):
             raise InputError(
                 f"This competition has {differing}. To change that, edit {self.settings_file}."
             )
-        return league_settings
+        return settings
 
-    def enter_tournament(self, settings: TournamentSettings) -> None:
+    def enter_tournament(self, tournament: TournamentSettings) -> None:
         """Say where a tournament among its entries departs from its own settings."""
-        league_settings = self.settings()
+        settings = self.settings()
         if not submissions.survey(self.folder)[0]:
             raise InputError(f"The league {self.folder} has no entries that can play.")
         theirs = replace(
-            league_settings.settings, matches=settings.matches, baselines=settings.baselines
+            settings.tournament, matches=tournament.matches, baselines=tournament.baselines
         )
-        if differing := _differing(theirs, settings):
+        if differing := _differing(theirs, tournament):
             _log.warning(
                 "%s is a league with %s, and this tournament doesn't follow that. To play by the "
                 "league's settings, run: hn submit --to %s",
                 *(self.folder, differing, self.folder),
             )
-        if league_settings.sandbox:
+        if settings.sandbox:
             _log.info("The sandbox is on, as %s says.", self.settings_file)
 
     def written_settings(self) -> dict[str, Any]:
@@ -181,13 +179,13 @@ class League:
         except DamagedStoreError:
             return {}
 
-    def keep_settings(self, league_settings: LeagueSettings) -> None:
+    def keep_settings(self, settings: LeagueSettings) -> None:
         """Write the settings if there are none, say what has changed in them, and keep a copy."""
-        for key, (was, now) in _changes(self._last_terms(), league_settings.all_terms()).items():
+        for key, (was, now) in _changes(self._last_terms(), settings.all_terms()).items():
             if was != _UNSET:
                 _log.warning("The league's setting %s was %s, and is now %s.", key, was, now)
         if not self.written_settings():
-            league_settings.save(self.settings_file)
+            settings.save(self.settings_file)
         (self.folder / submissions.FOLDER).mkdir(exist_ok=True)
         text, kept = self.settings_file.read_bytes(), self.folder / KEPT_SETTINGS
         if not kept.exists() or kept.read_bytes() != text:
@@ -197,10 +195,10 @@ class League:
         """Turn the sandbox on for every command, and leave the rest of the file as it is."""
         import tomlkit
 
-        league_settings = self.settings()
+        settings = self.settings()
         require_sandbox()
-        self.keep_settings(league_settings)
-        if not league_settings.sandbox:
+        self.keep_settings(settings)
+        if not settings.sandbox:
             document = tomlkit.parse(self.settings_file.read_text(encoding="utf-8-sig"))
             document["sandbox"] = True
             for path in (self.settings_file, self.folder / KEPT_SETTINGS):

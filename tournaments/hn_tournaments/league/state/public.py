@@ -26,7 +26,7 @@ def stored_document(folder: Path) -> dict[str, Any] | None:
 
 
 def public_leaderboard(league: League) -> dict[str, Any]:
-    rules = league.settings().settings.rules.to_dict()
+    rules = league.settings().tournament.rules.to_dict()
     return _public(stored_document(league.folder) or {"rules": rules, "bids": 0, "leaderboard": []})
 
 

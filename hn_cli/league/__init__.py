@@ -1,0 +1,13 @@
+"""`hn league`, and its subcommands."""
+
+from typer import Typer
+
+from hn_cli.league import grades, people, playing, setup, status
+
+league = Typer(help="Run a standing competition, from the invitations to the grades.")
+
+for command in (
+    *(setup.init, people.invite, people.revoke, status.status),
+    *(playing.withdraw, playing.restore, playing.final, grades.grades),
+):
+    league.command()(command)

@@ -1,0 +1,92 @@
+"""The subcommands that play matches."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from hn_cli import leaderboard, options
+from hn_cli.league.shared import Folder, Matches, Names, Running, resumable, say
+from hn_cli.terminal import err, plain, print_json
+from hn_tournaments import league as leagues
+
+if TYPE_CHECKING:
+    from hn_tournaments.league import Changed
+
+
+def withdraw(
+    folder: Folder,
+    names: Names,
+    matches: Matches = None,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
+) -> None:
+    """Take participants out of the standings. Their versions are kept."""
+    keywords = _keywords(game, running, matches)
+    _change(partial(leagues.withdraw, folder, names, **keywords), "Withdrawn", json)
+
+
+def restore(
+    folder: Folder,
+    names: Names,
+    matches: Matches = None,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
+) -> None:
+    """Put withdrawn participants back in the standings."""
+    keywords = _keywords(game, running, matches)
+    _change(partial(leagues.restore, folder, names, **keywords), "Restored", json)
+
+
+def _keywords(game: options.Game, running: options.Running, matches: int | None) -> dict[str, Any]:
+    return {"rules": game.rules_if_given, "seed": game.seed, "matches": matches, **running.keywords}
+
+
+def _change(change: Callable[..., "Changed"], done: str, json: bool) -> None:
+    with resumable(), leaderboard.live() as progress:
+        changed = change(progress=progress)
+    if json:
+        print_json(changed.to_dict())
+        return
+    if changed.result:
+        leaderboard.show(changed.result, changed.ranks_before)
+    say(f"{done}: {', '.join(changed.names)}.")
+
+
+def final(
+    folder: Folder,
+    places: Annotated[
+        int | None, Option(help="How many places to settle, among the participants. Default: 3.")
+    ] = None,
+    matches: Annotated[
+        int | None, Option(help="Each, before the first look. Default: the league's.")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(help="The most matches each. Default: 16 times --matches.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier final.")] = False,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
+) -> None:
+    """Freeze the entries, and play on fresh draws until the top places are settled."""
+    with resumable("without --overwrite " * overwrite), leaderboard.live() as progress:
+        result = leagues.final(
+            folder,
+            places=places,
+            budget=budget,
+            overwrite=overwrite,
+            **_keywords(game, running, matches),
+            progress=progress,
+        )
+    if json:
+        print_json(result.to_dict())
+    else:
+        leaderboard.show(result)
+    err.print(plain(f"Report: {folder / 'final' / 'report.html'}"), soft_wrap=True)

@@ -1,0 +1,50 @@
+"""`hn league init`."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from hn_cli import options
+from hn_cli.league.shared import Folder, Running, say
+from hn_cli.terminal import print_json
+from hn_env.support.shell import quoted
+from hn_tournaments import league as leagues
+
+
+def init(
+    folder: Folder,
+    title: Annotated[
+        str | None, Option(help="Shown on its pages. Default: the folder's name.")
+    ] = None,
+    deadline: Annotated[
+        str | None, Option(metavar="TIME", help='As in "2030-05-31 23:59 Europe/Berlin".')
+    ] = None,
+    late: Annotated[Literal["mark", "refuse"], Option(help="What a late entry gets.")] = "mark",
+    no_baselines: options.NoBaselines = False,
+    matches: options.Matches = None,
+    format: options.Format = None,
+    rank_by: options.RankBy = None,
+    json: options.Json = False,
+    *,
+    game: options.Game,
+    running: Running,
+) -> None:
+    """Start a league, and write its tournament.toml."""
+    settings = leagues.init(
+        folder,
+        title=title,
+        deadline=deadline,
+        late=late,
+        rules=game.rules,
+        baselines=not no_baselines,
+        matches=matches,
+        format=format,
+        rank_by=rank_by,
+        seed=game.seed,
+        **running.keywords,
+    )
+    if json:
+        print_json({"folder": str(settings.parent), "settings": str(settings)})
+    else:
+        say(f"Started a league. Its settings are in {settings}, which you can edit.")
+        say(f"Next, hand bots in: hn submit PATH --to {quoted(folder)}")
