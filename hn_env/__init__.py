@@ -6,6 +6,8 @@ from hn_env.bot import BatchBot, Bot
 from hn_env.envs.registration import register_environments
 from hn_env.errors import BotError, InputError
 from hn_env.events import Event, Payout, Payouts, Sale, Sales
+from hn_env.old_releases import MOVED_MODULES
+from hn_env.outcry import Outcries, Outcry
 from hn_env.rules import Rules
 from hn_env.support.imports import keep_old_paths, on_demand
 from hn_env.view import View, Views
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from hn_env.coding.coding import Coding
     from hn_env.engine.history import HISTORY_NAMES
     from hn_env.engine.observation import OBSERVATION_NAMES
+    from hn_env.engine.outcry_observation import OUTCRY_NAMES
     from hn_env.engine.tables import Tables
     from hn_env.pettingzoo_env import aec_env, parallel_env
     from hn_env.play.opponents import Pool
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "HISTORY_NAMES",
     "OBSERVATION_NAMES",
+    "OUTCRY_NAMES",
     "BatchBot",
     "Bot",
     "BotError",
@@ -30,6 +34,8 @@ __all__ = [
     "Coding",
     "Event",
     "InputError",
+    "Outcries",
+    "Outcry",
     "Payout",
     "Payouts",
     "Pool",
@@ -54,24 +60,12 @@ __getattr__ = on_demand(
         "coding.coding": ["Coding"],
         "engine.history": ["HISTORY_NAMES"],
         "engine.observation": ["OBSERVATION_NAMES"],
+        "engine.outcry_observation": ["OUTCRY_NAMES"],
         "engine.tables": ["Tables"],
         "pettingzoo_env": ["aec_env", "parallel_env"],
         "play.opponents": ["Pool"],
         "replay.match": ["Recorder", "Replay", "record_match"],
     },
 )
-keep_old_paths(
-    __name__,
-    {
-        "adapter": "envs.base",
-        "cards": "replay.cards",
-        "coded_bot": "coding.coded_bot",
-        "crew": "play.crew",
-        "episodes": "envs.episodes",
-        "observation": "engine.observation",
-        "opponents": "play.opponents",
-        "rendering": "envs.rendering",
-        "seating": "play.seating",
-    },
-)
+keep_old_paths(__name__, MOVED_MODULES)
 register_environments()

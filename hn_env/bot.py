@@ -5,7 +5,6 @@ import pprint
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields
 from functools import cached_property
 from typing import Any, ClassVar, SupportsFloat, TypeGuard
 
@@ -13,12 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hn_env.events import Event
-from hn_env.rules import Rules
+from hn_env.old_releases import without_later_defaults
+from hn_env.outcry import Outcries, Outcry
 from hn_env.support.generators import OwnGenerators
 from hn_env.view import Ints, View, Views
-
-# How many fields `Rules` had in the first release.
-_FIRST_RULES = 8
 
 
 class Bot:
@@ -43,6 +40,13 @@ class Bot:
         """
         raise NotImplementedError(f"{type(self).__name__} has no bid(self, view) method.")
 
+    def revise(self, view: View, outcry: Outcry) -> SupportsFloat:
+        """My new limit under `open_outcry`, asked whenever a rival has left and I am still in.
+
+        It is held between the price and the purse, so 0 leaves at once. By default it stays.
+        """
+        return outcry.limit
+
     def add_to_stakes(self, view: View) -> SupportsFloat:
         """The chips to add from the till, asked of the dealer under `add_proceeds="ask"`.
 
@@ -53,8 +57,13 @@ class Bot:
     def observe(self, event: Event) -> None:
         """Hear of each lot (a `Sale`) and of the end of each deal (a `Payout`)."""
 
-    # The listening methods that a match need not call.
-    _passive: ClassVar[tuple[object, ...]] = (observe,)
+    # The methods that a match need not call.
+    _passive: ClassVar[tuple[object, ...]] = (observe, revise)
+
+    @staticmethod
+    def _codes_revisions(source: Any) -> bool:
+        """Whether a match should ask this class or instance to revise, whatever it overrides."""
+        return False
 
     @classmethod
     def _overhears(cls) -> bool:
@@ -76,6 +85,13 @@ class BatchBot(Bot):
         """A limit for each view, under the terms of `Bot.bid`."""
         raise NotImplementedError(f"{type(self).__name__} has no bid_batch(self, views) method.")
 
+    def revise_batch(self, views: Views, outcries: Outcries) -> ArrayLike:
+        """A new limit for each view. Only the seats that are in are asked: see `views.rows`."""
+        if type(self).revise is not Bot.revise:
+            answers: list[Any] = list(map(self.revise, views, outcries))
+            return answers
+        return outcries.limit
+
     def add_to_stakes_batch(self, views: Views) -> ArrayLike:
         """An amount for each view. Only the seats that deal are asked: see `views.rows`."""
         if type(self).add_to_stakes is not Bot.add_to_stakes:
@@ -89,7 +105,7 @@ class BatchBot(Bot):
         for event in events:
             self.observe(event)
 
-    _passive: ClassVar[tuple[object, ...]] = (Bot.observe, observe_batch)
+    _passive: ClassVar[tuple[object, ...]] = (*Bot._passive, observe_batch, revise_batch)
 
     def bid(self, view: View) -> SupportsFloat:
         return float(np.asarray(self.bid_batch(Views.of(view))).item())
@@ -136,8 +152,5 @@ def state_digest(bot: BotSource) -> str:
     state = {key: value for key, value in vars(bot).items() if key not in ("rng", "_rng_seed")}
     # With no room on a line, sets are printed in order.
     text = re.sub(r" at 0x\w+", "", pprint.pformat(state, width=1))
-    # Runs have stored digests, so a field that came later counts only where it is not the default.
-    later = [f"{rule.name}={rule.default!r}" for rule in fields(Rules)[_FIRST_RULES:]]
-    for default in ("history=False", *later):
-        text = re.sub(rf",\s+{re.escape(default)}(?=[,)])", "", text)
+    text = without_later_defaults(text)
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

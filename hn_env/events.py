@@ -24,9 +24,10 @@ class Sale:
     buyer: int | None
     """None if all passed."""
     price: int
+    """What the buyer paid. Under `all_pay` each of the others paid his limit too."""
     limits: tuple[int | None, ...]
-    """By seat, capped at the purse. None for a limit that stayed secret: the buyer's in an
-    `english` auction, and everyone's under `first_price`."""
+    """By seat, capped at the purse. None for a limit that stayed secret: the buyer's under
+    `english` and `open_outcry`, and everyone's under `first_price` and `second_price`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -109,12 +109,17 @@ class HighHopesParallelEnv(_EverySeat, ParallelEnv):  # type: ignore[misc]
 
 
 class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
-    """The agents name their limits in turn, unseen by the others. At the till, only the dealer."""
+    """The agents name their limits in turn, unseen by the others.
+
+    Only those who have a say take a turn: the dealer at the till, and in an open outcry those who
+    are still in.
+    """
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         super().__init__(render_mode, **options)
         # PettingZoo's conversion needs every agent to move in every cycle.
-        self.metadata = {**self.metadata, "is_parallelizable": self.rules.add_proceeds != "ask"}
+        all_move = self.episodes.steps == self.rules.deals * self.rules.lots
+        self.metadata = {**self.metadata, "is_parallelizable": all_move}
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self._begin(seed)
@@ -125,11 +130,13 @@ class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
         self._open_round()
 
     def _open_round(self) -> None:
-        tables = self.episodes.tables
-        self.terminations, self.infos = self._for_all(tables.over), self._infos()
+        self.terminations, self.infos = self._for_all(self.episodes.tables.over), self._infos()
         self._named: list[Any] = []
-        seat = 0 if tables.selling or tables.over else tables.dealers[0]
-        self.agent_selection = self.possible_agents[seat]
+        self._select_next()
+
+    def _select_next(self) -> None:
+        waiting = np.flatnonzero(self.episodes.asked())[len(self._named) :]
+        self.agent_selection = self.possible_agents[waiting[0] if len(waiting) else 0]
 
     def observe(self, agent: str) -> Any:
         return self._observations()[agent]
@@ -139,18 +146,23 @@ class HighHopesAECEnv(_EverySeat, AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             self.episodes.forget_events()
             return
-        episodes, players = self.episodes, self.rules.players
+        episodes = self.episodes
         episodes.require_match()
-        action = episodes.coding.checked(self.rules, action, 1).item()
-        # Only the dealer's action counts at the till, so it can stand in for the others'.
-        self._named += [action] if episodes.tables.selling else [action] * players
+        self._named.append(episodes.coding.checked(self.rules, action, 1).item())
         self._cumulative_rewards[self.agent_selection] = 0.0
-        if len(self._named) < players:
+        asked = episodes.asked()
+        if len(self._named) < asked.sum():
             episodes.forget_events()
             self.rewards = self._for_all(0.0)
-            self.agent_selection = self.possible_agents[len(self._named)]
+            self._select_next()
             return
-        self.rewards = self._by_agent(episodes.step(self._named).tolist())
+        # The actions of the agents who had no turn count for nothing.
+        actions = np.zeros(len(asked), np.asarray(self._named).dtype)
+        actions[asked] = self._named
+        rewards = episodes.step(actions)
+        while episodes.tables.bidding and not episodes.asked().any():
+            rewards += episodes.step(actions)
+        self.rewards = self._by_agent(rewards.tolist())
         self._accumulate_rewards()
         self._open_round()
         self._show()

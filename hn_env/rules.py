@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
+from hn_env.auctions import AUCTIONS, AuctionFormat
 from hn_env.errors import InputError, check_choice, suggestion, whole_number
 
 # Changes only when the same seed and bids would give another match.
@@ -17,7 +18,10 @@ MAX_DEALS = 1_000
 MAX_PURSE = 1_000_000
 MAX_CHIPS_PER_TOKEN = 10_000
 
-Auction = Literal["english", "first_price"]
+if TYPE_CHECKING:
+    Auction = str
+else:
+    Auction = Literal[tuple(AUCTIONS)]
 AddProceeds = Literal["if_ahead", "always", "never", "ask"]
 Scoring = Literal["winnings", "stakes", "profit"]
 
@@ -62,7 +66,7 @@ class Rules:
         self._settle("purse", 1, MAX_PURSE)
         self._settle("chips_per_token", 1, MAX_CHIPS_PER_TOKEN)
         self._settle("hold_back", 0, DECK // self.players - 1)
-        check_choice("auction", self.auction, get_args(Auction))
+        check_choice("auction", self.auction, tuple(AUCTIONS))
         check_choice("add_proceeds", self.add_proceeds, get_args(AddProceeds))
         check_choice("scoring", self.scoring, get_args(Scoring))
 
@@ -81,6 +85,11 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    @property
+    def auction_format(self) -> AuctionFormat:
+        """What `auction` stands for: the price, who pays, and what is disclosed."""
+        return AUCTIONS[self.auction]
 
     @property
     def hand_size(self) -> int:

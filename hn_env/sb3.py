@@ -53,8 +53,7 @@ class EpisodesVecEnv(VecEnv):
             for name, values in self.episodes.results().items():
                 for info, value in zip(infos, values.tolist(), strict=True):
                     info[name] = value
-            rules, returns = self.rules, self.episodes.returns().tolist()
-            steps = rules.deals * (rules.lots + (rules.add_proceeds == "ask"))
+            steps, returns = self.episodes.steps, self.episodes.returns().tolist()
             # The array is new and never written again, so its rows serve as copies.
             for info, last, total in zip(infos, observations, returns, strict=True):
                 # As `VecMonitor` would add it, so that SB3 logs `ep_rew_mean`.

@@ -65,7 +65,7 @@ class Views:
     """Many views under one `rules`: each field of `View` as a read-only array with a leading axis.
 
     `views[i]` is one `View`, and iterating gives them all. `views.rows` says which of a batch bot's
-    seats they are: all in order for a lot, and only those that deal for the till.
+    seats they are: all in order for a bid, and only those asked for a revision or the till.
     """
 
     __slots__ = ("_rows", "packed", "rules")

@@ -27,10 +27,6 @@ _GOALS = {
     "stakes": "Whoever takes the most stakes wins. Your purse is only a budget: spend it.",
     "profit": "Whoever makes the most profit wins, so every price counts against you.",
 }
-_PRICES = {
-    "english": "The highest buys it, for just over the next.",
-    "first_price": "The highest buys it, at that limit.",
-}
 _TILLS = {
     "if_ahead": "Prices go to the dealer, or to the stakes if he holds more cards than average.",
     "always": "Prices join the stakes.",
@@ -70,7 +66,8 @@ def _welcome(rules: Rules) -> None:
     out.print("Five hidden cards each carry a stake, which goes to whoever holds its twin.")
     out.print("Any card is as likely as another, so hold more: the spare ones are auctioned.")
     if rules.lots:
-        out.print(f"All name a limit for each lot. {_PRICES[rules.auction]}")
+        out.print("All name a limit for each lot, and the highest buys it.")
+        out.print(f"{rules.auction_format.wording.capitalize()}.")
         out.print(_TILLS[rules.add_proceeds])
         out.print(_GOALS[rules.scoring])
     else:

@@ -13,6 +13,7 @@ from hn_env.coding.coding import Actions, Coding
 from hn_env.coding.notes import Notes
 from hn_env.engine.observation import Observations
 from hn_env.events import Event, Sale, pack_sales
+from hn_env.outcry import Outcries, Outcry
 from hn_env.rules import Rules
 from hn_env.view import Ints, View, Views
 
@@ -20,7 +21,8 @@ from hn_env.view import Ints, View, Views
 class CodedBot(BatchBot):
     """A bot that sees observations and answers with actions, just as in the environments.
 
-    Subclass it, write `act`, and set `actions`, `refine` and `history` if training changed them.
+    Subclass it, write `act`, and set `actions`, `refine`, `history` and `revising` as in training.
+    With `revising`, `act` is also asked for new limits in an open outcry, for some of the rows.
     `history` counts only on the class, so `self.history` is yours to use. A bot that holds this
     one inside it must pass on what its `observe` or `observe_batch` is told.
     """
@@ -28,6 +30,7 @@ class CodedBot(BatchBot):
     actions: Actions = "ladder"
     refine: int = 1
     history: bool = False
+    revising: bool = False
 
     # These names are mangled, since a subclass may have notes and views of its own.
     __unheard: Views | None = None
@@ -48,6 +51,18 @@ class CodedBot(BatchBot):
                 _warn_of_silence(type(self).__name__)
             self.__unheard, self.__sales = views, list[Sale]()
         return self._coding.chips(views, self.act(self._coding.observe(views, notes)))
+
+    def revise_batch(self, views: Views, outcries: Outcries) -> ArrayLike:
+        coding = self._own_coding()
+        if not coding.revising or type(self).revise is not BatchBot.revise:
+            return super().revise_batch(views, outcries)
+        self._coding, self._views = coding, views
+        notes = self.__notes if coding.history else None
+        return coding.chips(views, self.act(coding.observe(views, notes, outcries)))
+
+    @staticmethod
+    def _codes_revisions(source: Any) -> bool:
+        return source.revising is True
 
     def add_to_stakes_batch(self, views: Views) -> Any:
         return self.bid_batch(views)
@@ -71,7 +86,7 @@ class CodedBot(BatchBot):
         return Notes()
 
     def _own_coding(self) -> Coding:
-        return Coding(self.actions, self.refine, self._overhears())
+        return Coding(self.actions, self.refine, self._overhears(), self._codes_revisions(self))
 
     @classmethod
     def _overhears(cls) -> bool:
@@ -83,15 +98,15 @@ class CodedBot(BatchBot):
             self.__notes.take(views, sales)
 
     # A match gives the notes their sales through `_overhear`, and need not build events for these.
-    _passive = (observe, observe_batch)
+    _passive = (observe, observe_batch, BatchBot.revise, revise_batch)
 
 
 def warm_up() -> None:
     """Load or compile every kernel that a `CodedBot` uses, so that no bid has to wait for one."""
-    coding, notes, none = Coding(history=True), Notes(), (0,) * 3
+    coding, notes, none = Coding(history=True, revising=True), Notes(), (0,) * 3
     views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
     notes.take(views, pack_sales([Sale(0, 0, None, 0, none)]))
-    coding.observe(views, notes)
+    coding.observe(views, notes, Outcries.of(Outcry(0, 0, none)))
     coding.chips(views, np.zeros(1, np.int64))
 
 

@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hn_env.coding.notes import Notes
+from hn_env.engine.arguments import whole_chips
 from hn_env.engine.history import HISTORY_SIZE
 from hn_env.engine.ladder import RUNGS, climb
 from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_views
+from hn_env.engine.outcry_observation import OUTCRY_SIZE, observe_outcries
 from hn_env.engine.state import game_of
 from hn_env.errors import InputError, check_choice, whole_number
+from hn_env.outcry import LEFT_AT, Outcries
 from hn_env.rules import Rules
 from hn_env.view import Ints, Views
 
@@ -35,30 +38,34 @@ class Coding:
 
     `actions` is `"ladder"` (a rung), `"exact"` (chips) or `"continuous"` (a height on the ladder,
     from −1 to 1). `refine` splits each gap of the ladder into that many. `history` appends
-    notes on the rivals' past bids to each observation.
+    notes on the rivals' past bids to each observation. `revising` appends the state of an open
+    outcry, in which an action is then a new limit.
     """
 
     actions: Actions = "ladder"
     refine: int = 1
     history: bool = False
+    revising: bool = False
 
     def __post_init__(self) -> None:
         check_choice("actions", self.actions, get_args(Actions))
         object.__setattr__(self, "refine", whole_number("refine", self.refine, 1, MAX_REFINE))
         if self.refine > 1 and self.actions != "ladder":
             raise InputError(f'refine applies to actions="ladder", not {self.actions!r}.')
-        if not isinstance(self.history, bool | np.bool_):
-            raise InputError(f"history must be True or False, not {self.history!r}.")
-        object.__setattr__(self, "history", bool(self.history))
+        for name in ("history", "revising"):
+            value = getattr(self, name)
+            if not isinstance(value, bool | np.bool_):
+                raise InputError(f"{name} must be True or False, not {value!r}.")
+            object.__setattr__(self, name, bool(value))
 
     @property
     def version(self) -> int:
         """Its number in `CODINGS`, which a policy's file stores."""
-        return 2 if self.history else 1
+        return 1 + self.history + 2 * self.revising
 
     @property
     def observation_size(self) -> int:
-        return OBSERVATION_SIZE + HISTORY_SIZE * self.history
+        return OBSERVATION_SIZE + HISTORY_SIZE * self.history + OUTCRY_SIZE * self.revising
 
     def observation_space(self) -> "spaces.Space[Any]":
         from gymnasium import spaces
@@ -84,16 +91,24 @@ class Coding:
             )
         return money + 1
 
-    def observe(self, views: Views, notes: Notes | None = None) -> Observations:
+    def observe(
+        self, views: Views, notes: Notes | None = None, outcries: Outcries | None = None
+    ) -> Observations:
         """A row of observations for each view.
 
         A view holds no history. That comes from the `notes` that a `CodedBot` keeps, and without
-        them it is all 0, as before a match's first lot.
+        them it is all 0, as before a match's first lot. With `outcries`, the seats are revising.
         """
         out = np.empty((len(views), self.observation_size), np.float32)
         observe_views(game_of(views.rules), views.packed, out)
         if self.history:
             (notes or Notes()).recall(views, out)
+        if self.revising:
+            out[:, -OUTCRY_SIZE:] = 0
+        if self.revising and outcries is not None:
+            shape = (len(views), LEFT_AT + views.rules.players)
+            packed, asked = whole_chips("outcries", outcries.packed, shape), np.ones(len(out), bool)
+            observe_outcries(game_of(views.rules), views.packed, packed, asked, out)
         return out
 
     def masks(self, views: Views) -> NDArray[np.bool_]:
@@ -138,7 +153,12 @@ class Coding:
 
 # By version, what builds a coding from `actions` and `refine`. None of these may ever change: an
 # observation or an action that would mean something else is another entry.
-CODINGS: Mapping[int, Callable[..., Coding]] = {1: Coding, 2: partial(Coding, history=True)}
+CODINGS: Mapping[int, Callable[..., Coding]] = {
+    1: Coding,
+    2: partial(Coding, history=True),
+    3: partial(Coding, revising=True),
+    4: partial(Coding, history=True, revising=True),
+}
 
 
 def _check_range(

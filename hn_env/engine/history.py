@@ -9,6 +9,7 @@ import numpy as np
 
 from hn_env import events, view
 from hn_env.engine.jit import compiled, inlined, no_literal
+from hn_env.engine.kernels import paid_by
 from hn_env.engine.observation import (
     OBSERVATION_SIZE,
     Observations,
@@ -134,10 +135,13 @@ def _note_sale(game: Record, seen: Record, sales: Ints, row: int, note: Record) 
         seen.limits[seat] = sales[row, events.LIMITS + seat]
         seen.least[seat] = price * (seat == buyer)
         tied |= sales[row, events.LIMITS + seat] == price
-    ceiling = np.inf if game.english and not tied else float(price)
+    # The price caps the limits of its own rank and below, and a buyer's who was tied at it.
+    buyers_ceiling = float(price) if game.price_rank == 1 or tied else np.inf
+    losers_ceiling = float(price) if game.price_rank <= 2 else np.inf
     for group in range(-(-game.players // LANES)):
         # A secret limit counts as its forecast, held to what the price gives away.
         least = load(seen.least, group, LANES)
+        ceiling = where(least > 0, buyers_ceiling, losers_ceiling)
         most = min(load(seen.purses, group, LANES), ceiling)
         first_guess = where(least > 0, least, most * 0.5)
         known = load(note.bids, group, LANES) > 0
@@ -169,7 +173,7 @@ def note_tables(games: Records, tables: Records, deal: int, lot: int, notes: Rec
         pack_sale(game, table, sale, only)
         seen.dealer, seen.left = table.dealer, lots_left(game, deal, lot)
         for seat in range(game.players):
-            seen.purses[seat] = table.purses[seat] + table.last_price * (seat == table.buyer)
+            seen.purses[seat] = table.purses[seat] + paid_by(game, table, seat)
         _note_sale(game, seen, sale, only, notes[index])
 
 
@@ -234,7 +238,8 @@ def _recall(
             out[line, at + 5] = seen.recent_limit[rival]
             out[line, at + 6] = seen.forecast[rival]
         empty = _EACH * (MAX_PLAYERS - players)
-        copy_run(out, (row + seat - first + 1) * out.shape[1] - empty, _ZEROS, 0, empty)
+        end_of_notes = (row + seat - first) * out.shape[1] + _AT + HISTORY_SIZE
+        copy_run(out, end_of_notes - empty, _ZEROS, 0, empty)
 
 
 @compiled
@@ -247,7 +252,7 @@ def recall_tables(
     seats: int,
     out: Observations,
 ) -> None:
-    """Fill in the last columns of a row for each of the first `seats` seats of each table."""
+    """Fill in the history in a row for each of the first `seats` seats of each table."""
     game, spare, first = games[0], np.zeros(1, _SEEN), no_literal(0)
     for index in range(len(tables)):
         table, seen = tables[index], spare[0]
@@ -261,7 +266,7 @@ def recall_tables(
 def recall_views(
     games: Records, packed: Ints, rows: Ints, notes: Records, out: Observations
 ) -> None:
-    """Fill in the last columns of a row for each packed view, from `notes[rows]`."""
+    """Fill in the history in a row for each packed view, from `notes[rows]`."""
     game, spare = games[0], np.zeros(1, _SEEN)
     for column in range(len(rows)):
         _see_view(game, packed, column, spare[0])

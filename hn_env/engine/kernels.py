@@ -60,21 +60,34 @@ def sell_lot(games: Records, tables: Records, deal: int, lot: int, limits: Ints)
 def _sell(game: Record, players: int, tables: Records, deal: int, lot: int, limits: Ints) -> None:
     for index in range(len(tables)):
         table = tables[index]
-        highest = second = 0
+        highest = second = third = 0
         for seat in range(players):
             limit = max(0, min(limits[index, seat], table.purses[seat]))
             table.limits[seat] = limit
+            third = max(third, min(second, limit))
             second = max(second, min(highest, limit))
             highest = max(highest, limit)
         buyer, price = NOBODY, 0
         if highest > 0:
             buyer = _highest_bidder(players, table, highest, deal, lot)
-            price = min(second + 1, highest) if game.english else highest
+            ranked = highest if game.price_rank == 1 else second if game.price_rank == 2 else third
+            price = max(1, min(ranked + game.increment, highest))
             _pay(game, table, buyer, -price)
             table.till += price
             table.cards[buyer] += 1
         table.buyer = table.lot_owners[lot] = buyer
         table.last_price = price
+        if game.losers_pay:
+            for seat in range(players):
+                if seat != buyer:
+                    _pay(game, table, seat, -table.limits[seat])
+                    table.till += table.limits[seat]
+
+
+@inlined
+def paid_by(game: Record, table: Record, seat: int) -> int:
+    """What the last lot cost a seat."""
+    return int(table.last_price if seat == table.buyer else table.limits[seat] * game.losers_pay)
 
 
 @inlined
@@ -88,6 +101,33 @@ def _highest_bidder(players: int, table: Record, highest: int, deal: int, lot: i
         passed += table.limits[seat] == highest
         buyer += passed <= chosen
     return buyer
+
+
+@compiled
+def raise_prices(
+    purses: Ints, named: Ints, limits: Ints, prices: Ints, asked: NDArray[np.bool_]
+) -> None:
+    """A round of an open outcry: take the limits `named`, and call until somebody leaves.
+
+    A player leaves at his limit, so `sell_lot` finds the buyer and the price from the last limits.
+    """
+    for index in range(len(prices)):
+        lowest, bidders = 0, 0
+        for seat in range(limits.shape[1]):
+            if asked[index, seat]:
+                limit = max(prices[index], min(named[index, seat], purses[index, seat]))
+                limits[index, seat] = limit
+                lowest = min(lowest, limit) if bidders else limit
+                bidders += 1
+        if not bidders:
+            continue
+        staying = 0
+        for seat in range(limits.shape[1]):
+            staying += limits[index, seat] > lowest
+        # If nobody stays, they tie at that price.
+        prices[index] = lowest + (staying > 0)
+        for seat in range(limits.shape[1]):
+            asked[index, seat] = staying > 1 and limits[index, seat] > lowest
 
 
 @compiled

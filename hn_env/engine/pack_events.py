@@ -13,7 +13,7 @@ def pack_sale(game: Record, table: Record, packed: Ints, row: int) -> None:
     packed[row, events.BUYER] = table.buyer
     packed[row, events.PRICE] = table.last_price
     for seat in range(game.players):
-        shown = game.english and seat != table.buyer
+        shown = game.buyer_shown if seat == table.buyer else game.losers_shown
         packed[row, events.LIMITS + seat] = table.limits[seat] if shown else NOBODY
 
 

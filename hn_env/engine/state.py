@@ -17,8 +17,9 @@ GAME = np.dtype(
         *((name, "i8") for name in ("players", "deals", "lots", "hand_size")),
         *((name, "i8") for name in ("purse", "ante", "chips_per_token")),
         ("stake_row", "i8", STAKES),
-        *((name, "?") for name in ("english", "always_add", "add_if_ahead")),
-        *((name, "?") for name in ("score_stakes", "score_profit")),
+        *((name, "i8") for name in ("price_rank", "increment")),
+        *((name, "?") for name in ("losers_pay", "losers_shown", "buyer_shown")),
+        *((name, "?") for name in ("always_add", "add_if_ahead", "score_stakes", "score_profit")),
     ],
     align=True,
 )
@@ -59,12 +60,13 @@ TABLE = np.dtype(
 @lru_cache(maxsize=256)
 def game_of(rules: Rules) -> Records:
     """The rules as an array of one record, which is the cheapest thing to hand to Numba."""
-    chips = rules.chips_per_token
+    chips, auction = rules.chips_per_token, rules.auction_format
     record = (
         *(rules.players, rules.deals, rules.lots, rules.hand_size),
         *(rules.purse * chips, rules.ante * chips, chips),
         rules.stake_row,
-        rules.auction == "english",
+        *(auction.price_rank, auction.increment, auction.losers_pay),
+        *(auction.losers_shown, auction.buyer_shown),
         rules.add_proceeds == "always",
         rules.add_proceeds == "if_ahead",
         rules.scoring == "stakes",

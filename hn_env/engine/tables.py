@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from hn_env.engine import kernels
+from hn_env.engine.arguments import picked_rows, seeds_and_blocks, whole_chips
+from hn_env.engine.bidding import Bidding
 from hn_env.engine.history import HISTORY_SIZE, NOTES, note_tables, recall_tables, recall_views
 from hn_env.engine.ladder import climb_tables
 from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_tables, observe_views
+from hn_env.engine.outcry_observation import OUTCRY_SIZE, observe_outcries
 from hn_env.engine.pack_events import pack_events
 from hn_env.engine.pack_views import LazyViews, copy_open, pack_views
 from hn_env.engine.state import TABLE, Records, game_of
@@ -24,33 +27,10 @@ from hn_env.view import Floats, Ints, Views, packed_rows
 _MANY_VIEWS = 1024
 
 
-def _draws(seeds: ArrayLike, blocks: ArrayLike) -> tuple[NDArray[np.uint64], Ints]:
-    try:
-        keys, numbers = np.array(seeds, np.uint64, ndmin=1), np.array(blocks, np.int64, ndmin=1)
-        if keys.shape != numbers.shape:
-            keys, numbers = (array.copy() for array in np.broadcast_arrays(keys, numbers))
-        return keys.reshape(len(keys)), numbers.reshape(len(keys))
-    except (OverflowError, TypeError, ValueError) as error:
-        raise InputError(
-            f"seeds (0 to 2**64 − 1) and blocks are whole numbers, or lists of one length: {error}"
-        ) from None
-
-
-def _whole(name: str, chips: ArrayLike, shape: tuple[int, ...]) -> Ints:
-    array = np.asarray(chips)
-    if array.shape != shape:
-        raise InputError(f"{name} must have the shape {shape}, not {array.shape}.")
-    if array.dtype.kind != "i":
-        # Held to what a float keeps exactly, so that infinity is all in, and does not wrap round.
-        array = np.clip(array.astype(np.float64), 0, 2**53)
-        if np.isnan(array).any():
-            raise InputError(f"{name} must be numbers of chips, and NaN is not.")
-    return np.ascontiguousarray(array, np.int64)
-
-
 def _take(records: Records, rows: Ints) -> Records:
     # As bytes, since NumPy copies records field by field.
-    return records.view(np.uint8).reshape(len(records), -1)[rows].view(records.dtype).ravel()
+    as_bytes = records.view(np.uint8).reshape(len(records), records.itemsize)
+    return as_bytes[rows].view(records.dtype).ravel()
 
 
 class Tables:
@@ -58,7 +38,8 @@ class Tables:
 
     `seeds` and `blocks` are broadcast together, and give a table each. In every deal, call `sell`
     for each lot and then `settle`. Results have a row for each table and a column for each seat.
-    With `history`, the tables keep `notes` on the bids, and `observations` ends with them.
+    With `history`, the tables keep `notes` on the bids, and `observations` includes them.
+    With `revising`, `observations` ends with the state of the open `bidding`.
 
     >>> tables = Tables(Rules(deals=1, add_proceeds="never"), seeds=0, blocks=range(2))
     >>> while not tables.over:
@@ -68,6 +49,8 @@ class Tables:
     """
 
     notes: Records | None = None
+    bidding: Bidding | None = None
+    _revising = False
 
     def __init__(
         self,
@@ -77,8 +60,9 @@ class Tables:
         *,
         track_wins: bool = False,
         history: bool = False,
+        revising: bool = False,
     ) -> None:
-        keys, numbers = _draws(seeds, blocks)
+        keys, numbers = seeds_and_blocks(seeds, blocks)
         self.rules = rules
         self.seeds, self.blocks = keys, numbers
         self.size = len(keys)
@@ -89,6 +73,7 @@ class Tables:
         self._lots = rules.lots
         self._wins = np.zeros((self.size, rules.players), WIN_TRACK) if track_wins else None
         self.notes = np.zeros(self.size, NOTES) if history else None
+        self._revising = revising
         kernels.start_matches(self._game, self.state, keys, numbers)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -97,18 +82,29 @@ class Tables:
         if self.notes is not None:
             self.notes = self.notes.view(NOTES)
 
-    def take(self, rows: Ints) -> Self:
-        """A copy of some tables, which may repeat, to try bids on. It tracks no wins."""
+    def take(self, rows: ArrayLike) -> Self:
+        """A copy of the tables picked by indices, which may repeat, or by a mask.
+
+        It has the same draws to come, until `redraw`, and it tracks no wins.
+        """
+        rows = picked_rows(rows, self.size)
         other = copy.copy(self)
         other.size, other._wins = len(rows), None
         other.seeds, other.blocks = self.seeds[rows], self.blocks[rows]
         other.state = _take(self.state, rows)
         other.notes = None if self.notes is None else _take(self.notes, rows)
+        other.bidding = None if self.bidding is None else self.bidding.take(rows)
         return other
 
     def redraw(self, seeds: ArrayLike) -> None:
-        """Leave all that has happened as it is, and take the draws to come from other seeds."""
+        """Leave all that has happened as it is, and take the draws to come from other seeds.
+
+        One seed gives the copies of a table one future, which suits a comparison of bids. A seed
+        for each table gives each its own: `take([0] * 500)`, then `redraw(range(500))`.
+        """
         other = Tables(self.rules, seeds, self.blocks)
+        if other.size != self.size:
+            raise InputError(f"Expected one seed or {self.size}, and got {other.size}.")
         self.seeds, self.state["key"] = other.seeds, other.state["key"]
 
     @property
@@ -124,11 +120,33 @@ class Tables:
     def dealers(self) -> Ints:
         return self.state["dealer"].copy()
 
-    def sell(self, limits: ArrayLike) -> None:
-        """Auction the next lot, given every seat's limit in chips."""
+    def open_bidding(self, limits: ArrayLike) -> Bidding:
+        """Begin an open outcry from every seat's first limit. End it with `sell(bidding.limits)`.
+
+        >>> tables = Tables(Rules(players=3, auction="open_outcry"), seeds=0)
+        >>> bidding = tables.open_bidding([[2, 5, 9]])
+        >>> bidding.prices, bidding.asked
+        (array([3]), array([[False,  True,  True]]))
+        >>> bidding.revise([[0, 20, 9]])
+        >>> tables.sell(bidding.limits)
+        >>> tables.views()[0].purses
+        (20, 10, 20)
+        """
+        self._require_lot()
+        if not self.rules.auction_format.aloud:
+            raise InputError(f"Under {self.rules.auction!r} limits are sealed. Call sell().")
+        self.bidding = Bidding(self.state["purses"][:, : self.rules.players].copy(), limits)
+        return self.bidding
+
+    def _require_lot(self) -> None:
         if not self.selling:
             raise InputError("No lot is on offer: the deal must be settled, or the match is over.")
-        chips = _whole("limits", limits, (self.size, self.rules.players))
+
+    def sell(self, limits: ArrayLike) -> None:
+        """Auction the next lot, given every seat's final limit in chips."""
+        self._require_lot()
+        chips = whole_chips("limits", limits, (self.size, self.rules.players))
+        self.bidding = None
         kernels.sell_lot(self._game, self.state, self.deal, self.lot, chips)
         if self.notes is not None:
             note_tables(self._game, self.state, self.deal, self.lot, self.notes)
@@ -141,7 +159,7 @@ class Tables:
         if (added is not None) != (self.rules.add_proceeds == "ask"):
             raise InputError('settle() takes amounts under add_proceeds="ask", and only then.')
         wishes = np.zeros(self.size, np.int64) if added is None else added
-        kernels.empty_tills(self._game, self.state, _whole("added", wishes, (self.size,)))
+        kernels.empty_tills(self._game, self.state, whole_chips("added", wishes, (self.size,)))
         if self._wins is not None:
             track_wins(self._game, self.state, self.deal, self._wins)
         kernels.reveal_stakes(self._game, self.state, self.deal)
@@ -175,6 +193,9 @@ class Tables:
         observe_tables(self._game, self.state, self.deal, self.lot, seats, out)
         if self.notes is not None:
             recall_tables(self._game, self.state, self.notes, self.deal, self.lot, seats, out)
+        if self._revising and self.bidding:
+            places = (np.arange(self.size)[:, None] * self.rules.players + np.arange(seats)).ravel()
+            self._observe_bidding(self.bidding, places, self._pack(places), out)
         return out
 
     def observations_at(self, places: Ints) -> Observations:
@@ -183,10 +204,20 @@ class Tables:
         observe_views(self._game, packed, out)
         if self.notes is not None:
             recall_views(self._game, packed, places // self.rules.players, self.notes, out)
+        if self._revising and self.bidding:
+            self._observe_bidding(self.bidding, places, packed, out)
         return out
+
+    def _observe_bidding(
+        self, bidding: Bidding, places: Ints, packed: Ints, out: Observations
+    ) -> None:
+        asked = bidding.asked.take(places)
+        observe_outcries(self._game, packed, bidding.outcries(places), asked, out)
 
     def _blank(self, rows: int) -> Observations:
         width = OBSERVATION_SIZE if self.notes is None else OBSERVATION_SIZE + HISTORY_SIZE
+        if self._revising:
+            return np.zeros((rows, width + OUTCRY_SIZE), np.float32)
         return np.empty((rows, width), np.float32)
 
     def climb(self, heights: Floats) -> Ints:

@@ -12,6 +12,7 @@ from hn_env.engine.observation import Observations
 from hn_env.engine.tables import Tables
 from hn_env.envs.keywords import opponents_from, rules_from
 from hn_env.errors import InputError, check_choice, whole_number
+from hn_env.outcry import Outcries
 from hn_env.play.opponents import Field, Opponents
 from hn_env.play.seating import OUTSIDE, Seating, seat_bots
 from hn_env.rules import Rules
@@ -36,11 +37,15 @@ class Episodes:
 
     Arrays have a row for each learner, table by table. All the matches end on the same step.
     Under `add_proceeds="ask"` each deal ends with a step in which only the dealer's action counts.
+    Under `open_outcry`, unless `revising` is false, each lot has `players − 2` more steps, in
+    which only the actions of the learners who are `asked` count.
     """
 
     # The tables of the last step, for its events.
     _stepped: Tables | None = None
     _answers: Ints | None = None
+    # How many steps of revising follow the first limits for a lot.
+    _rounds = 0
 
     def __init__(
         self,
@@ -53,11 +58,12 @@ class Episodes:
         actions: Actions = "ladder",
         refine: int = 1,
         history: bool = False,
+        revising: bool | None = None,
         reward: Reward = "margin",
         opponents: Opponents | Mapping[str, Any] = None,
         **changes: Any,
     ) -> None:
-        self.rules = rules_from(rules, preset, changes)
+        self.rules = rules_from(rules, preset, changes, every_seat)
         self.rules.require_lots()
         check_choice("reward", reward, get_args(Reward))
         if every_seat and opponents is not None:
@@ -65,7 +71,8 @@ class Episodes:
         players = self.rules.players
         self.size = whole_number("the number of tables", size, 1, MAX_TABLES)
         self.learners = players if every_seat else 1
-        self.coding = Coding(actions, refine, history)
+        aloud = self.rules.auction_format.aloud
+        self.coding = Coding(actions, refine, history, aloud if revising is None else revising)
         self.reward = reward
         if self.size * self.learners * self.coding.choices(self.rules) > MAX_MASK_CELLS:
             raise InputError(
@@ -75,6 +82,7 @@ class Episodes:
         self._places = (np.arange(size)[:, None] * players + np.arange(self.learners)).ravel()
         self._seating: Seating | None = None
         self._asks = self.rules.add_proceeds == "ask"
+        self._rounds = players - 2 if aloud and self.coding.revising else 0
         # Called after each sale and each settlement, for whoever draws the table.
         self.watchers: list[Callable[[Tables], None]] = []
 
@@ -87,6 +95,11 @@ class Episodes:
     @property
     def tables(self) -> Tables:
         return self.seating.tables
+
+    @property
+    def steps(self) -> int:
+        """The length of a match."""
+        return self.rules.deals * (self.rules.lots * (1 + self._rounds) + self._asks)
 
     def reset(self, seed: int | Sequence[int] | None = None, *, in_step: bool = False) -> None:
         """Begin new matches. Table `i` gets `seed + i`. With no seed, the last one goes on.
@@ -105,6 +118,7 @@ class Episodes:
             self._match,
             track_wins=self.reward == "expected_win",
             history=self.coding.history,
+            revising=self.coding.revising,
         )
         self._chart = chart = np.full((self.size, self.rules.players), OUTSIDE)
         if self.field:
@@ -162,14 +176,27 @@ class Episodes:
     def masks(self) -> NDArray[np.bool_]:
         return self.coding.masks(self.views())
 
+    def asked(self) -> NDArray[np.bool_]:
+        """For each learner, whether its action counts in the step to come."""
+        tables = self.tables
+        if tables.bidding:
+            return tables.bidding.asked[:, : self.learners].flatten()
+        if tables.selling or tables.over:
+            return np.full(len(self._places), tables.selling)
+        dealing: NDArray[np.bool_] = tables.dealers[:, None] == np.arange(self.learners)
+        return dealing.ravel()
+
     def answers(self) -> Ints:
         """The opponents' limits for this step, or their dealers' additions. They are asked once.
 
         These are secret. A trainer may learn from them, and a policy must not see them.
         """
         if self._answers is None:
-            seating = self.seating
-            self._answers = seating.limits() if seating.tables.selling else seating.additions()
+            seating, tables = self.seating, self.tables
+            if tables.bidding:
+                self._answers = seating.revisions()
+            else:
+                self._answers = seating.limits() if tables.selling else seating.additions()
         return self._answers
 
     def step(self, actions: ArrayLike) -> Floats:
@@ -183,7 +210,13 @@ class Episodes:
         answers, self._answers, self._stepped = self.answers(), None, tables
         if tables.selling:
             answers[:, : self.learners] = chips
-            tables.sell(answers)
+            if self._rounds:
+                self._call_aloud(answers)
+            else:
+                self.seating.sell(answers)
+            if tables.bidding:
+                self.forget_events()
+                return np.zeros(len(self._standing))
             self._announce()
             if not tables.selling and not self._asks:
                 tables.settle()
@@ -200,6 +233,21 @@ class Episodes:
         before = self._standing
         self._standing = _STANDINGS[self.reward](tables)[:, : self.learners].ravel()
         return self._standing - before
+
+    def _call_aloud(self, limits: Ints) -> None:
+        """One round of an open outcry. The last sells the lot."""
+        tables, bidding = self.tables, self.tables.bidding
+        if bidding is None:
+            tables.open_bidding(limits)
+            return
+        bidding.revise(limits)
+        if bidding.round == self._rounds:
+            tables.sell(bidding.limits)
+
+    def outcries(self) -> Outcries | None:
+        """What each learner sees of the open outcry, if one is in progress."""
+        bidding = self.tables.bidding
+        return Outcries(bidding.outcries(self._places)) if bidding else None
 
     def _announce(self) -> None:
         self.seating.announce()

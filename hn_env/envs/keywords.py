@@ -8,25 +8,25 @@ from hn_env.errors import InputError, suggestion
 from hn_env.play.opponents import Opponents, Pool
 from hn_env.rules import Rules, rules_or_default
 
-_KEYWORDS = (
-    *("rules", "preset", "actions", "refine"),
-    *("history", "reward", "opponents", "render_mode"),
-)
+_KEYWORDS = ("rules", "preset", "actions", "refine", "history", "revising", "reward", "render_mode")
 
 
 class UnknownKeywordError(InputError, TypeError):
     """Also a `TypeError` in Python's own words, by which TorchRL learns what it may pass."""
 
 
-def rules_from(rules: object, preset: str | None, changes: Mapping[str, Any]) -> Rules:
+def rules_from(
+    rules: object, preset: str | None, changes: Mapping[str, Any], every_seat: bool
+) -> Rules:
     """The rules that an environment's keywords ask for."""
     known = [field.name for field in fields(Rules)]
     for key in changes:
         if key == "render_mode":
             raise InputError("Only the Gymnasium and PettingZoo environments have a render_mode.")
         if key not in known:
+            taken = [*known, *_KEYWORDS, *([] if every_seat else ["opponents"])]
             raise UnknownKeywordError(
-                f"Unknown keyword {key!r}. {suggestion(key, [*known, *_KEYWORDS])}\n"
+                f"Unknown keyword {key!r}. {suggestion(key, taken)}\n"
                 f"The environment got an unexpected keyword argument {key!r}"
             )
     if rules is None:

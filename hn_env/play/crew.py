@@ -10,6 +10,7 @@ import numpy as np
 from hn_env.bot import BatchBot, Bot, BotSource, bot_class, bot_name
 from hn_env.errors import BotError
 from hn_env.events import LOT, unpack_events
+from hn_env.outcry import Outcries, Outcry
 from hn_env.play.answers import ALL_IN, by_row, read_all, read_one
 from hn_env.rules import Rules
 from hn_env.seeds import stream
@@ -31,8 +32,15 @@ class Crew(Protocol):
     def listens(self) -> bool:
         """Whether `observe` does anything."""
 
+    @property
+    def revises(self) -> bool:
+        """Whether `revise` may change a limit. If not, it is never called."""
+
     def bid(self, views: Views) -> Ints:
         """A limit for each of the crew's seats."""
+
+    def revise(self, views: Views, rows: Ints, outcries: Ints) -> Ints:
+        """A new limit for each of `rows`, the crew's seats that are asked, from packed outcries."""
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         """An amount for each of `rows`, the crew's seats that are dealing."""
@@ -63,6 +71,16 @@ def listens(cls: type[Bot]) -> bool:
     return _observes(cls) or cls._overhears()
 
 
+def revises(source: BotSource) -> bool:
+    """Whether the bot has any use for an open outcry's questions."""
+    cls = bot_class(source)
+    return (
+        cls.revise not in cls._passive
+        or (issubclass(cls, BatchBot) and cls.revise_batch not in cls._passive)
+        or cls._codes_revisions(source)
+    )
+
+
 def _is_ours(cls: type[Bot]) -> bool:
     return all(ancestor.__module__.startswith(_OUR_MODULES) for ancestor in cls.__mro__[:-1])
 
@@ -88,6 +106,7 @@ class LocalCrew:
     """
 
     _generators: AbstractContextManager[None] = _AS_THEY_ARE
+    revises = False
 
     def __init__(
         self,
@@ -104,6 +123,7 @@ class LocalCrew:
         self.rules = rules
         self._observes, self._overhears = _observes(cls), cls._overhears()
         self.listens = self._observes or self._overhears
+        self.revises = revises(source)
         self.on_fault = on_fault
         self.batched = answers_in_batches(cls)
         # Rises with each call into the bot, so that a watcher can tell slow from stuck.
@@ -137,6 +157,16 @@ class LocalCrew:
             if self.batched:
                 return self._ask_batch(self._built()[0].bid_batch, views)
             return self._ask_each([bot.bid for bot in self._built()], views)
+
+    def revise(self, views: Views, rows: Ints, outcries: Ints) -> Ints:
+        heard = Outcries(outcries)
+        with self._generators:
+            bots = self._built()
+            if self.batched:
+                bidders = Views(self.rules, views.packed, rows)
+                return self._ask_batch(bots[0].revise_batch, bidders, heard)
+            methods = [_way_to_revise(bots[row]) for row in rows.tolist()]
+            return self._ask_each(methods, views, heard)
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         with self._generators:
@@ -180,12 +210,15 @@ class LocalCrew:
             except Exception as error:
                 self._fault(error, None, len(news) if self.batched else 1)
 
-    def _ask_each(self, methods: list[Callable[[View], Any]], views: Views) -> Ints:
+    def _ask_each(
+        self, methods: list[Callable[..., Any]], views: Views, outcries: Outcries | None = None
+    ) -> Ints:
         answers = []
-        for method, view in zip(methods, views, strict=True):
+        heard = [None] * len(methods) if outcries is None else outcries
+        for method, view, outcry in zip(methods, views, heard, strict=True):
             self.calls += 1
             try:
-                answer = method(view)
+                answer = method(view) if outcry is None else method(view, outcry)
                 if type(answer) is not int or not 0 <= answer < ALL_IN:
                     answer = read_one(answer, method)
             except Exception as error:
@@ -194,11 +227,11 @@ class LocalCrew:
             answers.append(answer)
         return np.array(answers, np.int64)
 
-    def _ask_batch(self, method: Callable[[Views], Any], views: Views) -> Ints:
+    def _ask_batch(self, method: Callable[..., Any], views: Views, *more: Outcries) -> Ints:
         self.calls += 1
         size = len(views)
         try:
-            array = by_row(method(views), size, method)
+            array = by_row(method(views, *more), size, method)
         except Exception as error:
             self._fault(error, views[0], size)
             return np.zeros(size, np.int64)
@@ -219,6 +252,13 @@ class LocalCrew:
                 f"The bot {bot_name(self.source)!r} failed: {type(error).__name__}: {error}{at}"
             ) from error
         self.on_fault(error, view, count)
+
+
+def _way_to_revise(bot: Bot) -> Callable[[View, Outcry], Any]:
+    """For a bot that has one seat. A batch bot does too, if a subclass has rewritten its `bid`."""
+    if isinstance(bot, BatchBot) and type(bot).revise is Bot.revise:
+        return lambda view, outcry: bot.revise_batch(Views.of(view), Outcries.of(outcry))
+    return bot.revise
 
 
 class _Unbuilt(BatchBot):

@@ -23,6 +23,8 @@ class Seating:
     the seats that have that number.
     """
 
+    _revisers: Sequence[tuple[Crew, Ints]] = ()
+
     def __init__(self, tables: Tables, chart: Ints, hire: Callable[[int, int], Crew]) -> None:
         self.tables = tables
         flat = chart.ravel() - OUTSIDE
@@ -38,6 +40,8 @@ class Seating:
             for number, part in parts.items()
         ]
         self._listeners = [(crew, places) for crew, places in self.crews if crew.listens]
+        aloud = tables.rules.auction_format.aloud
+        self._revisers = [(crew, places) for crew, places in self.crews if aloud and crew.revises]
 
     def limits(self) -> Ints:
         """Every crew's limits for the lot on offer. A seat outside gets 0."""
@@ -48,6 +52,27 @@ class Seating:
             for (crew, places), views in zip(self.crews, parts, strict=True):
                 limits[places] = crew.bid(views)
         return limits.reshape(tables.size, -1)
+
+    def revisions(self) -> Ints:
+        """Every seat's limit in the tables' open `bidding`, once the crews have revised theirs."""
+        tables, bidding = self.tables, self.tables.bidding
+        assert bidding
+        limits = bidding.limits.flatten()
+        for crew, places in self._revisers:
+            rows = np.flatnonzero(bidding.asked.take(places))
+            if len(rows):
+                asked = places[rows]
+                limits[asked] = crew.revise(tables.views(asked), rows, bidding.outcries(asked))
+        return limits.reshape(tables.size, -1)
+
+    def sell(self, limits: Ints) -> None:
+        """Sell the lot from every seat's first limit. Only the crews can revise theirs."""
+        if self._revisers:
+            bidding = self.tables.open_bidding(limits)
+            while any(bidding.asked.take(places).any() for _, places in self._revisers):
+                bidding.revise(self.revisions())
+            limits = bidding.limits
+        self.tables.sell(limits)
 
     def additions(self) -> Ints:
         """What each dealer wants to add from the till. A dealer outside gets 0."""
@@ -72,7 +97,7 @@ class Seating:
         """Sell the next lot or settle the deal, whichever is due."""
         tables = self.tables
         if tables.selling:
-            tables.sell(self.limits())
+            self.sell(self.limits())
         else:
             tables.settle(self.additions() if tables.rules.add_proceeds == "ask" else None)
         self.announce()

@@ -28,9 +28,43 @@ class Lot:
 
     card: str
     limits: tuple[int, ...]
-    """By seat, capped at the purse. The ones that stayed secret at the table are here too."""
+    """By seat, capped at the purse. The ones that stayed secret at the table are here too.
+    In an open outcry they are the final ones, so a loser's is the price at which he left."""
     buyer: int | None
     price: int
+    losers_paid: int = 0
+    """What the others paid together, under `all_pay`."""
+
+    @property
+    def proceeds(self) -> int:
+        """All that the lot brought into the till."""
+        return self.price + self.losers_paid
+
+    def paid(self) -> tuple[int, ...]:
+        """What each seat paid."""
+        return tuple(
+            self.price if seat == self.buyer else limit if self.losers_paid else 0
+            for seat, limit in enumerate(self.limits)
+        )
+
+    def shown(self, rules: Rules) -> tuple[int | None, ...]:
+        """The limits as the table was told them, with None for a secret one."""
+        auction = rules.auction_format
+        return tuple(
+            limit if (auction.buyer_shown if seat == self.buyer else auction.losers_shown) else None
+            for seat, limit in enumerate(self.limits)
+        )
+
+    def calls(self) -> list[tuple[int, tuple[int, ...]]]:
+        """In an open outcry, each price at which seats left, from the lowest, with those seats.
+
+        Those who were still in at the end, and lost the draw for a tie, did not leave.
+        """
+        prices = sorted({limit for limit in self.limits if limit < self.price})
+        return [
+            (price, tuple(seat for seat, limit in enumerate(self.limits) if limit == price))
+            for price in prices
+        ]
 
 
 @dataclass(frozen=True)
@@ -60,7 +94,7 @@ class Deal:
 
     @property
     def till(self) -> int:
-        return sum(lot.price for lot in self.lots)
+        return sum(lot.proceeds for lot in self.lots)
 
     def held(self, seat: int) -> Cards:
         """A seat's hand, and then the cards that it bought."""
@@ -82,7 +116,7 @@ class Replay:
 
     def to_dict(self) -> dict[str, Any]:
         """The versioned document that `save` writes, in JSON's own types."""
-        return replay_format.document(asdict(self))
+        return replay_format.document(asdict(self, dict_factory=_stored_fields))
 
     @staticmethod
     def from_dict(document: Any) -> "Replay":
@@ -112,6 +146,10 @@ class Replay:
             raise type(error)(f"{path}: {error}") from None
 
 
+def _stored_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if (name, value) != ("losers_paid", 0)}
+
+
 def _owner(seat: np.integer[Any]) -> int | None:
     return None if seat == NOBODY else int(seat)
 
@@ -127,7 +165,7 @@ class Recorder:
         self.table = table
         self.deals: list[Deal] = []
         self._tables: Tables | None = None
-        self._sales: list[tuple[tuple[int, ...], int | None, int]] = []
+        self._sales: list[tuple[tuple[int, ...], int | None, int, int]] = []
 
     def __call__(self, tables: Tables) -> None:
         players = tables.rules.players
@@ -142,7 +180,10 @@ class Recorder:
             raise InputError("A recorder must be called once after every sale and settlement.")
         if tables.lot:
             limits = tuple(state["limits"][:players].tolist())
-            self._sales.append((limits, _owner(state["buyer"]), int(state["last_price"])))
+            price = int(state["last_price"])
+            earlier = sum(sale[2] + sale[3] for sale in self._sales)
+            losers_paid = int(state["till"]) - earlier - price
+            self._sales.append((limits, _owner(state["buyer"]), price, losers_paid))
         else:
             self.deals.append(self._settled(tables))
             self._sales = []

@@ -13,7 +13,14 @@ CACHE_VARIABLE = "HIGH_HOPES_CACHE"
 
 _PACKAGE = Path(__file__).parent.parent
 # All that a kernel may take code or constants from, besides the files in its own folder.
-SHARED_SOURCES = ("engine/*.py", "support/lanes.py", "events.py", "rules.py", "view.py")
+SHARED_SOURCES = (
+    "engine/*.py",
+    "support/lanes.py",
+    "events.py",
+    "outcry.py",
+    "rules.py",
+    "view.py",
+)
 
 
 @cache

@@ -137,6 +137,8 @@ class PolicyBot(CodedBot):
         self.actions, self.refine = policy.coding.actions, policy.coding.refine
         if policy.coding.history:
             self.history = True
+        if policy.coding.revising:
+            self.revising = True
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # The weights never change, so the copies share them.

@@ -43,10 +43,7 @@ def rules_in_words(rules: Rules) -> list[str]:
     phrases = [
         counted(rules.deals, "deal"),
         f"a purse of {counted(rules.purse, 'token')}",
-        {
-            "english": "the buyer pays just over the second-highest limit",
-            "first_price": "the buyer pays his own limit",
-        }[rules.auction],
+        rules.auction_format.wording,
         {
             "if_ahead": "a dealer who is ahead on cards adds the till to the stakes",
             "always": "the till goes on the stakes",

@@ -62,7 +62,7 @@ def _foresee(section: Section, actions: Ints) -> Outcomes:
     tables, rules, seats = episodes.tables, episodes.rules, episodes.learners
     game, answers = game_of(rules), episodes.answers()
     heights = episodes.coding.heights(np.arange(episodes.coding.choices(rules)))
-    chips = np.empty((section.learners, 3 if rules.auction == "english" else 4), np.int64)
+    chips = np.empty((section.learners, 3 if rules.auction_format.price_rank > 1 else 4), np.int64)
     places = np.empty((section.learners, len(heights)), np.float32)
     answers = _with_own(section, answers, actions)
     _choose_trials(game, tables.state, tables.lot, answers, seats, heights, chips, places)
@@ -165,7 +165,7 @@ def _lot_trials(
     # With just H in the purse, the trial that would buy is itself the tie.
     tie = 0.0 if not highest else 1.0 if purse == highest else 1 / (tied + 1)
     chips[0] = 0
-    if game.english:
+    if game.price_rank > 1:
         push = min(highest - 1, purse)
         chips[1] = push if push > second else 0
         chips[2] = max(buy, chips[1])

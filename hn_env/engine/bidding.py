@@ -1,0 +1,57 @@
+"""An open outcry in progress. It turns the first limits into the final ones, which are sold."""
+
+import copy
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hn_env.engine.arguments import whole_chips
+from hn_env.engine.kernels import raise_prices
+from hn_env.events import NOBODY
+from hn_env.outcry import LEFT_AT, LIMIT, PRICE
+from hn_env.view import Ints
+
+
+class Bidding:
+    """The open auction of one lot at each table, stopped just after somebody has left it.
+
+    `limits` and `asked` have a row for each table and a column for each seat. A seat is `asked`
+    if it may revise now. A table at which nobody is asked has finished, and waits for the others.
+    All have finished once `round`, which counts the calls to `revise`, is `players − 2`.
+    """
+
+    def __init__(self, purses: Ints, limits: ArrayLike) -> None:
+        self._purses = purses
+        self.limits: Ints = np.zeros_like(purses)
+        self.prices: Ints = np.zeros(len(purses), np.int64)
+        self.asked: NDArray[np.bool_] = np.ones(purses.shape, np.bool_)
+        self.round = 0
+        self._raise_prices(limits)
+
+    def revise(self, limits: ArrayLike) -> None:
+        """Take the limits of the seats that are asked, and go on until somebody leaves."""
+        self._raise_prices(limits)
+        self.round += 1
+
+    def _raise_prices(self, limits: ArrayLike) -> None:
+        named = whole_chips("limits", limits, self.limits.shape)
+        raise_prices(self._purses, named, self.limits, self.prices, self.asked)
+
+    def outcries(self, places: Ints) -> Ints:
+        """The packed outcry at each of `places`, which are table × players + seat."""
+        players = self.limits.shape[1]
+        at = places // players
+        packed = np.empty((len(places), LEFT_AT + players), np.int64)
+        prices, limits = self.prices.take(at), self.limits.take(at, axis=0)
+        packed[:, PRICE], packed[:, LIMIT] = prices, self.limits.take(places)
+        # This alone keeps the limits of those who are in secret.
+        packed[:, LEFT_AT:] = np.where(limits < prices[:, None], limits, NOBODY)
+        return packed
+
+    def take(self, rows: Ints) -> Self:
+        """A copy of the bidding at some tables."""
+        other = copy.copy(self)
+        other._purses, other.limits = self._purses[rows], self.limits[rows]
+        other.prices, other.asked = self.prices[rows], self.asked[rows]
+        return other
