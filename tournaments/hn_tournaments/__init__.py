@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hn_env.support.imports import keep_old_paths, on_demand
+from hn_tournaments.old_releases import MOVED_MODULES
 
 if TYPE_CHECKING:
     from hn_tournaments.analysis.data.columns import Columns
@@ -107,7 +108,4 @@ __getattr__ = on_demand(
         "storage.stored_run": ["load_result"],
     },
 )
-keep_old_paths(
-    __name__,
-    {"competition": "league.submit", "record": "storage.stored_run", "tournament": "round_robin"},
-)
+keep_old_paths(__name__, MOVED_MODULES)

@@ -17,6 +17,7 @@ from hn_env import InputError
 from hn_env.support.files import replacing
 from hn_env.support.formats import Format, NewerFormatError
 from hn_env.support.text import printable
+from hn_tournaments import old_releases
 from hn_tournaments.faults import Fault, FaultCount, StoppedError
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.settings import MAX_LOG
@@ -24,13 +25,9 @@ from hn_tournaments.settings import MAX_LOG
 Facts = dict[str, Any]
 
 
-def _name_the_design(facts: Facts) -> Facts:
-    return {"design": 1, **facts}
-
-
 FILE_NAME = RESULTS_FILE
 # The facts are migrated as they are read, so that reading never changes a file.
-FORMAT = Format[Facts]("results", [_name_the_design])
+FORMAT = Format[Facts]("results", [old_releases.name_the_design])
 _APPLICATION_ID = int.from_bytes(b"HiHo")
 # Seconds to wait for a reader, which takes minutes over the largest runs.
 _PATIENCE = 900
@@ -175,7 +172,7 @@ class Store:
     def disqualified(self) -> dict[int, tuple[Fault, int]]:
         """In the order in which they went out."""
         rows = self._db.execute("SELECT entrant, json, faults FROM disqualified ORDER BY turn")
-        return {entrant: (Fault(**json.loads(text)), faults) for entrant, text, faults in rows}
+        return {number: (Fault.from_dict(json.loads(text)), faults) for number, text, faults in rows}
 
     def disqualify(self, entrant: int, fault: Fault, faults: int) -> None:
         row = (entrant, faults, json.dumps(asdict(fault)))
@@ -234,9 +231,6 @@ def _unpacked(blob: bytes) -> dict[str, Any]:
 
 def _played(faults: str, blob: bytes) -> Played:
     arrays = _unpacked(blob)
-    counts = [
-        FaultCount(**{**each, "first": each.get("first") and Fault(**each["first"])})
-        for each in json.loads(faults)
-    ]
+    counts = [FaultCount.from_dict(each) for each in json.loads(faults)]
     members, habits = arrays.pop("members"), arrays.pop("habits")
     return Played(members, Blocks(**arrays), habits, counts)
