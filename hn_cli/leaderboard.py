@@ -21,8 +21,7 @@ from hn_tournaments.report.wording import signed
 
 if TYPE_CHECKING:
     from hn_tournaments import Fault, RankedRow, Result, Row
-    from hn_tournaments.results import Family
-    from hn_tournaments.stats.flags import Flag
+    from hn_tournaments.results import FamilyRow, Flag
 
 _REFRESH_SECONDS = 0.5
 _PLAIN_REFRESH_SECONDS = 10
@@ -37,7 +36,7 @@ def margin_text(margin: float | None, interval: tuple[float, float] | None) -> T
     return Text.assemble(signed(margin), (spread, "dim"))
 
 
-def share_text(row: "Row | Family") -> Text:
+def share_text(row: "Row | FamilyRow") -> Text:
     if row.win_share is None:
         return Text("")
     spread = f" ± {100 * wording.half(row.win_share_ci):.1f}" if row.win_share_ci else ""
@@ -113,7 +112,7 @@ def table(
     return _fitted(cells, ("Entrant", "among"))
 
 
-def _families(families: Sequence["Family"]) -> Segments:
+def _families(families: Sequence["FamilyRow"]) -> Segments:
     cells = {
         "Family": [plain(each.name, "bold") for each in families],
         "Seeds": [Text(str(len(each.members))) for each in families],

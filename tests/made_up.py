@@ -5,7 +5,7 @@ from functools import cache
 
 from hn_env import Rules, record_match
 from hn_tournaments import Fault, Habit, Luck, Meeting, RankedRow, Result
-from hn_tournaments.stats.flags import Flag
+from hn_tournaments.results import Flag
 
 TRACEBACK = """Traceback (most recent call last):
   File "bot.py", line 7, in bid

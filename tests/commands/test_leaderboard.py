@@ -10,7 +10,7 @@ from rich.console import Console
 import made_up
 from hn_cli import leaderboard
 from hn_tournaments.report import wording
-from hn_tournaments.results import Family, Final, Tie
+from hn_tournaments.results import FamilyRow, Final, Tie
 
 LONG = [f"Introduction to Reinforcement Learning, group {n}, the last try" for n in range(10, 49)]
 
@@ -65,7 +65,7 @@ def test_duels_by_wins_show_the_worst_win_share(screen):
 
 
 def test_what_is_said_below_the_table(screen):
-    family = Family("ppo", ["North", "East"], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
+    family = FamilyRow("ppo", ["North", "East"], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
     final = Final(3, 320_000, 5, False, [Tie((1, 2), ["North", "East"])])
     read, result = screen(), made_up.result(["North", "East", "South"], families=[family])
     leaderboard.show(replace(result, final=final, flags=[made_up.feeds("South", "North")]))

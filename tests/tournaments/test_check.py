@@ -7,15 +7,15 @@ from cli import ROOT, hn_here
 from hn_env import Replay, Rules
 from hn_tournaments import Limits, check
 from hn_tournaments.checking import examine
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution
 
 
 def examined(path, text, limits=None, **options):
     """The trials alone, without the short tournament."""
-    with Run(Execution(workers=1)) as run:
-        entries = run.intake.one(written(path / "mine.py", text))
-        ((report,),) = examine(run, entries, Rules(), limits or Limits(), 1, **options)
+    with Workspace(Execution(workers=1)) as workspace:
+        entries = workspace.intake.one(written(path / "mine.py", text))
+        ((report,),) = examine(workspace, entries, Rules(), limits or Limits(), 1, **options)
     return report
 
 

@@ -14,7 +14,7 @@ from hn_env import Rules
 from hn_tournaments import run_tournament, write_report
 from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.report.page import render_page
-from hn_tournaments.results import Family, Final, Tie
+from hn_tournaments.results import FamilyRow, Final, Tie
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -237,8 +237,8 @@ def test_duels_by_wins_show_the_worst_share_and_the_whole_rival(visit):
 
 
 def full_result():
-    family = Family("ppo", FIVE[:2], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
-    alone = Family("solo", FIVE[2:3], 0.0, None, 0.16, None, [])
+    family = FamilyRow("ppo", FIVE[:2], 1.0, (0.5, 1.5), 0.17, (0.16, 0.18), ["solo"])
+    alone = FamilyRow("solo", FIVE[2:3], 0.0, None, 0.16, None, [])
     final = Final(3, 320_000, 5, False, [Tie((1, 2), FIVE[:2])])
     flags = [made_up.feeds(FIVE[3], FIVE[0])]
     return made_up.result(FIVE, "duels", families=[family, alone], final=final, flags=flags)

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from hn_tournaments.league.submit import Submitted, submit
     from hn_tournaments.report import write_report
     from hn_tournaments.results import (
-        Family,
+        FamilyRow,
         Final,
+        Flag,
         Habit,
         Luck,
         Meeting,
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
     )
     from hn_tournaments.round_robin import run_tournament
     from hn_tournaments.settings import Limits
-    from hn_tournaments.stats.flags import Flag
     from hn_tournaments.storage.stored_run import load_result
+
+    Family = FamilyRow
 
 __all__ = [
     "CheckReport",
@@ -42,6 +44,7 @@ __all__ = [
     "DuelResult",
     "Evolution",
     "Family",
+    "FamilyRow",
     "Fault",
     "Final",
     "Finding",
@@ -92,7 +95,9 @@ __getattr__ = on_demand(
         "report": ["write_report"],
         "results": [
             "Family",
+            "FamilyRow",
             "Final",
+            "Flag",
             "Habit",
             "Luck",
             "Meeting",
@@ -104,7 +109,6 @@ __getattr__ = on_demand(
         ],
         "round_robin": ["run_tournament"],
         "settings": ["Limits"],
-        "stats.flags": ["Flag"],
         "storage.stored_run": ["load_result"],
     },
 )

@@ -16,8 +16,8 @@ from hn_tournaments.execution.entrant_crew import Spent
 from hn_tournaments.execution.launch import start
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.execution.referee import TRIAL_BIDS, Attempt, Hire
-from hn_tournaments.execution.screening import Screened, screen, sparring_job
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, screen, sparring_job
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import RankedRow, Result
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
@@ -83,7 +83,7 @@ def _other_sizes(rules: Rules) -> Iterator[Rules]:
 
 
 def _in_play(fault: Fault, where: str) -> Finding:
-    return _failure("fast" if fault.summary.startswith("too slow") else "legal", fault, where)
+    return _failure("fast" if fault.kind == "slow" else "legal", fault, where)
 
 
 class _FailedError(Exception):
@@ -93,7 +93,7 @@ class _FailedError(Exception):
 class _Examination:
     """The trials of one bot that has loaded."""
 
-    def __init__(self, runner: Runner, screened: Screened, rules: Rules, seed: int) -> None:
+    def __init__(self, runner: Runner, screened: Screening, rules: Rules, seed: int) -> None:
         assert screened.found
         self._runner, self._rules, self._seed = runner, rules, seed
         self._entrant, self._batched = screened.entrant, screened.found.batched
@@ -181,7 +181,7 @@ class _Examination:
 
         attempt = self._runner.conduct({0: self._entrant}, rules, self._seed, one_lot)
         where = f"with {matches * rules.players:,} seats at once, as in a tournament: "
-        if attempt.out and "memory" in attempt.out[1].summary and not self._batched:
+        if attempt.out and attempt.out[1].kind == "memory" and not self._batched:
             self.notes.append(
                 "A bot is built for each seat. Make anything large once, at the top of the file."
             )
@@ -198,7 +198,7 @@ class _Examination:
 
 
 def _examine(
-    runner: Runner, screened: Screened, rules: Rules, seed: int, every_size: bool, seats: int
+    runner: Runner, screened: Screening, rules: Rules, seed: int, every_size: bool, seats: int
 ) -> CheckReport:
     name = screened.entrant.name
     if screened.verdict:
@@ -213,7 +213,7 @@ def _shown(log: bytes) -> str:
 
 
 def examine(
-    run: Run,
+    workspace: Workspace,
     entries: Sequence[Snapshot],
     rules: Rules,
     limits: Limits,
@@ -226,7 +226,7 @@ def examine(
     Without `every_size`, a fault at another table size is only a note. `field` is the fewest
     entrants that a bot will play among, which decides how many seats it may have at once.
     """
-    executor = run.executor(entries, limits)
+    executor = workspace.executor(entries, limits)
     groups = screen(entries, rules, seed, executor, play=False)
     # A group's unit may be twice as long as others.
     seats = UNIT_BLOCKS * rules.players**2 // min(max(field, 2), GROUP // 2)
@@ -261,11 +261,11 @@ def check(
         rules or Rules(), matches=CHECK_MATCHES, limits=limits or Limits()
     )
     seed = settle_seed(seed)
-    with Run(Execution(None, sandbox, in_process)) as run:
-        entries = run.intake.one(entrant)
-        groups = examine(run, entries, settings.rules, settings.limits, seed)
+    with Workspace(Execution(None, sandbox, in_process)) as workspace:
+        entries = workspace.intake.one(entrant)
+        groups = examine(workspace, entries, settings.rules, settings.limits, seed)
         reports = [report for group in groups for report in group]
         if not all(report.passed for report in reports):
             return reports
-        result = start(run, run.intake.many(entrant, True), settings, seed)
+        result = start(workspace, workspace.intake.many(entrant, True), settings, seed)
     return [_after_tournament(report, result) for report in reports]

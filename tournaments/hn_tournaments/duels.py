@@ -10,8 +10,8 @@ from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import Progress, prepare
 from hn_tournaments.execution.main_loop import Contest
-from hn_tournaments.execution.screening import Screened, only_bot, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, only_bot, screen
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import Interval, Row
 from hn_tournaments.schedule.designs import Paired, Schedule, duel_schedule
@@ -19,7 +19,7 @@ from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, 
 from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
 from hn_tournaments.stats.rows import RANKED_BY
 from hn_tournaments.stats.tally import Tally
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 COMPARE_MATCHES = 200_000
 DEFAULT_TOLERANCE = {"margin": 0.05, "wins": 0.002}
@@ -64,24 +64,24 @@ def _plain_row(row: Row) -> Row:
 
 
 def _prepare(
-    run: Run,
+    workspace: Workspace,
     leads: dict[str, EntrantLike],
     rest: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int,
     schedule: Schedule,
-) -> tuple[Contest, list[Screened]]:
+) -> tuple[Contest, list[Screening]]:
     """A contest in which the `leads`, one bot each, are the first entrants."""
-    given = [run.intake.one(entrant) for entrant in leads.values()]
+    given = [workspace.intake.one(entrant) for entrant in leads.values()]
     entries = [*(entry for group in given for entry in group), *rest]
-    executor = run.executor(entries, settings.limits)
+    executor = workspace.executor(entries, settings.limits)
     groups = iter(screen(entries, settings.rules, seed, executor))
     screened = [
         only_bot([each for _ in group for each in next(groups)], role)
         for role, group in zip(leads, given, strict=True)
     ]
     screened += [each for group in groups for each in group]
-    return prepare(run, screened, settings, seed, executor, lambda alive: schedule), screened
+    return prepare(workspace, screened, settings, seed, executor, lambda alive: schedule), screened
 
 
 def _until_anyone_is_out(contest: Contest, progress: Progress | None) -> Iterator[None]:
@@ -93,7 +93,7 @@ def _until_anyone_is_out(contest: Contest, progress: Progress | None) -> Iterato
         yield
 
 
-def _refuse_if_out(record: Record, spared: int | None = None) -> None:
+def _refuse_if_out(record: StoredRun, spared: int | None = None) -> None:
     for number, (fault, _) in record.out.items():
         if number != spared:
             entrant = record.entrants[number]
@@ -121,9 +121,9 @@ def duel(
     """
     settings = TournamentSettings(rules or Rules(), "duels", matches, limits=limits or Limits())
     seed = settle_seed(seed)
-    with Run(Execution(workers, sandbox, in_process)) as run:
+    with Workspace(Execution(workers, sandbox, in_process)) as workspace:
         leads = {"The hero": hero, "The field": field}
-        contest, screened = _prepare(run, leads, (), settings, seed, duel_schedule(settings))
+        contest, screened = _prepare(workspace, leads, (), settings, seed, duel_schedule(settings))
         for _ in _until_anyone_is_out(contest, progress):
             pass
         record = contest.record
@@ -164,9 +164,11 @@ def compare(
     seed = settle_seed(seed)
     schedule = Paired(settings)
     test = SequentialTest(list(schedule.sizes()), RANKED_BY[rank_by], tolerance)
-    with Run(Execution(workers, sandbox, in_process)) as run:
-        rest = run.intake.many(field, baselines=False) or run.intake.many((), baselines=True)
-        contest, _ = _prepare(run, {"A": a, "B": b}, rest, settings, seed, schedule)
+    with Workspace(Execution(workers, sandbox, in_process)) as workspace:
+        rest = workspace.intake.many(field, baselines=False) or workspace.intake.many(
+            (), baselines=True
+        )
+        contest, _ = _prepare(workspace, {"A": a, "B": b}, rest, settings, seed, schedule)
         record = contest.record
         for _ in _until_anyone_is_out(contest, progress):
             if test.has_ended(record.tally):

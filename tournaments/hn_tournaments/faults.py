@@ -53,6 +53,10 @@ class Fault:
         return cls(summary, trace, view, kind)
 
     @classmethod
+    def cant_load(cls, reason: str) -> "Fault":
+        return cls(f"can't load: {reason}", kind="load")
+
+    @classmethod
     def of(
         cls,
         error: BaseException,

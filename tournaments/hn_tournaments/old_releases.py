@@ -9,6 +9,9 @@ MOVED_MODULES = {
     "tournament": "round_robin",
 }
 
+# Classes of `results` that have been renamed. Programs and pickles still use the old names.
+_RENAMED_RESULTS = {"Family": "FamilyRow"}
+
 # The first release knew a built-in by a hash of its source.
 _FIRST_BUILT_INS = {
     "04d4461694b33d7443786fdb69009e2c5f3d2116b247323f1fcfb343c371d769",
@@ -28,6 +31,15 @@ _FAULT_OPENINGS = {
     "protocol": ("wrote something other", "closed its pipe"),
     "faulty": ("faulted on",),
 }
+
+
+def keep_old_result_names(module: dict[str, Any]) -> None:
+    module.update({old: module[new] for old, new in _RENAMED_RESULTS.items()})
+
+
+def with_later_fields(cls: type, state: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled dataclass, with the defaults of the fields that it has gained."""
+    return dict(vars(cls(**state)))
 
 
 def todays_digest(digest: str) -> str:

@@ -1,14 +1,15 @@
 """What a tournament comes to. A list of any of these rows goes straight into a DataFrame."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from hn_env import Rules
+from hn_tournaments import old_releases
 from hn_tournaments.faults import Fault
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Replay
-    from hn_tournaments.stats.flags import Flag
 
 Interval = tuple[float, float]
 
@@ -100,7 +101,7 @@ class Luck:
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyRow:
     """One method's result: the mean over its seeds, which are entrants of their own.
 
     The intervals count the spread between the seeds, so a family of one has none.
@@ -156,6 +157,29 @@ class Final:
 
 
 @dataclass(frozen=True)
+class Flag:
+    """Something for the organiser to look at. It proves nothing, and disqualifies nobody."""
+
+    kind: Literal["feeds", "same_play"]
+    entrants: tuple[str, ...]
+    """For `feeds`, the giver and then the taker."""
+    headline: str
+    evidence: tuple[str, ...]
+    """Sentences that give the figures."""
+    figures: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The same, as numbers by name."""
+    without_giver: list[RankedRow] = field(default_factory=list, repr=False)
+    """For `feeds`, the standings at the tables where the giver did not sit."""
+
+    def to_dict(self) -> dict[str, Any]:
+        document = {**asdict(self), "entrants": list(self.entrants), **self.figures}
+        del document["figures"], document["without_giver"]
+        if self.kind == "feeds":
+            document["without_giver"] = [row.to_dict() for row in self.without_giver]
+        return document
+
+
+@dataclass(frozen=True)
 class Result:
     """A tournament's standings, finished or not."""
 
@@ -188,18 +212,17 @@ class Result:
     """By name, the built-ins that are surely below it. These hold together with the ranges."""
     matches_to_settle: int | None = None
     """About how many more each would settle first place: 0 if it is, and None for a dead heat."""
-    families: list[Family] = field(default_factory=list, repr=False)
+    families: list[FamilyRow] = field(default_factory=list, repr=False)
     kept_share: float | None = None
     """In standings that are built up in parts, the share of blocks kept from earlier ones."""
     final: Final | None = None
-    flags: list["Flag"] = field(default_factory=list, repr=False)
+    flags: list[Flag] = field(default_factory=list, repr=False)
     """What the organiser should look at."""
     placings: list[Placing] = field(default_factory=list, repr=False)
     """Best first. They are of a final's contenders, or else of all who are no baselines."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A result that an earlier release pickled has the defaults of later fields."""
-        vars(self).update(vars(Result(**state)))
+        vars(self).update(old_releases.with_later_fields(Result, state))
 
     @property
     def in_parts(self) -> bool:
@@ -244,3 +267,6 @@ class Result:
                     value = round(getattr(meeting, figure), 5)
                     table[place[meeting.name]][place[meeting.rival]] = value
         return {"names": names, **tables}
+
+
+old_releases.keep_old_result_names(globals())

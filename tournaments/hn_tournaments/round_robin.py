@@ -9,7 +9,7 @@ from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.launch import Progress, play_out, start
 from hn_tournaments.execution.reopening import reopen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Format, Limits, RankBy, TournamentSettings, given
@@ -53,17 +53,17 @@ def run_tournament(
     if resume and (out is None or overwrite):
         raise InputError("--resume needs the --out folder of the run, and no --overwrite.")
     folder = None if out is None else Path(out).expanduser()
-    with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
+    with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
         if folder and resume:
-            record, entries = reopen(run, folder, entrants, chosen, seed)
-            executor = run.executor(entries, record.settings.limits)
+            record, entries = reopen(workspace, folder, entrants, chosen, seed)
+            executor = workspace.executor(entries, record.settings.limits)
             return play_out(record, entries, executor, folder, progress)
         settings = TournamentSettings(**chosen)
         paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         for league in filter(None, map(League.at, paths)):
             league.enter_tournament(settings)
-        entries = run.intake.many(entrants, settings.baselines)
+        entries = workspace.intake.many(entrants, settings.baselines)
         if not entries:
             raise InputError("There is nobody to play. Name some entrants, or keep the baselines.")
         arguments = paths if len(paths) == len(entrants) else None
-        return start(run, entries, settings, seed, folder, arguments, progress, overwrite)
+        return start(workspace, entries, settings, seed, folder, arguments, progress, overwrite)

@@ -10,7 +10,7 @@ from hn_agents import Half, Pacer
 from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament
 from hn_tournaments.execution.final import play_final
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.designs import Doubling
 from hn_tournaments.settings import Execution, TournamentSettings
@@ -24,9 +24,9 @@ class Twin(Half):
 
 
 def final(entrants, folder, seed=1, **options):
-    with Run(Execution(in_process=True)) as run:
-        entries = run.intake.many(entrants, False)
-        return play_final(run, entries, SETTINGS, seed, folder, **options)
+    with Workspace(Execution(in_process=True)) as workspace:
+        entries = workspace.intake.many(entrants, False)
+        return play_final(workspace, entries, SETTINGS, seed, folder, **options)
 
 
 def test_it_stops_at_the_first_look_that_settles_its_places(tmp_path):

@@ -16,12 +16,12 @@ from hn_env import InputError, Rules, seeds
 from hn_tournaments import load_result, run_tournament
 from hn_tournaments.execution import play_unit
 from hn_tournaments.execution.incremental import update_standings
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.mending import mend
 from hn_tournaments.settings import Execution, TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 SETTINGS = TournamentSettings(Rules(3, deals=2), matches=200)
 BUILT_INS = ["half", "random", "pacer", "fair", "hoarder", "all-in"]
@@ -40,17 +40,17 @@ class League:
         self.names.add(name)
 
     def update(self, settings=SETTINGS, progress=None, built_ins=BUILT_INS, in_process=True):
-        with Run(Execution(workers=1, in_process=in_process)) as run:
-            entries = run.intake.many(built_ins, False)
+        with Workspace(Execution(workers=1, in_process=in_process)) as workspace:
+            entries = workspace.intake.many(built_ins, False)
             for name in self.names:
-                (entry,) = run.intake.one(self.folder / f"{name}.py")
+                (entry,) = workspace.intake.one(self.folder / f"{name}.py")
                 entries.append(replace(entry, name=name))
-            return update_standings(run, entries, settings, self.out, self.out, progress)
+            return update_standings(workspace, entries, settings, self.out, self.out, progress)
 
     def blocks(self):
         """Each block as its names and outcomes."""
         with closing(Store.open(self.out)) as store:
-            record = Record(store)
+            record = StoredRun(store)
             return Counter(
                 (tuple(record.names[number] for number in lineup), outcomes.tobytes())
                 for blocks in record.blocks()

@@ -16,7 +16,7 @@ from hn_agents.trained.champion import WEIGHTS
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, duel, run_tournament
 from hn_tournaments.execution.screening import screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.isolation.sandbox import Sandbox
 from hn_tournaments.settings import Execution
 
@@ -287,7 +287,7 @@ def test_a_spawned_pool_and_a_pickle_from_main_work_in_a_bots_process(tmp_path):
 def test_a_policy_is_warned_of_by_its_entrys_name(tmp_path, caplog):
     (tmp_path / "files").mkdir()
     policy = shutil.copyfile(WEIGHTS, tmp_path / "files" / "policy.safetensors")
-    with Run(Execution(workers=1)) as run:
-        entries = [entry._replace(name="North") for entry in run.intake.one(policy)]
-        screen(entries, Rules(purse=33), 1, run.executor(entries, Limits()))
+    with Workspace(Execution(workers=1)) as workspace:
+        entries = [entry._replace(name="North") for entry in workspace.intake.one(policy)]
+        screen(entries, Rules(purse=33), 1, workspace.executor(entries, Limits()))
     assert "North wasn't trained" in caplog.text

@@ -13,7 +13,7 @@ from hn_env import InputError, Rules
 from hn_tournaments import Limits, load_result, run_tournament
 from hn_tournaments.execution import executors, referee, screening
 from hn_tournaments.execution.screening import screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation import sandbox
 from hn_tournaments.settings import MAX_ENTRANTS, Execution
@@ -118,9 +118,9 @@ def test_a_lost_scheduler_is_named_and_the_run_can_go_on(cluster, dask, tmp_path
 
 def test_no_path_object_goes_to_a_worker(dask, tmp_path):
     """One that was made on Windows can't be unpickled on Linux."""
-    with Run(Execution(workers=1)) as run:
-        entries = run.intake.one(bot_file(tmp_path / "mine.py", "return 1"))
-        setup = run.executor(entries, Limits()).local.setup
+    with Workspace(Execution(workers=1)) as workspace:
+        entries = workspace.intake.one(bot_file(tmp_path / "mine.py", "return 1"))
+        setup = workspace.executor(entries, Limits()).local.setup
         assert b"pathlib" not in pickle.dumps((dask.Shipment(setup), entries))
 
 
@@ -175,7 +175,7 @@ def test_a_file_of_too_many_bots_is_refused_before_any_plays(tmp_path, monkeypat
 
 
 def test_too_many_entrants_are_refused_before_any_is_loaded():
-    with Run(Execution(workers=1)) as run:
-        entries = run.intake.one("half") * (MAX_ENTRANTS + 1)
+    with Workspace(Execution(workers=1)) as workspace:
+        entries = workspace.intake.one("half") * (MAX_ENTRANTS + 1)
     with pytest.raises(InputError, match=f"at most {MAX_ENTRANTS:,}"):
         screen(entries, Rules(), 1, executor=None)

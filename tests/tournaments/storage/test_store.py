@@ -18,7 +18,7 @@ from hn_tournaments import load_result, run_tournament, write_report
 from hn_tournaments.execution import launch
 from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.incremental import update_standings
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.schedule.designs import round_robin
 from hn_tournaments.settings import Execution, TournamentSettings
 from hn_tournaments.storage import command
@@ -78,18 +78,18 @@ def test_standings_in_parts_of_format_2_open_whole_and_are_built_on(tmp_path):
     folder = copied("results-2/in-parts", tmp_path)
     expected = json.loads((folder / "leaderboard.json").read_text())
     assert_kept(expected, plain(load_result(folder).to_dict()))
-    with Run(Execution(in_process=True)) as run:
-        entries = run.intake.many([*FIELD, "pass"], False)
-        assert update_standings(run, entries, SETTINGS, folder, folder).kept_share > 0
+    with Workspace(Execution(in_process=True)) as workspace:
+        entries = workspace.intake.many([*FIELD, "pass"], False)
+        assert update_standings(workspace, entries, SETTINGS, folder, folder).kept_share > 0
 
 
 def test_an_interrupted_final_of_format_2_ends_as_it_would_have(tmp_path):
     folder = copied("results-2/final", tmp_path)
     expected = json.loads((folder / "leaderboard.json").read_text())
     assert 0 < load_result(folder).progress < 1
-    with Run(Execution(in_process=True)) as run:
-        entries = run.intake.many(FIELD, False)
-        result = play_final(run, entries, SETTINGS, None, folder, places=4, budget=400)
+    with Workspace(Execution(in_process=True)) as workspace:
+        entries = workspace.intake.many(FIELD, False)
+        result = play_final(workspace, entries, SETTINGS, None, folder, places=4, budget=400)
     assert_kept(expected, plain(result.to_dict()))
 
 

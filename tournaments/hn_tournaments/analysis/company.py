@@ -1,4 +1,4 @@
-"""Screened entrants that play a study's own matches, under a tournament's isolation and limits."""
+"""Screening entrants that play a study's own matches, under a tournament's isolation and limits."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import too_faulty
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.execution.referee import Attempt, Hire
-from hn_tournaments.execution.screening import Screened
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.report.wording import counted
 from hn_tournaments.settings import Limits
@@ -42,7 +42,7 @@ class Company:
     """A study needs all of its entrants, so what would disqualify one is an error here."""
 
     def __init__(
-        self, screened: Sequence[Screened], rules: Rules, limits: Limits, executor: Executor
+        self, screened: Sequence[Screening], rules: Rules, limits: Limits, executor: Executor
     ) -> None:
         self.entrants = [each.entrant for each in screened]
         self.rules = rules

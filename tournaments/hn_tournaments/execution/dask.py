@@ -181,6 +181,12 @@ class Cluster:
             name = self._shipment.name
             return self._client.submit(_run, name, task, _Opaque(arguments), pure=False)
 
+    def has_ended(self, future: Any, seconds: float) -> bool:
+        # An error of the task's own, or a lost line, is for `result` to raise.
+        with suppress(Exception):
+            future.exception(seconds)
+        return bool(future.done()) or self._client.status != "running"
+
     def result(self, future: Any) -> Any:
         with self._in_touch():
             return future.result()

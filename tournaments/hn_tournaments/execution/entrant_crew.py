@@ -1,7 +1,7 @@
 """Entrants as crews: in this process or in their own, with their faults counted either way."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -64,6 +64,7 @@ class EntrantCrew:
         self.entrant = entrant
         self.count = FaultCount()
         self.process: BotProcess | None = None
+        self.before_asking: Callable[[], None] = lambda: None
         self._size, self._timed = size, timed
         self._checksum = 0
         self._drawn = self._lump = 0.0
@@ -94,6 +95,7 @@ class EntrantCrew:
         return answers
 
     def _ask(self, method: str, *arguments: Any, answers: int = 0, rows: int = 0) -> Any:
+        self.before_asking()
         with blaming(self.entrant):
             if not self.process:
                 return getattr(self._local, method)(*arguments)

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -15,6 +16,7 @@ from typing import IO, Any, Protocol, TypeVar
 import psutil
 
 from hn_env import InputError
+from hn_tournaments.execution.interruption import Interruption
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation import wire
@@ -28,6 +30,7 @@ Answer = TypeVar("Answer")
 
 # Starting the workers takes longer than this many tasks do.
 FEW_TASKS = 5
+_WAIT_SECONDS = 0.2
 # Generous sizes of a worker and of a plain bot's process, for the default number of workers.
 _WORKER_BYTES, _BOT_BYTES = 200 * 2**20, 30 * 2**20
 
@@ -40,6 +43,9 @@ class Backend(Protocol):
     def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """A future for `task(runner, *arguments)`."""
 
+    def has_ended(self, future: Any, seconds: float) -> bool:
+        """Wait for it for up to this long."""
+
     def result(self, future: Any) -> Any: ...
 
     def close(self) -> None: ...
@@ -48,9 +54,16 @@ class Backend(Protocol):
 class Executor:
     """Runs tasks, each a function of a `Runner`, and gives their answers in order."""
 
-    def __init__(self, setup: WorkerSetup, backend: Backend | None) -> None:
-        self.local = Runner(setup)
-        self._backend = backend
+    def __init__(
+        self,
+        setup: WorkerSetup,
+        make_backend: Callable[[], Backend] | None,
+        interruption: Interruption,
+    ) -> None:
+        self.local = Runner(setup, interruption)
+        self.interruption = interruption
+        self._make_backend = make_backend
+        self._backend = make_backend() if make_backend else None
         self._in_use = setup.remote
 
     def map(
@@ -62,21 +75,43 @@ class Executor:
     ) -> Iterator[Answer]:
         """`count` is about how many tasks there are. Only a few run `ahead` of the reader."""
         if self._backend is None or (count <= FEW_TASKS and not self._in_use):
-            yield from (task(self.local, *each) for each in arguments)
+            yield from (self.here(task, *each) for each in arguments)
             return
-        self._in_use = True
+        self._in_use, backend = True, self._backend
         self.local.pool.end_all()
         pending: deque[Any] = deque()
         try:
             for each in arguments:
-                pending.append(self._backend.submit(task, each))
-                if len(pending) > max(ahead, 2 * self._backend.slots):
-                    yield self._backend.result(pending.popleft())
+                pending.append(backend.submit(task, each))
+                if len(pending) > max(ahead, 2 * backend.slots):
+                    yield self._answer(backend, pending.popleft())
             while pending:
-                yield self._backend.result(pending.popleft())
+                yield self._answer(backend, pending.popleft())
         finally:
             for future in pending:
                 future.cancel()
+
+    def here(self, task: Callable[..., Answer], *arguments: Any) -> Answer:
+        """Run one task in this process."""
+        try:
+            return task(self.local, *arguments)
+        finally:
+            # An interruption kills bots, so whatever the task came to is not to be believed.
+            self.interruption.heed()
+
+    def _answer(self, backend: Backend, future: Any) -> Any:
+        # On Windows, Ctrl-C too is heard only between two waits.
+        while True:
+            self.interruption.heed()
+            if backend.has_ended(future, _WAIT_SECONDS):
+                return backend.result(future)
+
+    def abandon_tasks(self) -> None:
+        """End those that are under way, with their bots. Later ones get new workers."""
+        self.local.pool.end_all()
+        if self._backend and self._make_backend:
+            self._backend.close()
+            self._backend = self._make_backend()
 
     def close(self) -> None:
         if self._backend:
@@ -111,10 +146,10 @@ class WorkerPool:
     def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return self._threads.submit(self._call, task, arguments)
 
+    def has_ended(self, future: Future[Any], seconds: float) -> bool:
+        return bool(wait([future], seconds).done)
+
     def result(self, future: Future[Any]) -> Any:
-        # On Windows, Ctrl-C doesn't end a wait, and is heard only between two.
-        while not future.done():
-            wait([future], timeout=0.2)
         return future.result()
 
     def _start(self) -> subprocess.Popen[bytes]:
@@ -154,8 +189,24 @@ class WorkerPool:
                 pass
 
 
+def _pickled(message: Any) -> bytes:
+    return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+
+
+def _pickled_error(error: Exception) -> bytes:
+    """With its traceback as a note, which a pickle would lose."""
+    trace = "".join(traceback.format_exception(error))
+    if not isinstance(error, InputError | OSError):
+        error.add_note(f"It arose in a worker process:\n{trace}")
+    try:
+        pickle.loads(pickled := _pickled(error))
+    except Exception:
+        return _pickled(RuntimeError(f"A worker process failed:\n{trace}"))
+    return pickled
+
+
 def _post(stream: IO[bytes], message: Any) -> None:
-    wire.send(stream, wire.REQUEST, pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    wire.send(stream, wire.REQUEST, _pickled(message))
 
 
 def _collect(stream: IO[bytes]) -> Any:
@@ -170,12 +221,13 @@ def _work() -> None:
     with suppress(EOFError, OSError):
         runner = Runner(_collect(requests))
         while True:
-            task, arguments = _collect(requests)
+            request = wire.receive(requests)[1]
             try:
-                answer = task(runner, *arguments)
-            except (InputError, OSError) as error:
-                answer = error
-            _post(replies, answer)
+                task, arguments = pickle.loads(request)
+                reply = _pickled(task(runner, *arguments))
+            except Exception as error:
+                reply = _pickled_error(error)
+            wire.send(replies, wire.REQUEST, reply)
     os._exit(0)
 
 

@@ -10,19 +10,19 @@ from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import Progress, claim, new_store, opening_facts, play_out
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.results import Result
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_MATCHES, TournamentSettings
 from hn_tournaments.storage.resume import same_run
 from hn_tournaments.storage.sqlite import Facts, Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 # The usual budget, as a multiple of `matches`. It makes five looks.
 BUDGET_FACTOR = 16
 
 
 def play_final(
-    run: Run,
+    workspace: Workspace,
     entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
@@ -43,34 +43,34 @@ def play_final(
         budget = min(BUDGET_FACTOR * settings.matches, MAX_MATCHES)
     budget = whole_number("budget", budget, 1, MAX_MATCHES)
     settings = replace(settings, matches=min(settings.matches, budget))
-    facts = opening_facts(run, entries, settings)
+    facts = opening_facts(workspace, entries, settings)
     facts["command"] = command
     facts["final"] = {
         "places": whole_number("places", places, 1, MAX_ENTRANTS),
         "budget": budget,
         "contenders": None if contenders is None else sorted(contenders),
     }
-    claim(run, folder)
-    executor = run.executor(entries, settings.limits)
-    record = _interrupted(run, folder, facts, entries, settings, seed)
-    record = record or Record(new_store(run, folder, facts | {"seed": settle_seed(seed)}))
+    claim(workspace, folder)
+    executor = workspace.executor(entries, settings.limits)
+    record = _interrupted(workspace, folder, facts, entries, settings, seed)
+    record = record or StoredRun(new_store(workspace, folder, facts | {"seed": settle_seed(seed)}))
     return play_out(record, entries, executor, folder, progress)
 
 
 def _interrupted(
-    run: Run,
+    workspace: Workspace,
     folder: Path,
     facts: Facts,
     entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
-) -> Record | None:
+) -> StoredRun | None:
     with suppress(InputError), ExitStack() as opened:
-        record = Record(opened.enter_context(closing(Store.open(folder))))
+        record = StoredRun(opened.enter_context(closing(Store.open(folder))))
         alike = all(record.facts[name] == facts[name] for name in ("final", "sandbox"))
         if alike and not record.facts["finished"]:
             seed = record.seed if seed is None else seed
             record.entrants = same_run(record, settings, seed, entries)
-            run.enter_context(opened.pop_all())
+            workspace.enter_context(opened.pop_all())
             return record
     return None

@@ -21,8 +21,8 @@ from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.launch import Progress, by_name, opening_facts
 from hn_tournaments.execution.main_loop import compile_engine, enrol, too_faulty
 from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.execution.screening import Screened, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.blocks import Blocks, Played
@@ -35,14 +35,14 @@ from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
 from hn_tournaments.storage.kept import Kept, label, load_kept
 from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 # They are all in memory, at about a kilobyte each with their copies.
 MAX_BLOCKS = 2_000_000
 
 
 def update_standings(
-    run: Run,
+    workspace: Workspace,
     entries: Sequence[Snapshot],
     settings: TournamentSettings,
     earlier: Path | None,
@@ -54,17 +54,17 @@ def update_standings(
     The store in `out`, which may be the same folder, is replaced only when the new one is whole.
     """
     _refuse_too_many_blocks(len(entries), settings)
-    run.private += [out, earlier or out]
-    kept = load_kept(earlier, settings, run.execution.sandbox) if earlier else None
-    executor = run.executor(entries, settings.limits)
+    workspace.private += [out, earlier or out]
+    kept = load_kept(earlier, settings, workspace.execution.sandbox) if earlier else None
+    executor = workspace.executor(entries, settings.limits)
     update = _Update(entries, settings, kept, executor)
     for _ in update.steps():
         if progress:
             progress(update.standings)
     out.mkdir(parents=True, exist_ok=True)
     with Store.drafting(out / FILE_NAME) as store:
-        update.write(store, opening_facts(run, entries, settings))
-        return Record(store).result()
+        update.write(store, opening_facts(workspace, entries, settings))
+        return StoredRun(store).result()
 
 
 def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None:
@@ -79,15 +79,15 @@ def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None
         )
 
 
-def _known(entries: Sequence[Snapshot], kept: Kept) -> dict[Snapshot, list[Screened]]:
+def _known(entries: Sequence[Snapshot], kept: Kept) -> dict[Snapshot, list[Screening]]:
     """The unchanged entries, with the verdicts that they had."""
 
-    def as_before(entry: Snapshot, number: int) -> Screened:
+    def as_before(entry: Snapshot, number: int) -> Screening:
         before = kept.entrants[number]
         entrant = replace(before, name=entry.name or before.name, snapshot=entry)
         verdict, faults = kept.out.get(number, (None, 0))
         log, probe = kept.logs.get(number, b""), kept.probes.get(number)
-        return Screened(entrant, verdict, faults, log, probe=probe)
+        return Screening(entrant, verdict, faults, log, probe=probe)
 
     numbers = {entry: kept.unchanged(entry) for entry in entries}
     return {e: [as_before(e, number) for number in own] for e, own in numbers.items() if own}

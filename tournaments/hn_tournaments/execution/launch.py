@@ -17,14 +17,14 @@ from hn_env.view import Ints
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
-from hn_tournaments.execution.screening import Screened, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 # Called as the run goes on, with a function that gives the standings so far.
 Progress = Callable[[Callable[[], Result]], None]
@@ -38,41 +38,45 @@ def refuse_to_overwrite(folder: Path) -> None:
         )
 
 
-def claim(run: Run, folder: Path) -> None:
+def claim(workspace: Workspace, folder: Path) -> None:
     """Keep any other run out of the folder while this one lasts."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and results go in a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    run.private.append(folder)
+    workspace.private.append(folder)
     try:
-        run.enter_context(FileLock(folder / ".running", timeout=0))
+        workspace.enter_context(FileLock(folder / ".running", timeout=0))
     except Timeout:
         raise InputError(f"Another run is writing to {folder}.") from None
 
 
-def opening_facts(run: Run, entries: Sequence[Snapshot], settings: TournamentSettings) -> Facts:
+def opening_facts(
+    workspace: Workspace, entries: Sequence[Snapshot], settings: TournamentSettings
+) -> Facts:
     return {
         "settings": asdict(settings),
         "design": DESIGN,
-        "sandbox": run.execution.sandbox,
-        "in_process": run.execution.in_process,
+        "sandbox": workspace.execution.sandbox,
+        "in_process": workspace.execution.in_process,
         "entries": [{"source": asdict(entry.source), "name": entry.name} for entry in entries],
     }
 
 
-def new_store(run: Run, folder: Path | None, facts: Facts) -> Store:
+def new_store(workspace: Workspace, folder: Path | None, facts: Facts) -> Store:
     """In `folder`, which the run has claimed, or else in its scratch folder."""
     if folder:
         # First, so that an earlier run's files never lie beside this one's store.
         remove_files(folder)
         remove_drafts(folder)
-    store = Store.create((folder or run.scratch) / FILE_NAME, facts, durable=folder is not None)
-    return run.enter_context(closing(store))
+    store = Store.create(
+        (folder or workspace.scratch) / FILE_NAME, facts, durable=folder is not None
+    )
+    return workspace.enter_context(closing(store))
 
 
 def prepare(
-    run: Run,
-    screened: Sequence[Screened],
+    workspace: Workspace,
+    screened: Sequence[Screening],
     settings: TournamentSettings,
     seed: int,
     executor: Executor,
@@ -80,14 +84,14 @@ def prepare(
     folder: Path | None = None,
 ) -> Contest:
     """A contest on a schedule of the caller's own. The entrants are numbered in this order."""
-    facts = opening_facts(run, (), settings) | {"seed": seed, "design": None}
-    store = new_store(run, folder, facts)
+    facts = opening_facts(workspace, (), settings) | {"seed": seed, "design": None}
+    store = new_store(workspace, folder, facts)
     enrol(store, screened)
-    return Contest(Record(store), executor, make_schedule)
+    return Contest(StoredRun(store), executor, make_schedule)
 
 
 def start(
-    run: Run,
+    workspace: Workspace,
     entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int | None,
@@ -99,15 +103,17 @@ def start(
     """Play a new tournament. `arguments` name the entrants in the command that reproduces it."""
     seed = settle_seed(seed)
     if folder:
-        claim(run, folder)
+        claim(workspace, folder)
         if not overwrite:
             refuse_to_overwrite(folder)
-    executor = run.executor(entries, settings.limits)
-    facts = opening_facts(run, entries, settings) | {"seed": seed, "arguments": arguments}
-    return play_out(Record(new_store(run, folder, facts)), entries, executor, folder, progress)
+    executor = workspace.executor(entries, settings.limits)
+    facts = opening_facts(workspace, entries, settings) | {"seed": seed, "arguments": arguments}
+    return play_out(
+        StoredRun(new_store(workspace, folder, facts)), entries, executor, folder, progress
+    )
 
 
-def _schedule(record: Record, alive: Ints) -> Schedule:
+def _schedule(record: StoredRun, alive: Ints) -> Schedule:
     """Under the design that the run began with."""
     settings, seed, design = record.settings, record.seed, record.facts["design"]
     if design is None:
@@ -122,13 +128,13 @@ def _schedule(record: Record, alive: Ints) -> Schedule:
     return round_robin(alive, settings, seed, design)
 
 
-def by_name(groups: Iterable[Iterable[Screened]]) -> list[Screened]:
+def by_name(groups: Iterable[Iterable[Screening]]) -> list[Screening]:
     """So that the order in which the entrants were given changes nothing."""
     return sorted(chain.from_iterable(groups), key=lambda each: each.entrant.name)
 
 
 def play_out(
-    record: Record,
+    record: StoredRun,
     entries: Sequence[Snapshot],
     executor: Executor,
     folder: Path | None,
@@ -139,7 +145,7 @@ def play_out(
             progress(record.standings)
         groups = screen(entries, record.settings.rules, record.seed, executor, probing=True)
         enrol(record.store, by_name(groups))
-        record = Record(record.store)
+        record = StoredRun(record.store)
     for _ in Contest(record, executor, partial(_schedule, record)).steps():
         if progress:
             progress(record.standings)

@@ -16,7 +16,7 @@ from hn_env.seeds import stream
 from hn_env.view import Ints
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.execution.screening import Screened
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.schedule.designs import Doubling, Schedule
@@ -24,10 +24,10 @@ from hn_tournaments.schedule.units import Unit
 from hn_tournaments.settings import Limits
 from hn_tournaments.stats import same_play
 from hn_tournaments.storage.sqlite import Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 
-def enrol(store: Store, screened: Sequence[Screened]) -> None:
+def enrol(store: Store, screened: Sequence[Screening]) -> None:
     """Store the entrants, numbered in this order, with the verdicts of their screening."""
     with store.transaction():
         entrants = [each.entrant.to_dict() for each in screened]
@@ -43,7 +43,7 @@ def enrol(store: Store, screened: Sequence[Screened]) -> None:
 
 class Contest:
     def __init__(
-        self, record: Record, executor: Executor, make_schedule: Callable[[Ints], Schedule]
+        self, record: StoredRun, executor: Executor, make_schedule: Callable[[Ints], Schedule]
     ) -> None:
         self.record = record
         self._executor = executor

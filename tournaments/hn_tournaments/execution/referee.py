@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from hn_env.seeds import stream
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
+from hn_tournaments.execution.interruption import Interruption
 from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason, StoppedError
 from hn_tournaments.isolation.loading import Traits, load, traits_of
 from hn_tournaments.isolation.pool import Key, ProcessPool, WorkerSetup
@@ -45,9 +47,10 @@ class Attempt(Generic[Work]):
 class Referee:
     """A worker's bots. Nothing that it holds changes what a piece of work comes to."""
 
-    def __init__(self, setup: WorkerSetup) -> None:
+    def __init__(self, setup: WorkerSetup, interruption: Interruption | None = None) -> None:
         self.setup = setup
-        self.pool = ProcessPool(setup)
+        self._interruption = interruption or Interruption()
+        self.pool = ProcessPool(setup, self._interruption.is_due)
         self._here: dict[Snapshot, list[BotSource]] = {}
         # Of the bots that think in lumps, the seconds that the longest call takes for a row.
         self._lumps: dict[Key, float] = {}
@@ -74,7 +77,7 @@ class Referee:
         def find(hire: Hire) -> list[Traits]:
             with blaming(0):
                 if problem := entrant.snapshot.problem:
-                    raise DisqualifiedError(Fault(f"can't load: {problem}"))
+                    raise DisqualifiedError(Fault.cant_load(problem))
                 if self.isolates(entrant.snapshot):
                     return self.pool.get(entrant.key).found
                 return traits_of(self.load_here(entrant))
@@ -153,6 +156,7 @@ class Referee:
         crews: list[EntrantCrew] = []
 
         def hire(number: int, seats: int) -> EntrantCrew:
+            self._interruption.heed()
             key = entrants[number].key
             with blaming(number):
                 bot = self._bot(entrants[number])
@@ -162,6 +166,7 @@ class Referee:
                 lump = self._lumps.get(key, lump)
                 bot[0].begin(0 if lump is None else seats * whole, lump or 0.0)
             crews.append(EntrantCrew(number, bot, rules, seats, stream(seed, "bot", number), trial))
+            crews[-1].before_asking = self._interruption.heed
             return crews[-1]
 
         attempt: Attempt[Work] = Attempt()
@@ -177,8 +182,7 @@ class Referee:
                 attempt.retry_reason = error.retry_reason
             self.pool.end([culprit.key])
         for crew in crews:
-            if first := crew.count.first:
-                crew.count.first = self.setup.tidy(first, entrants[crew.entrant].snapshot)
+            crew.count.reword(partial(self.setup.tidy, snapshot=entrants[crew.entrant].snapshot))
         attempt.logs = {n: log for n, key in isolated.items() if (log := self.pool.take_log(key))}
         return attempt
 
@@ -186,7 +190,7 @@ class Referee:
         process = self.pool.get(entrant.key) if self.isolates(entrant.snapshot) else None
         bots = process.found if process else self.load_here(entrant)
         if entrant.index >= len(bots):
-            raise DisqualifiedError(Fault("can't load: its file no longer defines it"))
+            raise DisqualifiedError(Fault.cant_load("its file no longer defines it"))
         return (process, entrant.index) if process else self.load_here(entrant)[entrant.index]
 
     def _keeping_stdout_clean(self) -> AbstractContextManager[object]:

@@ -9,34 +9,34 @@ from typing import Any
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.launch import claim
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.storage.resume import same_run
 from hn_tournaments.storage.sqlite import Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 
 def reopen(
-    run: Run,
+    workspace: Workspace,
     folder: Path,
     entrants: Sequence[EntrantLike],
     chosen: dict[str, Any],
     seed: int | None,
-) -> tuple[Record, list[Snapshot]]:
+) -> tuple[StoredRun, list[Snapshot]]:
     """The run in `folder` and its entries, if the entrants, settings and seed given are its own."""
-    store = run.enter_context(closing(Store.open(folder)))
-    claim(run, folder)
-    record = Record(store)
+    store = workspace.enter_context(closing(Store.open(folder)))
+    claim(workspace, folder)
+    record = StoredRun(store)
     settings = replace(record.settings, **chosen)
     if record.facts["sandbox"]:
-        run.execution = replace(run.execution, sandbox=True)
-        run.require_tools()
+        workspace.execution = replace(workspace.execution, sandbox=True)
+        workspace.require_tools()
     if entrants:
         # Its own baselines, whatever built-ins have been added since.
         built_ins = [source.location for source, _ in record.entries if source.kind == "built-in"]
         # A run that took no hand-ins, as the first release's, goes on skipping them.
         unpack = any(source.within for source, _ in record.entries)
-        entries = run.intake.many(entrants, settings.baselines and built_ins, unpack)
+        entries = workspace.intake.many(entrants, settings.baselines and built_ins, unpack)
     else:
-        entries = run.intake.again(record.entries)
+        entries = workspace.intake.again(record.entries)
     record.entrants = same_run(record, settings, record.seed if seed is None else seed, entries)
     return record, entries

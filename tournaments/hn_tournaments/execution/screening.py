@@ -28,7 +28,7 @@ _SPARRING = ("random", "all-in", "pass", "half", "pacer")
 
 
 @dataclass(frozen=True)
-class Screened:
+class Screening:
     """An entrant, and the reason why it can't play, if there is one."""
 
     entrant: Entrant
@@ -59,7 +59,7 @@ def _screen(
     seed: int,
     play: bool,
     probing: bool,
-) -> list[Screened]:
+) -> list[Screening]:
     """The bots in an entrant's source. If it is `named`, there must be one, which has that name."""
     found = runner.discover(entrant, rules)
     log, bots = found.logs.get(0, b""), found.played or []
@@ -67,17 +67,17 @@ def _screen(
     if named and len(bots) > 1:
         names = ", ".join(bot.member for bot in bots[:8])
         advice = "Keep one, or start the other classes' names with _"
-        verdict = Fault(f"can't load: it holds {len(bots)} bots: {names}. {advice}")
+        verdict = Fault.cant_load(f"it holds {len(bots)} bots: {names}. {advice}")
     if verdict:
         runner.pool.end([entrant.key])
-        return [Screened(entrant, verdict, log=log, loaded=False)]
+        return [Screening(entrant, verdict, log=log, loaded=False)]
     _refuse_a_crowd(len(bots))
     results = []
     for index, bot in enumerate(bots):
         each = replace(entrant, name=entrant.name if named else bot.name, index=index)
-        screened = Screened(each, log=b"" if index else log, found=bot)
+        screened = Screening(each, log=b"" if index else log, found=bot)
         if bot.flaw:
-            screened = replace(screened, verdict=Fault(f"can't load: {bot.flaw}"), loaded=False)
+            screened = replace(screened, verdict=Fault.cant_load(bot.flaw), loaded=False)
         elif play and each.snapshot.source.is_code:
             screened = _spar(runner, screened, rules, seed)
         if probing and not screened.verdict:
@@ -92,11 +92,11 @@ def _refusal(runner: Runner, entrant: Entrant, rules: Rules) -> Fault | None:
         if not entrant.snapshot.source.is_code:
             check_rules(runner.load_here(entrant)[0], rules)
     except InputError as error:
-        return Fault(f"can't play: {error}")
+        return Fault(f"can't play: {error}", kind="rules")
     return None
 
 
-def _spar(runner: Runner, screened: Screened, rules: Rules, seed: int) -> Screened:
+def _spar(runner: Runner, screened: Screening, rules: Rules, seed: int) -> Screening:
     outcome = runner.play(sparring_job(screened.entrant, rules, seed))
     screened = replace(screened, log=screened.log + outcome.logs.get(0, b""))
     if outcome.out:
@@ -129,8 +129,8 @@ def screen(
     executor: Executor,
     play: bool = True,
     probing: bool = False,
-    known: Mapping[Snapshot, list[Screened]] | None = None,
-) -> list[list[Screened]]:
+    known: Mapping[Snapshot, list[Screening]] | None = None,
+) -> list[list[Screening]]:
     """The bots of each entry, under names that are distinct across them all.
 
     The entries in `known` were screened before, and are not loaded again.
@@ -142,19 +142,19 @@ def screen(
         return _unloaded(entry), entry.name is not None, *terms
 
     code = [task(e) for e in entries if e.source.is_code and e not in known]
-    isolated: deque[list[Screened]] = deque()
+    isolated: deque[list[Screening]] = deque()
     fewest = len(entries)
     for group in executor.map(_screen, code, len(code), ahead=len(code)):
         isolated.append(group)
         _refuse_a_crowd(fewest := fewest + len(group) - 1)
 
-    def bots_of(entry: Snapshot) -> list[Screened]:
+    def bots_of(entry: Snapshot) -> list[Screening]:
         if entry in known:
             return known[entry]
         if entry.source.is_code:
             return isolated.popleft()
         # What holds no user's code is looked at here, where its notices reach the user.
-        return _screen(executor.local, *task(entry))
+        return executor.here(_screen, *task(entry))
 
     groups = [bots_of(entry) for entry in entries]
     flat = [screened.entrant for group in groups for screened in group]
@@ -168,7 +168,7 @@ def screen(
     ]
 
 
-def only_bot(group: Sequence[Screened], role: str) -> Screened:
+def only_bot(group: Sequence[Screening], role: str) -> Screening:
     """The one bot that an entrant was meant to be."""
     if len(group) > 1:
         names = ", ".join(screened.entrant.name for screened in group[:8])

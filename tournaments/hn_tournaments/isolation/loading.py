@@ -65,9 +65,9 @@ def load(order: Order) -> list[BotSource]:
             return list(import_bots(order.source, code))
         return load_source(order.source)
     except InputError as error:
-        raise DisqualifiedError(Fault(f"can't load: {error}")) from None
+        raise DisqualifiedError(Fault.cant_load(str(error))) from None
     except (Exception, SystemExit) as error:
-        raise DisqualifiedError(Fault.of(error, prefix="can't load: ")) from None
+        raise DisqualifiedError(Fault.of(error, prefix="can't load: ", kind="load")) from None
 
 
 def traits_of(bots: list[BotSource]) -> list[Traits]:

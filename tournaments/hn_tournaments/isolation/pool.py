@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -79,12 +79,12 @@ class WorkerSetup:
 
 
 class ProcessPool:
-    def __init__(self, setup: WorkerSetup) -> None:
+    def __init__(self, setup: WorkerSetup, interrupted: Callable[[], bool] = lambda: False) -> None:
         self.setup = setup
         # The least recently used first.
         self._live: dict[Key, BotProcess] = {}
         self._reaper = Reaper()
-        self._watchdog = Watchdog()
+        self._watchdog = Watchdog(interrupted)
         self._fork_server = ForkServer()
         self._last_words: dict[Key, bytes] = {}
         # Every core may have a worker, and most of the memory is left for the bots that play.

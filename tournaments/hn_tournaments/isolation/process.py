@@ -13,7 +13,6 @@ import numpy as np
 
 from hn_env.view import Ints
 from hn_tournaments.faults import (
-    MAX_TEXT,
     DisqualifiedError,
     Fault,
     FaultCount,
@@ -96,7 +95,9 @@ class BotProcess:
         except (EOFError, OSError):
             self._fail(meter.breach or self._ending())
         except (ValueError, TypeError, KeyError, RecursionError):
-            nonsense = Fault("wrote something other than bids to the organiser's pipe")
+            nonsense = Fault(
+                "wrote something other than bids to the organiser's pipe", kind="protocol"
+            )
             self._fail(DisqualifiedError(nonsense))
         finally:
             self._watchdog.awaited = None
@@ -109,14 +110,13 @@ class BotProcess:
             return
         news = json.loads(payload)
         if kind == wire.STUCK:
-            self._stuck = _fault(news)
+            self._stuck = Fault.from_dict(news)
         elif kind == wire.FAULTS:
-            self.count.faults = max(self.count.faults, int(news["faults"]))
-            self.count.first = self.count.first or _fault(news["first"])
+            self.count.hear(news)
         elif kind == wire.LOADED and self.meter.stage is Stage.LOADING:
             self.found = [Traits.from_dict(each) for each in news[: MAX_ENTRANTS + 1]]
         elif kind == wire.FATAL:
-            raise DisqualifiedError(_fault(news))
+            raise DisqualifiedError(Fault.from_dict(news))
         else:
             raise ValueError(kind)
 
@@ -127,7 +127,7 @@ class BotProcess:
         except subprocess.TimeoutExpired:
             code = None
         if code is None or self.meter.breach:
-            return DisqualifiedError(Fault("closed its pipe to the organiser"))
+            return DisqualifiedError(Fault("closed its pipe to the organiser", kind="protocol"))
         retry_reason = RetryReason.SHUTDOWN if code in _TOLD_TO_END else None
         if self._confined and 128 < code < 160:
             # Bubblewrap's way to report a signal inside it, which the bot may have sent itself.
@@ -135,10 +135,11 @@ class BotProcess:
         if code in (*_TOLD_TO_END, _KILLED):
             retry_reason = retry_reason or RetryReason.KILLED
         how = f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
-        return DisqualifiedError(Fault(how), retry_reason)
+        return DisqualifiedError(Fault(how, kind="exit"), retry_reason)
 
     def _fail(self, error: DisqualifiedError) -> NoReturn:
-        fault = Fault(error.fault.summary + self._stuck.summary, self._stuck.traceback)
+        summary = error.fault.summary + self._stuck.summary
+        fault = Fault(summary, self._stuck.traceback, kind=error.fault.kind)
         raise DisqualifiedError(fault, error.retry_reason) from None
 
     def release(self) -> None:
@@ -149,8 +150,3 @@ class BotProcess:
         for stream in (self._requests, self._replies):
             with suppress(OSError):
                 stream.close()
-
-
-def _fault(sent: dict[str, Any]) -> Fault:
-    texts = (str(sent[part])[:MAX_TEXT] for part in ("summary", "traceback", "view"))
-    return Fault(*(text.encode(errors="replace").decode() for text in texts))

@@ -6,11 +6,12 @@ being waited for. What it spends waiting for a core or a disk is the machine's.
 
 import threading
 import time
+from collections.abc import Callable
 from enum import Enum, auto
 
 import psutil
 
-from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason
+from hn_tournaments.faults import DisqualifiedError, Fault, FaultKind, RetryReason
 from hn_tournaments.isolation.trees import kill_trees
 from hn_tournaments.isolation.usage import SLOWEST, ProcessTree, thread_has_work
 from hn_tournaments.settings import Limits
@@ -118,21 +119,25 @@ class Meter:
     def _too_large(self) -> DisqualifiedError | None:
         megabytes = self.limits.memory_mb
         if self.stage is not Stage.STARTING and self.tree.holds_more_than(megabytes * 2**20):
-            return _breach(f"used more than its {megabytes:g} MB of memory", RetryReason.LEFTOVERS)
+            return _breach(
+                "memory", f"used more than its {megabytes:g} MB of memory", RetryReason.LEFTOVERS
+            )
         return None
 
     def _hung(self) -> DisqualifiedError | None:
         if self.stage is not Stage.PLAYING:
             seconds = self.limits.load_seconds if self.stage is Stage.LOADING else OUR_SECONDS
             late = self._silence > seconds
-            return _breach(f"hung while loading, for over {seconds:g} s") if late else None
+            return _breach("load", f"hung while loading, for over {seconds:g} s") if late else None
         seconds = self.limits.hang_seconds
         if self._silence <= seconds + self._rows * self._seconds_a_row:
             return None
         reason = f"hung: no answer in {seconds:g} s"
         if self._rows:
-            return _breach(f"{reason}, plus its time for {self._rows:,} rows", RetryReason.LUMPY)
-        return _breach(reason)
+            return _breach(
+                "hung", f"{reason}, plus its time for {self._rows:,} rows", RetryReason.LUMPY
+            )
+        return _breach("hung", reason)
 
     def _too_slow(self) -> DisqualifiedError | None:
         limits = self.limits
@@ -144,23 +149,26 @@ class Meter:
         how = f"kept the table waiting {WAIT_FACTOR} times its time"
         how = "used up its bank of CPU time" if computing else how
         allowance = f"{limits.cpu_seconds:g} s, plus {limits.cpu_ms_per_bid:g} ms a bid"
-        return _breach(f"too slow: {how} ({allowance})", RetryReason.LUMPY)
+        return _breach("slow", f"too slow: {how} ({allowance})", RetryReason.LUMPY)
 
     def kill(self) -> None:
         kill_trees(self.tree.known)
 
 
-def _breach(reason: str, retry_reason: RetryReason | None = None) -> DisqualifiedError:
-    return DisqualifiedError(Fault(reason), retry_reason)
+def _breach(
+    kind: FaultKind, reason: str, retry_reason: RetryReason | None = None
+) -> DisqualifiedError:
+    return DisqualifiedError(Fault(reason, kind=kind), retry_reason)
 
 
 class Watchdog:
     """Watches whichever process is being waited for, and the others' memory in turn.
 
-    Killing a process ends the wait for it.
+    Killing a process ends the wait for it, which is also done while the run is `interrupted`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, interrupted: Callable[[], bool]) -> None:
+        self._interrupted = interrupted
         self.meters: list[Meter] = []
         self.awaited: tuple[Meter, int] | None = None
         """With the thread that waits."""
@@ -175,7 +183,7 @@ class Watchdog:
             if awaited := self.awaited:
                 meter, referee = awaited
                 meter.tick(elapsed, referee)
-                if meter.breach or meter.tree.has_ended():
+                if meter.breach or meter.tree.has_ended() or self._interrupted():
                     meter.kill()
             turn = (turn + 1) % max(1, len(self.meters))
             for meter in self.meters[turn : turn + 1]:

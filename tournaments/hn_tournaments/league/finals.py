@@ -14,7 +14,7 @@ from hn_env.support.formats import Format, NewerFormatError
 from hn_tournaments.entrants import submissions
 from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.launch import Progress
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league import standings
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.turns import check_uploads
@@ -111,7 +111,7 @@ def final(
             # A kill may have come between its last match and its report.
             write_files(result, league.final_file.parent)
             return result
-        with Run(execution) as run:
+        with Workspace(execution) as run:
             plan = plan or _freeze(league, settings, asked, overwrite)
             if plan.versions is None:
                 plan = _fix_entries(league, settings, execution, plan)
@@ -179,7 +179,7 @@ def _fix_entries(
 def _play(
     league: League,
     settings: LeagueSettings,
-    run: Run,
+    run: Workspace,
     plan: Frozen,
     progress: Progress | None,
 ) -> Result:

@@ -18,7 +18,7 @@ from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import Submission
 from hn_tournaments.execution.incremental import update_standings
 from hn_tournaments.execution.launch import Progress, start
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.turns import check_uploads, conclude_uploads
 from hn_tournaments.league.entering.uploads import queue
@@ -31,7 +31,7 @@ from hn_tournaments.settings import Execution, TournamentSettings, given
 
 
 def entries(
-    league: League, run: Run, played: Iterable[Submission], baselines: Sequence[str]
+    league: League, run: Workspace, played: Iterable[Submission], baselines: Sequence[str]
 ) -> list[Snapshot]:
     run.private.append(league.folder)
     own = [run.intake.snapshot(each.source, history.board_name(each.name)) for each in played]
@@ -109,7 +109,7 @@ def play(
         history.record_nobody(league, _field(settings, played))
         conclude_uploads(league)
         return None
-    with Run(execution) as run:
+    with Workspace(execution) as run:
         field = entries(league, run, played, settings.baselines)
         if settings.incremental and seed is None:
             earlier = None if in_full or not (folder / RESULTS_FILE).exists() else folder

@@ -13,7 +13,7 @@ from hn_tournaments.checking import CheckReport
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.launch import Progress
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league import standings
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import now
@@ -86,7 +86,7 @@ def submit(
     _settings_for(league, fixed, matches, sandbox)
     for_this_run = standings.checked(matches, seed)
     with ExitStack() as held:
-        with Run(Execution(workers)) as run:
+        with Workspace(Execution(workers)) as run:
             handed = by_hand.read(league, paths, name, run.scratch / "handed-in")
             league.folder.mkdir(parents=True, exist_ok=True)
             held.enter_context(league.lock())

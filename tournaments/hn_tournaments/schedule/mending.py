@@ -60,7 +60,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Plan:
+class MendedTables:
     """Every block of the standings. Those that are still to be played have NaN for outcomes."""
 
     kind: str
@@ -96,7 +96,7 @@ def mend(
     keys: Sequence[str],
     settings: TournamentSettings,
     seed: int,
-) -> Plan:
+) -> MendedTables:
     """A balanced plan for `alive`, with what it can use of the `earlier` one, which had `shape`.
 
     `keys` tell apart all the entrants that are numbered, those of `earlier` too.
@@ -104,7 +104,7 @@ def mend(
     rng = np.random.default_rng(seed)
     players = settings.rules.players
     if not len(alive):
-        return Plan(Sampled.kind, False, Blocks.none(players), alive, alive, [], [])
+        return MendedTables(Sampled.kind, False, Blocks.none(players), alive, alive, [], [])
     if settings.format == "duels" or len(alive) < players:
         return _listed(earlier, alive, settings, rng)
     if shape is None or not shape.suits(len(alive)):
@@ -134,7 +134,9 @@ def mend(
     units = in_sets(min(ceil(len(replicate) / _TALLIED_BLOCKS), pairs))
     rows = np.concatenate(origins)
     blocks = _with_outcomes(planned, earlier, rows)
-    return Plan(Sampled.kind, False, blocks, rows, np.array(company), units, in_sets(pairs), shape)
+    return MendedTables(
+        Sampled.kind, False, blocks, rows, np.array(company), units, in_sets(pairs), shape
+    )
 
 
 def _with_outcomes(planned: Blocks, earlier: Blocks, origins: Ints) -> Blocks:
@@ -187,7 +189,7 @@ def _fill(
 
 def _listed(
     earlier: Blocks, alive: Ints, settings: TournamentSettings, rng: np.random.Generator
-) -> Plan:
+) -> MendedTables:
     """Where every table is played, a block is kept wherever its table is still wanted."""
     schedule, nothing = round_robin(alive, settings, 0), Blocks.none(settings.rules.players)
     units = list(schedule.units(alive))
@@ -204,4 +206,4 @@ def _listed(
     company = np.repeat(companies, sizes)
     rows_of = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     blocks = _with_outcomes(planned, earlier, origins)
-    return Plan(schedule.kind, schedule.duels, blocks, origins, company, rows_of, rows_of)
+    return MendedTables(schedule.kind, schedule.duels, blocks, origins, company, rows_of, rows_of)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hn_env.view import Floats
-from hn_tournaments.results import Family
+from hn_tournaments.results import FamilyRow
 from hn_tournaments.schedule.blocks import MARGIN, MEASURES, WIN_SHARE
 from hn_tournaments.stats.intervals import half_width, sure_leads
 from hn_tournaments.stats.tally import Tally
@@ -29,7 +29,7 @@ def family_rows(
     families: Sequence[str | None],
     measure: int,
     alpha: float,
-) -> list[Family]:
+) -> list[FamilyRow]:
     """Best first. `families` has each entrant's. One that has no result is left out of its own."""
     members: dict[str, list[int]] = {}
     for number, family in enumerate(families):
@@ -63,7 +63,7 @@ def family_rows(
                 interval = (max(mean - half, least), min(mean + half, most))
             values |= {MEASURES[shown]: mean, f"{MEASURES[shown]}_ci": interval}
         own = [names[number] for number in members[family]]
-        rows.append(Family(family, own, **values, beats=beats.get(family, [])))
+        rows.append(FamilyRow(family, own, **values, beats=beats.get(family, [])))
     return rows
 
 

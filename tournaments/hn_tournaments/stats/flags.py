@@ -1,13 +1,12 @@
 """What an organiser should look at: a bot that feeds another, and bots that play alike."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from hn_env.view import Floats, Ints
-from hn_tournaments.results import Interval, RankedRow
+from hn_tournaments.results import Flag, Interval, RankedRow
 from hn_tournaments.schedule.blocks import MARGIN, MEASURES, RAW_MARGIN, WIN_SHARE, Blocks
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.feeding import Gift, gifts
@@ -17,29 +16,6 @@ from hn_tournaments.stats.rows import RANKED_BY
 # Far more than a flag needs, and it bounds the memory that a very long run takes.
 MAX_BLOCKS = 500_000
 _NAMES_SHOWN = 6
-
-
-@dataclass(frozen=True)
-class Flag:
-    """Something for the organiser to look at. It proves nothing, and disqualifies nobody."""
-
-    kind: Literal["feeds", "same_play"]
-    entrants: tuple[str, ...]
-    """For `feeds`, the giver and then the taker."""
-    headline: str
-    evidence: tuple[str, ...]
-    """Sentences that give the figures."""
-    figures: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    """The same, as numbers by name."""
-    without_giver: list[RankedRow] = field(default_factory=list, repr=False)
-    """For `feeds`, the standings at the tables where the giver did not sit."""
-
-    def to_dict(self) -> dict[str, Any]:
-        document = {**asdict(self), "entrants": list(self.entrants), **self.figures}
-        del document["figures"], document["without_giver"]
-        if self.kind == "feeds":
-            document["without_giver"] = [row.to_dict() for row in self.without_giver]
-        return document
 
 
 def find_flags(

@@ -12,7 +12,7 @@ from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.mending import Shape
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.sqlite import FILE_NAME, DamagedStoreError, Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 
 def label(entry: Snapshot) -> str:
@@ -30,7 +30,7 @@ def _contents(snapshot: Snapshot) -> tuple[Any, ...]:
 class Kept:
     """Standings in parts, read whole. Its entrants have the numbers that they had there."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: StoredRun) -> None:
         parts = record.facts["parts"]
         self.entrants, self.out, self.tally = record.entrants, record.out, record.tally
         self.labels: list[str] = parts["labels"]
@@ -63,7 +63,7 @@ def load_kept(folder: Path, settings: TournamentSettings, sandbox: bool) -> Kept
             parts = store.facts().get("parts")
             if not parts or parts["rules_version"] != RULES_VERSION:
                 return None
-            record = Record(store)
+            record = StoredRun(store)
             # Neither of these changes a match.
             terms = replace(record.settings, rank_by=settings.rank_by, baselines=settings.baselines)
             alike = terms == settings and record.facts["sandbox"] >= sandbox

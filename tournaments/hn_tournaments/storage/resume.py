@@ -8,16 +8,9 @@ from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.old_releases import todays_digest
 from hn_tournaments.settings import TournamentSettings
-from hn_tournaments.storage.stored_run import Record
-
-# The first release knew a built-in by a hash of its source.
-_FIRST_VERSIONS = {
-    "04d4461694b33d7443786fdb69009e2c5f3d2116b247323f1fcfb343c371d769",
-    "fb63cf30de8aba5fed7d357ff18b00e069857404c6a237e8f05746ce9539b6f3",
-    "83967654e57cff42d6562ec5ac4dd341dfa58a23c13d156b5e30a35bfa4d1f8f",
-    "0866861fe9c075405357e45228bb5da2dc1e58faa459f1e698eb895c2d932fe4",
-}
+from hn_tournaments.storage.stored_run import StoredRun
 
 
 def _flat(settings: TournamentSettings, seed: int) -> dict[str, Any]:
@@ -25,7 +18,7 @@ def _flat(settings: TournamentSettings, seed: int) -> dict[str, Any]:
     return {**values.pop("rules"), **values.pop("limits"), **values, "seed": seed}
 
 
-def _changed_settings(record: Record, settings: TournamentSettings, seed: int) -> Iterator[str]:
+def _changed_settings(record: StoredRun, settings: TournamentSettings, seed: int) -> Iterator[str]:
     before = _flat(record.settings, record.seed)
     for name, value in _flat(settings, seed).items():
         if value != before[name]:
@@ -38,7 +31,7 @@ def _called(source: Source) -> tuple[Any, ...]:
     return source.kind, source.trail[-1], source.member
 
 
-def _changed_field(record: Record, snapshots: Sequence[Snapshot]) -> Iterator[str]:
+def _changed_field(record: StoredRun, snapshots: Sequence[Snapshot]) -> Iterator[str]:
     """A run that stopped while it was screening has stored only who was named."""
     before, now = [source for source, _ in record.entries], [each.source for each in snapshots]
     for these, others, change in ((before, now, "is missing"), (now, before, "is new")):
@@ -48,8 +41,7 @@ def _changed_field(record: Record, snapshots: Sequence[Snapshot]) -> Iterator[st
 
 def _identity(snapshot: Snapshot) -> tuple[Any, ...]:
     """The same for an entrant whose folder has been moved."""
-    digest = "version 1" if snapshot.digest in _FIRST_VERSIONS else snapshot.digest
-    return *_called(snapshot.source), digest
+    return *_called(snapshot.source), todays_digest(snapshot.digest)
 
 
 def _is_same(before: Snapshot, now: Snapshot) -> bool:
@@ -66,7 +58,7 @@ def _change(before: Snapshot, now: Snapshot) -> str:
 
 
 def same_run(
-    record: Record, settings: TournamentSettings, seed: int, entries: Sequence[Snapshot]
+    record: StoredRun, settings: TournamentSettings, seed: int, entries: Sequence[Snapshot]
 ) -> list[Entrant]:
     """The stored entrants, on this run's snapshots. Raises if anything has changed."""
     changes = list(_changed_settings(record, settings, seed))

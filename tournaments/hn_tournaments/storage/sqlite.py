@@ -172,7 +172,9 @@ class Store:
     def disqualified(self) -> dict[int, tuple[Fault, int]]:
         """In the order in which they went out."""
         rows = self._db.execute("SELECT entrant, json, faults FROM disqualified ORDER BY turn")
-        return {number: (Fault.from_dict(json.loads(text)), faults) for number, text, faults in rows}
+        return {
+            number: (Fault.from_dict(json.loads(text)), faults) for number, text, faults in rows
+        }
 
     def disqualify(self, entrant: int, fault: Fault, faults: int) -> None:
         row = (entrant, faults, json.dumps(asdict(fault)))

@@ -47,7 +47,7 @@ _ABSENT: Facts = {
 _FOLDERS_SHOWN = 5
 
 
-class Record:
+class StoredRun:
     """What a store holds. An epoch is the stretch of a run between two disqualifications."""
 
     def __init__(self, store: Store) -> None:
@@ -180,7 +180,7 @@ def load_result(folder: str | os.PathLike[str]) -> Result:
     """The result that a run stored in `folder`, or its standings so far."""
     # One transaction, so that a run that is going on is seen at one moment.
     with closing(Store.open(Path(folder).expanduser())) as store, store.reading():
-        record = Record(store)
+        record = StoredRun(store)
         if "evolution" not in record.facts:
             return record.result()
     raise InputError(

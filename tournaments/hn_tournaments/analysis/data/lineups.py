@@ -21,7 +21,7 @@ from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.referee import Hire
 from hn_tournaments.execution.screening import only_bot, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution, Limits, TournamentSettings
 
 DEFAULT_MATCHES = 1_000
@@ -100,10 +100,10 @@ class _Lineup:
         # A bot in several seats is one entrant.
         firsts = [self.given.index(bot) for bot in self.given]
         distinct = sorted(set(firsts))
-        with Run(self.execution) as run:
-            given = [run.intake.one(self.given[seat]) for seat in distinct]
+        with Workspace(self.execution) as workspace:
+            given = [workspace.intake.one(self.given[seat]) for seat in distinct]
             entries = [entry for group in given for entry in group]
-            executor = run.executor(entries, limits)
+            executor = workspace.executor(entries, limits)
             groups = iter(screen(entries, rules, self.seed, executor))
             screened = [
                 only_bot([each for _ in group for each in next(groups)], f"Seat {seat}")

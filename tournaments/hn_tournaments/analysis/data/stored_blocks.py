@@ -9,7 +9,7 @@ import numpy as np
 from hn_tournaments.analysis.data.columns import Columns, Part
 from hn_tournaments.schedule.blocks import MEASURES, Blocks
 from hn_tournaments.storage.sqlite import Store
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 
 def load_blocks(folder: str | os.PathLike[str]) -> Columns:
@@ -21,7 +21,7 @@ def load_blocks(folder: str | os.PathLike[str]) -> Columns:
     the field's in duels. `unit`, `stratum` and `replicate` say which blocks are independent.
     """
     with closing(Store.open(Path(folder).expanduser())) as store:
-        record = Record(store)
+        record = StoredRun(store)
         rules = record.settings.rules
         names = np.array([entrant.name for entrant in record.entrants], object)
         parts: list[Part] = []

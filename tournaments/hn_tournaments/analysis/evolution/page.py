@@ -19,7 +19,7 @@ MAX_NODES, MAX_LINES = 16, 6
 WEAKEST, STRONGEST = -3, 2
 
 
-class Standing(NamedTuple):
+class Strategy(NamedTuple):
     name: str
     share: float
     interval: tuple[float, float]
@@ -27,12 +27,12 @@ class Standing(NamedTuple):
     invaded_by: list[str]
 
 
-def standings(evolution: Evolution) -> list[Standing]:
+def standings(evolution: Evolution) -> list[Strategy]:
     """The greatest share first, and among shares too small to tell apart, the greatest invader."""
     sure = [each for each in evolution.invasions if each.verdict == "invades"]
     sure.sort(key=lambda each: -each.fixation)
     rows = [
-        Standing(
+        Strategy(
             name,
             share,
             interval,
@@ -46,7 +46,7 @@ def standings(evolution: Evolution) -> list[Standing]:
     return sorted(rows, key=lambda row: (-round(row.share, 3), -len(row.invades), row.name))
 
 
-def _graph(rows: list[Standing]) -> dict[str, Any]:
+def _graph(rows: list[Strategy]) -> dict[str, Any]:
     """Nodes round a circle of radius 150, and arrows to their rims. Points are complex numbers."""
     rows = rows[:MAX_NODES]
     outwards = -1j * np.exp(2j * np.pi * np.arange(len(rows)) / len(rows))

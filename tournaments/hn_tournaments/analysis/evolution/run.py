@@ -22,10 +22,10 @@ from hn_tournaments.execution import launch
 from hn_tournaments.execution.executors import Executor
 from hn_tournaments.execution.main_loop import Contest, enrol
 from hn_tournaments.execution.reopening import reopen
-from hn_tournaments.execution.screening import Screened, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
-from hn_tournaments.storage.stored_run import Record
+from hn_tournaments.storage.stored_run import StoredRun
 
 MAX_STRATEGIES = 64
 MAX_POPULATION = 10_000
@@ -70,24 +70,26 @@ def evolve(
         raise InputError("--resume needs the --out folder of the run, and no --overwrite.")
     folder = None if out is None else Path(out).expanduser()
     chosen = given(rules=rules, matches=matches, baselines=baselines, limits=limits)
-    with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
+    with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
         if folder and resume:
-            record, entries = reopen(run, folder, as_list(entrants), chosen, seed)
+            record, entries = reopen(workspace, folder, as_list(entrants), chosen, seed)
             if "evolution" not in record.facts:
                 raise InputError(f"{folder} holds a tournament, and no evolution to resume.")
             settings = record.settings
         else:
             settings = TournamentSettings(**{"matches": MOST_FOR_A_MIX, **chosen})
-            record, entries = None, run.intake.many(entrants, settings.baselines)
+            record, entries = None, workspace.intake.many(entrants, settings.baselines)
         population, selection = _checked(population, selection, settings.rules)
-        executor = run.executor(entries, settings.limits)
+        executor = workspace.executor(entries, settings.limits)
         if record is None:
             if folder:
-                launch.claim(run, folder)
+                launch.claim(workspace, folder)
                 if not overwrite:
                     launch.refuse_to_overwrite(folder)
-            record = _begin(run, entries, settings, settle_seed(seed), executor, folder, matches)
-        _play(run, record, executor, progress)
+            record = _begin(
+                workspace, entries, settings, settle_seed(seed), executor, folder, matches
+            )
+        _play(workspace, record, executor, progress)
         evolution = _evolution(record, population, selection)
         if folder:
             page.write_files(evolution, folder)
@@ -110,14 +112,14 @@ def _require_a_field(count: int, out: Iterable[tuple[str, str]] = ()) -> None:
 
 
 def _begin(
-    run: Run,
+    workspace: Workspace,
     entries: Sequence[Snapshot],
     settings: TournamentSettings,
     seed: int,
     executor: Executor,
     folder: Path | None,
     matches: int | None,
-) -> Record:
+) -> StoredRun:
     # A file may hold several bots, so too few shows only once they are loaded.
     _require_a_field(max(len(entries), 2))
     screened = launch.by_name(screen(entries, settings.rules, seed, executor))
@@ -130,12 +132,14 @@ def _begin(
         mixes = every_mix(range(len(screened)), players)
         laps = [math.ceil(settings.matches / (LAP * players))] * len(mixes)
     facts = {"seed": seed, "design": None, "evolution": {"laps": laps}}
-    store = launch.new_store(run, folder, launch.opening_facts(run, entries, settings) | facts)
+    store = launch.new_store(
+        workspace, folder, launch.opening_facts(workspace, entries, settings) | facts
+    )
     enrol(store, screened)
-    return Record(store)
+    return StoredRun(store)
 
 
-def _payoffs(record: Record) -> Payoffs:
+def _payoffs(record: StoredRun) -> Payoffs:
     return Payoffs(record.blocks(), len(record.entrants), record.settings.rules.players)
 
 
@@ -146,28 +150,36 @@ def _play_out(contest: Contest, progress: Progress | None, start: float, end: fl
             progress(start + (end - start) * record.tally.units / max(record.facts["units"], 1))
 
 
-def _play(run: Run, record: Record, executor: Executor, progress: Progress | None) -> None:
+def _play(
+    workspace: Workspace, record: StoredRun, executor: Executor, progress: Progress | None
+) -> None:
     players, start = record.settings.rules.players, 0.0
     mixes = every_mix(range(len(record.entrants)), players)
     if (laps := record.facts["evolution"]["laps"]) is None:
-        laps, start = _pilot(run, record, mixes, executor, progress), _PILOT_SHARE
+        laps, start = _pilot(workspace, record, mixes, executor, progress), _PILOT_SHARE
     schedule = Mixes(dict(zip(mixes, laps, strict=True)), players)
     _play_out(Contest(record, executor, lambda alive: schedule), progress, start, 1)
 
 
 def _pilot(
-    run: Run, record: Record, mixes: Sequence[Mix], executor: Executor, progress: Progress | None
+    workspace: Workspace,
+    record: StoredRun,
+    mixes: Sequence[Mix],
+    executor: Executor,
+    progress: Progress | None,
 ) -> list[int]:
     """Store the laps that each mix needs. The pilot's own matches chose those, so they go."""
     settings, players = record.settings, record.settings.rules.players
     screened = [
-        Screened(entrant, *record.out.get(number, ()))
+        Screening(entrant, *record.out.get(number, ()))
         for number, entrant in enumerate(record.entrants)
     ]
     schedule = Mixes(dict.fromkeys(mixes, PILOT_LAPS), players)
-    (folder := run.scratch / "pilot").mkdir()
+    (folder := workspace.scratch / "pilot").mkdir()
     seed = stream(record.seed, "pilot")
-    pilot = launch.prepare(run, screened, settings, seed, executor, lambda alive: schedule, folder)
+    pilot = launch.prepare(
+        workspace, screened, settings, seed, executor, lambda alive: schedule, folder
+    )
     _play_out(pilot, progress, 0, _PILOT_SHARE)
     spreads = _payoffs(pilot.record).spreads
     wider = np.maximum(spreads, spreads.swapaxes(0, 1)[..., ::-1])
@@ -182,7 +194,7 @@ def _pilot(
     return laps
 
 
-def _evolution(record: Record, population: int, selection: float) -> Evolution:
+def _evolution(record: StoredRun, population: int, selection: float) -> Evolution:
     names, rules = record.names, record.settings.rules
     out = {names[number]: fault.summary for number, (fault, _) in record.out.items()}
     alive: Ints = np.setdiff1d(np.arange(len(names)), list(record.out))

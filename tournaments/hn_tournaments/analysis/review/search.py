@@ -20,8 +20,8 @@ from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, fol
 from hn_tournaments.analysis.review.trials import HERO, Trials
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution.screening import Screened, only_bot, screen
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.screening import Screening, only_bot, screen
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.report import wording
 from hn_tournaments.results import Interval
 from hn_tournaments.schedule.designs import MIN_BLOCKS
@@ -120,10 +120,12 @@ def review(
         rules or Rules(), matches=matches, rank_by=rank_by, limits=limits or Limits()
     )
     seed = settle_seed(seed)
-    with Run(Execution(workers, sandbox, in_process, scheduler)) as run:
-        own = [entrant] if isinstance(entrant, Snapshot) else run.intake.one(entrant)
-        rest = run.intake.many(field, baselines=False) or run.intake.many((), baselines=True)
-        executor = run.executor([*own, *rest], settings.limits)
+    with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
+        own = [entrant] if isinstance(entrant, Snapshot) else workspace.intake.one(entrant)
+        rest = workspace.intake.many(field, baselines=False) or workspace.intake.many(
+            (), baselines=True
+        )
+        executor = workspace.executor([*own, *rest], settings.limits)
         # Apart, so that a bot which is also in its field keeps its name.
         hero, others = (
             [each for group in screen(entries, settings.rules, seed, executor) for each in group]
@@ -131,7 +133,11 @@ def review(
         )
         screened = [only_bot(hero, "The bot under review"), *_able(others)]
         company = Company(screened, settings.rules, settings.limits, executor)
-        file = None if out is None else ReviewedBot(Path(out), company.entrants[HERO], run.scratch)
+        file = (
+            None
+            if out is None
+            else ReviewedBot(Path(out), company.entrants[HERO], workspace.scratch)
+        )
         result = _Search(company, settings, seed, progress).review()
         company.finish()
         if file:
@@ -139,7 +145,7 @@ def review(
         return result
 
 
-def _able(field: Sequence[Screened]) -> list[Screened]:
+def _able(field: Sequence[Screening]) -> list[Screening]:
     for each in field:
         if each.verdict:
             logging.getLogger(__name__).warning(

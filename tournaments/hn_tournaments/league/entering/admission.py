@@ -16,7 +16,7 @@ from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.hand_ins import fingerprint
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import Submission
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.closing import late_refusal
 from hn_tournaments.league.entering.verdicts import Verdict
@@ -38,7 +38,7 @@ class Candidate:
 
 
 def admit(
-    league: League, settings: LeagueSettings, run: Run, candidates: Sequence[Candidate]
+    league: League, settings: LeagueSettings, run: Workspace, candidates: Sequence[Candidate]
 ) -> list[Verdict]:
     """A verdict for each candidate, in their order."""
     run.private.append(league.folder)
@@ -108,7 +108,7 @@ def _with_advice(report: CheckReport, source: Source) -> CheckReport:
 
 
 def _reports(
-    run: Run, entries: list[Snapshot], settings: LeagueSettings, field: int
+    run: Workspace, entries: list[Snapshot], settings: LeagueSettings, field: int
 ) -> list[CheckReport]:
     rules, limits = settings.tournament.rules, settings.tournament.limits
     try:
@@ -127,7 +127,7 @@ def _reports(
 
 
 def _store(
-    league: League, run: Run, candidate: Candidate, snapshot: Snapshot, report: CheckReport
+    league: League, run: Workspace, candidate: Candidate, snapshot: Snapshot, report: CheckReport
 ) -> Verdict:
     name = candidate.name
     assert snapshot.copy

@@ -10,7 +10,7 @@ from hn_env import InputError
 from hn_tournaments.entrants import hand_ins, submissions
 from hn_tournaments.entrants.hand_ins import HandIn
 from hn_tournaments.entrants.submissions import DamagedError
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.admission import Candidate, admit
 from hn_tournaments.league.entering.closing import is_late
@@ -94,7 +94,7 @@ def _refuse_clashes(handed: Sequence[Handed]) -> None:
 def judge(
     league: League,
     settings: LeagueSettings,
-    run: Run,
+    run: Workspace,
     handed: Sequence[Handed],
     at: datetime,
 ) -> list[Verdict]:

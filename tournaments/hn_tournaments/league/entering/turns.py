@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hn_tournaments.entrants import hand_ins, submissions
 from hn_tournaments.entrants.submissions import DamagedError
-from hn_tournaments.execution.session import Run
+from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering import uploads
 from hn_tournaments.league.entering.admission import Candidate, admit
@@ -34,7 +34,7 @@ def check_uploads(league: League, settings: LeagueSettings, execution: Execution
     with ledger.writing(league.folder) as book:
         for upload in newest:
             advance(book, upload, "checking")
-    with Run(execution) as run:
+    with Workspace(execution) as run:
         candidates = [_candidate(league, settings, each, run.scratch) for each in newest]
         verdicts = admit(league, settings, run, candidates)
     refusals = {each.name: each.to_dict() for each in verdicts if each.status == "refused"}

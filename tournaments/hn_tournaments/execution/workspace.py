@@ -3,9 +3,11 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from hn_tournaments.entrants.intake import Intake
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.execution.executors import Backend, Executor, WorkerPool, default_workers
+from hn_tournaments.execution.interruption import Interruption
 from hn_tournaments.faults import naming_a_full_disk
 from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.isolation.reaper import Reaper
@@ -21,8 +24,10 @@ from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.isolation.streams import IN_BOT
 from hn_tournaments.settings import Execution, Limits
 
+_WATCH_SECONDS = 0.25
 
-class Run(ExitStack):
+
+class Workspace(ExitStack):
     """Take the entrants in through `intake`, and then ask for the `executor`."""
 
     def __init__(self, execution: Execution) -> None:
@@ -44,6 +49,31 @@ class Run(ExitStack):
         self.intake = Intake(self.scratch)
         # Folders that are hidden from a sandbox, like the entrants' own files.
         self.private: list[Path] = []
+        self._interruption = Interruption()
+
+    def stop(self) -> None:
+        """From any thread: have the work end at once, with a `CancelledRunError`."""
+        self._interruption.stopped = True
+
+    def drop(self, name: str) -> None:
+        """From any thread: have the matches go on without the snapshot of this name.
+
+        If it is still being screened or checked, that is cancelled as by `stop`.
+        """
+        self._interruption.dropped.add(name)
+
+    def watch(self, check: Callable[[], None]) -> None:
+        """Call `check` in a thread, several times a second, until the workspace is closed."""
+        closed = threading.Event()
+
+        def keep_checking() -> None:
+            while not closed.wait(_WATCH_SECONDS):
+                check()
+
+        watcher = threading.Thread(target=keep_checking, daemon=True)
+        watcher.start()
+        self.callback(watcher.join)
+        self.callback(closed.set)
 
     def require_tools(self) -> None:
         execution = self.execution
@@ -75,13 +105,14 @@ class Run(ExitStack):
             hidden=(*paths, *(str(path.resolve()) for path in self.private)),
         )
         workers = execution.workers or default_workers(sum(s.is_code for s in sources))
-        backend: Backend | None = None
+        backend: Callable[[], Backend] | None = None
         if execution.scheduler:
             from hn_tournaments.execution.dask import Cluster
 
-            backend = Cluster(setup, execution.scheduler)
+            backend = partial(Cluster, setup, execution.scheduler)
         elif workers > 1 and not execution.in_process:
-            backend = WorkerPool(setup, workers, self._reaper)
-        executor = Executor(setup, backend)
+            backend = partial(WorkerPool, setup, workers, self._reaper)
+        self._interruption.expect(entry.name for entry in entries if entry.name)
+        executor = Executor(setup, backend, self._interruption)
         self.callback(executor.close)
         return executor
