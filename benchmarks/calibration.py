@@ -28,6 +28,7 @@ from hn_tournaments.schedule.mending import mend
 from hn_tournaments.schedule.units import GivenUnit
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
+from hn_tournaments.stats.places import placings, ties
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
 from hn_tournaments.stats.tally import Tally
@@ -169,7 +170,7 @@ def final_errors(names, settings, runs, places=1):
         for tally in tallies(names, settings, seed, schedule):
             if tally.units in looks:
                 ranking = Ranking(tally, MARGIN, alpha)
-                if not ranking.ties(labels, labels, places):
+                if not ties(placings(ranking, labels, labels), places):
                     break
         halves = half_width(tally.errors(), tally.seats.freedom, alpha)[:, MARGIN]
         false_order = (ranking.leads & (truth[:, None] <= truth + TIE)).any()
