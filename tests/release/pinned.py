@@ -1,4 +1,4 @@
-"""The files that release 1 made, and how today's results are held to them.
+"""The files that the releases made, and how today's results are held to them.
 
 They are never made again. These tests use only public names and the `hn` command.
 """
@@ -10,15 +10,17 @@ import pytest
 
 from cli import ROOT
 
-GOLDEN = ROOT / "tests" / "golden" / "release-1"
+# Release 1 is the commit 636bbea, and release 2 is d1a4b81.
+RELEASES = {number: ROOT / "tests" / "golden" / f"release-{number}" for number in (1, 2)}
+GOLDEN = RELEASES[1]
 
 
-def golden(name):
-    return json.loads((GOLDEN / name).read_text("utf-8"))
+def golden(name, release=1):
+    return json.loads((RELEASES[release] / name).read_text("utf-8"))
 
 
-def copied(name, folder):
-    return shutil.copytree(GOLDEN / name, folder / name.rpartition("/")[2])
+def copied(name, folder, release=1):
+    return shutil.copytree(RELEASES[release] / name, folder / name.rpartition("/")[2])
 
 
 def plain(value):

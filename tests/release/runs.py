@@ -41,3 +41,30 @@ TRAINING = {
     "interval": 256,
     "eval_matches": 30,
 }
+
+# Release 2.
+EXACT_JSON_2 = {
+    "tournament": "tournament bots/most.py half fixed fair pacer hoarder adaptive tactician "
+    f"all-in random --no-baselines --rule deals=2 {FEW} --seed 31",
+    "review": f"review bots/third.py --field half --field pacer --players 3 {FEW} --seed 32",
+    "evolve": f"evolve bots/third.py half pacer --no-baselines --players 3 {FEW} --seed 33",
+    "exploit-exact-wins": "exploit half --exact --objective wins --players 5 --rule deals=1 "
+    "--rule purse=4",
+    "replay": "replay half adaptive pacer random fair --players 5 --rule auction=first_price "
+    "--rule add_proceeds=ask --seed 34",
+}
+# In this order, in one folder.
+SHAPED_JSON_2 = {
+    "league-init": "league init cup --players 3 --matches 60 --no-baselines",
+    "league-invite": "league invite cup third dice most",
+    "submit": "submit bots/third.py bots/dice.py bots/most.py --to cup --workers 1",
+    "league-withdraw": "league withdraw cup most",
+    "league-restore": "league restore cup most",
+    "league-revoke": "league revoke cup most",
+    "league-status": "league status cup",
+    "league-final": "league final cup --places 1 --budget 120",
+    "league-grades": "league grades cup",
+    "report": "report cup/final",
+    "new": "new kit --league cup",
+}
+FAMILY = {**TRAINING, "algo": "lookahead", "opponents": ["half"]}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pkgutil import resolve_name
 
 # Runs `hn` as far as its Typer app, and describes that in place of calling it.
@@ -35,6 +36,7 @@ hn_cli.main()
 """
 
 
+@cache
 def commands():
     script = [sys.executable, "-P", "-c", _DESCRIBE_COMMANDS]
     return json.loads(subprocess.run(script, stdout=subprocess.PIPE, check=True).stdout)

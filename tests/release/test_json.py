@@ -1,20 +1,30 @@
-"""What `--json` printed in release 1, it still prints."""
+"""What `--json` printed in a release, it still prints."""
 
 import pytest
 
-from cli import hn_json
+from cli import json_here
 from release.pinned import assert_kept, assert_same_shape, copied, golden
-from release.runs import EXACT_JSON, SHAPED_JSON
+from release.runs import EXACT_JSON, EXACT_JSON_2, SHAPED_JSON, SHAPED_JSON_2
+
+EXACT = {1: EXACT_JSON, 2: EXACT_JSON_2}
 
 
-@pytest.mark.parametrize("name", EXACT_JSON)
-def test_old_keys_keep_their_values(name, tmp_path):
+@pytest.fixture(autouse=True)
+def desk(tmp_path, monkeypatch):
     copied("bots", tmp_path)
-    assert_kept(golden(f"json/{name}.json"), hn_json(*EXACT_JSON[name].split(), cwd=tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(("release", "name"), [(n, name) for n in EXACT for name in EXACT[n]])
+def test_old_keys_keep_their_values(release, name):
+    assert_kept(golden(f"json/{name}.json", release), json_here(*EXACT[release][name].split()))
 
 
 @pytest.mark.parametrize("name", SHAPED_JSON)
-def test_old_keys_keep_their_types(name, tmp_path):
-    copied("bots", tmp_path)
-    printed = hn_json(*SHAPED_JSON[name].split(), cwd=tmp_path)
-    assert_same_shape(golden(f"json/{name}.json"), printed)
+def test_old_keys_keep_their_types(name):
+    assert_same_shape(golden(f"json/{name}.json"), json_here(*SHAPED_JSON[name].split()))
+
+
+def test_the_keys_of_a_leagues_commands_keep_their_types():
+    for name, command in SHAPED_JSON_2.items():
+        assert_same_shape(golden(f"json/{name}.json", 2), json_here(*command.split()), at=name)

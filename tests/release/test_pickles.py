@@ -1,4 +1,4 @@
-"""What was pickled under release 1 still loads, and bots bid as they did."""
+"""What was pickled under a release still loads, and bots bid as they did."""
 
 import pickle
 import sys
@@ -8,16 +8,17 @@ import pytest
 from hn_agents import BUILT_INS, HEURISTICS, Half
 from hn_env import CodedBot, Coding, Pool, Rules, Sale, View, Views
 from hn_tournaments import Limits, Result
-from hn_train import Settings
+from hn_train import Family, Settings
 from release.bids import assert_same_bids, bids
-from release.pinned import GOLDEN, assert_kept, golden, plain
+from release.pinned import RELEASES, assert_kept, golden, plain
 from release.runs import TRAINING
 
 EXPECTED = golden("pickles/expected.json")
+EXPECTED_2 = golden("pickles/expected.json", 2)
 
 
-def load(name):
-    return pickle.loads((GOLDEN / "pickles" / f"{name}.pickle").read_bytes())
+def load(name, release=1):
+    return pickle.loads((RELEASES[release] / "pickles" / f"{name}.pickle").read_bytes())
 
 
 def assert_bids_as_before(name, bot, network=False):
@@ -72,3 +73,17 @@ def test_a_tournaments_result():
     assert isinstance(result, Result)
     assert_kept(golden("json/report.json"), plain(result.to_dict()))
     assert_kept(EXPECTED["sample"], result.sample.to_dict())
+
+
+@pytest.mark.parametrize("name", EXPECTED_2)
+def test_the_results_of_release_2(name):
+    value = load(name, 2)
+    now = [each.to_dict() for each in value] if isinstance(value, list) else value.to_dict()
+    assert_kept(EXPECTED_2[name], plain(now))
+
+
+def test_a_family_and_master():
+    family = load("family", 2)
+    assert isinstance(family, Family)
+    assert [run.settings.seed for run in family.runs] == [3, 4]
+    assert bids(load("master", 2), ["classic"]) == bids(BUILT_INS["master"], ["classic"])

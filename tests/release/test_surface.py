@@ -1,7 +1,11 @@
 """The public names, their arguments and the flags may only grow."""
 
-from release.pinned import golden
+import pytest
+
+from release.pinned import RELEASES, golden
 from release.surface import commands, describe, instances
+
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
 def parsed(parameters):
@@ -43,14 +47,16 @@ def broken(old, new):
             yield from (f"{name}: {problem}" for problem in broken_parameters(parameters, now))
 
 
-def test_every_public_name_is_still_there_and_takes_its_arguments():
-    names = golden("names.json")
+@each_release
+def test_every_public_name_is_still_there_and_takes_its_arguments(release):
+    names = golden("names.json", release)
     assert not [f"{path}: {why}" for path in names for why in broken(names[path], describe(path))]
 
 
-def test_every_public_attribute_is_still_set():
+@each_release
+def test_every_public_attribute_is_still_set(release):
     built = instances()
-    for cls, names in golden("attributes.json").items():
+    for cls, names in golden("attributes.json", release).items():
         assert not [name for name in names if not hasattr(built[cls], name)], cls
 
 
@@ -62,9 +68,10 @@ def accepts(old, new):
     )
 
 
-def test_every_command_is_still_there_and_takes_its_flags():
+@each_release
+def test_every_command_is_still_there_and_takes_its_flags(release):
     now = commands()
-    for command, old in golden("commands.json").items():
+    for command, old in golden("commands.json", release).items():
         flags, arguments = now[command]["flags"], now[command]["arguments"]
         for flag, about in old["flags"].items():
             assert flag in flags, f"{command} {flag} is gone"

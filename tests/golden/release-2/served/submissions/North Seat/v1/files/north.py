@@ -1,0 +1,6 @@
+from hn_env import Bot
+
+
+class Mine(Bot):
+    def bid(self, view):
+        return 2
