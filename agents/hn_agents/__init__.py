@@ -6,6 +6,7 @@ from hn_agents.heuristics.adaptive import Adaptive
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.loading.importing import load_bot, load_bots
+from hn_agents.old_releases import MOVED
 from hn_agents.trained.champion import Champion
 from hn_agents.trained.master import Master
 from hn_env.support.imports import keep_old_paths
@@ -31,12 +32,4 @@ __all__ = [
     "load_bots",
 ]
 
-keep_old_paths(
-    __name__,
-    {
-        "adaptive": "heuristics.adaptive",
-        "champion": "trained.champion",
-        "simple": "heuristics.simple",
-        "tactician": "heuristics.tactician",
-    },
-)
+keep_old_paths(__name__, MOVED)

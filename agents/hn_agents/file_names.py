@@ -3,5 +3,7 @@
 POLICY_FILE = "policy.safetensors"
 FOLDER_ENTRY = "bot.py"
 COMPETITION_FILE = "tournament.toml"
+# A copy of a league's settings as they were last used.
+KEPT_SETTINGS = "tournament.last.toml"
 FAMILY_FILE = "family.toml"
 RESULTS_FILE = "results.sqlite"

@@ -1,11 +1,11 @@
 """Entering the environments in Gymnasium's and PettingZoo's registries.
 
-Each is registered once its library is imported, before or after this package. Importing them
-here would triple the time and the memory that a bot's process takes to start.
+That happens once Gymnasium is imported, before or after this package. Importing it here would
+triple the time and the memory that a bot's process takes to start.
 """
 
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from types import ModuleType
@@ -27,36 +27,37 @@ def _with_pettingzoo(pettingzoo: ModuleType) -> None:
     pettingzoo.register("aec", ENV_ID, entry_point="hn_env:aec_env")
 
 
-class _AfterImport:
-    """An import hook for one module. (wrapt has one, but takes as long to import as NumPy.)"""
-
-    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
-        self.name, self.action = name, action
-        self.waiting = True
+class _WaitForGymnasium:
+    """An import hook that removes itself. (wrapt has one, but is as slow to import as NumPy.)"""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name != self.name or not self.waiting:
+        # PettingZoo imports Gymnasium, so whichever comes first finishes last.
+        if name not in ("gymnasium", "pettingzoo"):
             return None
-        self.waiting = False
-        spec = find_spec(name)
-        self.waiting = True
+        finders = (each for each in sys.meta_path if each is not self)
+        spec = next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
         if spec is not None:
             loader: Any = spec.loader
             execute = loader.exec_module
 
-            def execute_and_act(module: ModuleType) -> None:
+            def execute_and_register(module: ModuleType) -> None:
                 del loader.exec_module
+                sys.meta_path.remove(self)
                 execute(module)
-                self.waiting = False
-                self.action(module)
+                _register()
 
-            loader.exec_module = execute_and_act
+            loader.exec_module = execute_and_register
         return spec
 
 
+def _register() -> None:
+    _with_gymnasium(import_module("gymnasium"))
+    if find_spec("pettingzoo"):
+        _with_pettingzoo(import_module("pettingzoo"))
+
+
 def register_environments() -> None:
-    for name, register in (("gymnasium", _with_gymnasium), ("pettingzoo", _with_pettingzoo)):
-        if name in sys.modules:
-            register(sys.modules[name])
-        else:
-            sys.meta_path.insert(0, _AfterImport(name, register))
+    if "gymnasium" in sys.modules:
+        _register()
+    else:
+        sys.meta_path.insert(0, _WaitForGymnasium())

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,15 +22,21 @@ def on_demand(package: str, names: Mapping[str, Sequence[str]]) -> Callable[[str
 
 
 def keep_old_paths(package: str, moves: Mapping[str, str]) -> None:
-    """Let each old module of `package` be imported as its new one, since pickles store paths."""
-    sys.meta_path.append(_Moved({f"{package}.{a}": f"{package}.{b}" for a, b in moves.items()}))
+    """Let each old module of `package` be imported as its new one, since pickles store paths.
+
+    The finder stands for a last folder of that package, so no other import ever reaches it.
+    """
+    folders = sys.modules[package].__path__
+    folders.append(last := str(Path(folders[0], "moved modules")))
+    finder: Any = _Moved({f"{package}.{a}": f"{package}.{b}" for a, b in moves.items()})
+    sys.path_importer_cache[last] = finder
 
 
 class _Moved:
     def __init__(self, moves: Mapping[str, str]) -> None:
         self._moves = moves
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, target: Any = None) -> ModuleSpec | None:
         loader: Any = self
         return ModuleSpec(name, loader) if name in self._moves else None
 

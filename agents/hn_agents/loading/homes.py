@@ -11,6 +11,7 @@ import linecache
 import os
 import re
 import sys
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -18,15 +19,47 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from hn_agents.loading.blame import is_users_file
 from hn_agents.loading.own_imports import Home, is_library
 from hn_agents.loading.reading import python_text, with_neighbours
+from hn_agents.old_releases import NUMBERED_MODULE
 
 __path__: list[str] = []
 
 _PRIVATE = re.compile(rf"{re.escape(__name__)}\.(\w+)\.?(.*)")
-# As the first release named a bot's module, in caches and pickles that are still on disk.
-_NUMBERED = re.compile(r"hn_entrant_\d+")
 _homes: dict[str, Home] = {}
+
+
+class _OwnNames:
+    """The top-level names that could be an entrant's, so that no other import is slowed.
+
+    They are those in an entrant's folder, or in a user's folder on the path.
+    """
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+        self._folders: set[str] = set()
+        self._path: list[str] = []
+
+    def add(self, folder: str) -> None:
+        self._folders.add(folder)
+        with suppress(OSError):
+            self._names.update(each.name.partition(".")[0] for each in Path(folder).iterdir())
+
+    def refresh(self) -> None:
+        for folder in self._folders:
+            self.add(folder)
+
+    def __contains__(self, name: str) -> bool:
+        if sys.path != self._path:
+            for folder in map(os.path.realpath, set(sys.path) - set(self._path)):
+                if is_users_file(str(Path(folder, "module.py"))):
+                    self.add(folder)
+            self._path = list(sys.path)
+        return name in self._names
+
+
+_own_names = _OwnNames()
 
 
 def home_of(file: Path, code: bytes, alone: bool) -> Home:
@@ -44,6 +77,7 @@ def home_of(file: Path, code: bytes, alone: bool) -> Home:
         # No folder, but a note for a spawned process, which inherits nothing but the path.
         sys.path.append(str(file / key))
         _homes[key] = Home(f"{__name__}.{key}", file, code, alone)
+    _own_names.add(str(file.parent))
     return _homes[key]
 
 
@@ -54,6 +88,7 @@ def _home(key: str) -> Home | None:
                 alone = key.startswith("file")
                 _homes[key] = Home(f"{__name__}.{key}", file, file.read_bytes(), alone)
                 _homes[key].take_up()
+                _own_names.add(str(file.parent))
     return _homes.get(key)
 
 
@@ -88,7 +123,7 @@ class _Callers(ModuleType):
         home, private = _calling_home(), _PRIVATE.fullmatch(self.__name__)
         plain = private[2] if private else self.__name__
         if home and plain:
-            return getattr(home.module(home.entry if _NUMBERED.fullmatch(plain) else plain), name)
+            return getattr(home.module(home.entry if NUMBERED_MODULE.fullmatch(plain) else plain), name)
         if private and plain:
             # A pickle that a bot wrote in a tournament, read by its author's own script.
             return getattr(import_module(plain), name)
@@ -119,13 +154,17 @@ class _Finder:
         private = _PRIVATE.fullmatch(name)
         if private and (home := _home(private[1])):
             return self._own_spec(home, name, private[2], path)
-        if private or _NUMBERED.fullmatch(name):
+        if private or NUMBERED_MODULE.fullmatch(name):
             return self._callers_spec(name)
         top = name.partition(".")[0]
-        if (home := _calling_home()) and home.owns(top) and not is_library(top):
+        home = _calling_home() if top in _own_names else None
+        if home and home.owns(top) and not is_library(top):
             home.module(name)
             return self._callers_spec(name)
         return None
+
+    def invalidate_caches(self) -> None:
+        _own_names.refresh()
 
     def _own_spec(self, home: Home, name: str, inner: str, path: Any) -> ModuleSpec | None:
         if not inner:

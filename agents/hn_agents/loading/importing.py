@@ -3,16 +3,18 @@
 import importlib
 import os
 import sys
+from contextlib import chdir
 from pathlib import Path
+from pkgutil import resolve_name
 
 from hn_agents.built_in import ALL_BUILT_INS
 from hn_agents.file_names import FOLDER_ENTRY
 from hn_agents.loading.blame import describe
-from hn_agents.loading.homes import home_of
+from hn_agents.loading.confinement import refuse_unconfined
 from hn_agents.loading.inspection import NO_BOT, bots_in, flaw
 from hn_agents.loading.own_imports import LOADING_SEED
 from hn_agents.loading.reading import may_define_a_class, python_text
-from hn_agents.loading.sources import Source, find_sources
+from hn_agents.loading.sources import POLICY_READERS, Source, find_sources
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
 from hn_env.play.opponents import resolve_one
@@ -33,9 +35,7 @@ def load_source(source: Source) -> list[BotSource]:
     if source.kind == "built-in":
         return [ALL_BUILT_INS[source.location]]
     if source.kind == "policy":
-        from hn_agents.trained.policy import load_policy
-
-        return [load_policy(source.location)]
+        return [resolve_name(POLICY_READERS[Path(source.location).suffix])(source.location)]
     try:
         classes = import_bots(source)
     except InputError as error:
@@ -50,6 +50,7 @@ def load_source(source: Source) -> list[BotSource]:
 
 def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     """Run a source's code, and find its bots. `code` stands in for what is in its file."""
+    refuse_unconfined(source)
     # What it draws as it loads is the same everywhere, and what it seeds is not the caller's.
     with OwnGenerators(LOADING_SEED):
         return _in_module(source) if source.kind == "module" else _in_file(source, code)
@@ -62,6 +63,9 @@ def _in_module(source: Source) -> list[type[Bot]]:
 
 
 def _in_file(source: Source, code: bytes | None) -> list[type[Bot]]:
+    # Importing this adds an import hook, which only a user's file has a use for.
+    from hn_agents.loading.homes import home_of
+
     alone = source.kind == "file"
     file = Path(source.location) if alone else Path(source.location, FOLDER_ENTRY)
     code = file.read_bytes() if code is None else code
@@ -69,4 +73,13 @@ def _in_file(source: Source, code: bytes | None) -> list[type[Bot]]:
     if alone and source.member is None and not may_define_a_class(text, file):
         # It may be an author's training script, which would write over his own results.
         raise InputError(NO_BOT)
-    return bots_in(home_of(file, code, alone).run(), source.member, None if alone else file.parent)
+    home = home_of(file, code, alone)
+    try:
+        module = home.run()
+    except FileNotFoundError:
+        if Path.cwd() == file.parent:
+            raise
+        # In a tournament it works in its own folder, so it may open its data by a relative path.
+        with chdir(file.parent):
+            module = home.run()
+    return bots_in(module, source.member, None if alone else file.parent)

@@ -3,8 +3,9 @@
 import logging
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
@@ -18,6 +19,10 @@ MAX_SOURCES = 2_000
 MAX_DEPTH = 4
 # Before a built-in's name, this keeps a folder of the same name from being taken for it.
 BUILT_IN_PREFIX = "built-in:"
+# Before a path in a league that has the sandbox on, this lets its code run outside the sandbox.
+TRUSTED_PREFIX = "trusted:"
+# By the ending of its file, the function that reads each kind of policy.
+POLICY_READERS = {".safetensors": "hn_agents.trained.policy:load_policy"}
 
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
@@ -36,12 +41,14 @@ class Source:
     `member` picks one class of a file or a module.
     `within` is the download, archive or folder that a hand-in was read from. Its `location` then
     only says where in there it was, and need not exist.
+    `trusted` is whether the user has vouched for it, so that it needs no sandbox.
     """
 
     kind: Literal["built-in", "policy", "file", "folder", "module", "object"]
     location: str
     member: str | None = None
     within: str | None = None
+    trusted: bool = False
 
     @property
     def is_code(self) -> bool:
@@ -68,6 +75,9 @@ def find_sources(entrant: str | os.PathLike[str], claim: Claim | None = None) ->
         raise InputError("An entrant's name is empty.")
     if os.path.exists(path := absolute(text)):  # noqa: PTH110 - Path.exists raises on a long name
         return _in_path(path, text, claim)
+    if text.startswith(TRUSTED_PREFIX):
+        vouched_for = find_sources(text.removeprefix(TRUSTED_PREFIX))
+        return [replace(source, trusted=True) for source in vouched_for]
     place, _, member = text.rpartition(":")
     if place and member.isidentifier():
         if (path := absolute(place)).is_dir() and (path / FOLDER_ENTRY).is_file():
@@ -99,6 +109,12 @@ def named_built_in(entrant: str | os.PathLike[str]) -> str | None:
 def absolute(text: str) -> Path:
     # Not resolved, because a link's own name is the one that its maker chose.
     return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
+
+
+def module_places(name: str) -> list[Path]:
+    """The files and folders on Python's path that a module's name could mean."""
+    paths = [absolute(str(folder)).joinpath(*name.split(".")) for folder in (*sys.path, ".")]
+    return list(filter(os.path.exists, (*paths, *(path.with_suffix(".py") for path in paths))))
 
 
 def _in_path(path: Path, text: str, claim: Claim | None) -> list[Source]:
@@ -143,7 +159,7 @@ def _submission(path: Path) -> Source | None:
             return Source("policy", str(path / POLICY_FILE))
     elif path.suffix.lower() == ".py":
         return Source("file", str(path))
-    elif path.suffix == ".safetensors":
+    elif path.suffix in POLICY_READERS:
         return Source("policy", str(path))
     return None
 
