@@ -294,10 +294,7 @@ def _own_name(name: str) -> str:
 
 def _full_names(opponent: Opponent) -> list[str]:
     if isinstance(opponent, str | os.PathLike):
-        return [
-            _own_name(source.location + (f":{source.member}" if source.member else ""))
-            for source in find_sources(opponent)
-        ]
+        return [_own_name(source.argument) for source in find_sources(opponent)]
     cls = bot_class(opponent)
     name = f"{cls.__module__}:{cls.__qualname__}"
     return [_own_name(name) if opponent is cls else f"{_INSTANCE}{name}, {state_digest(opponent)}>"]

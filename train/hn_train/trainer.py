@@ -179,7 +179,7 @@ def _fingerprints(settings: Settings) -> list[str]:
 def _source_fingerprint(source: Source) -> str:
     # A class that was given as an object comes back from saved settings as "module:Class".
     if source.kind == "module" and source.member:
-        return object_fingerprint(load_bot(f"{source.location}:{source.member}"))
+        return object_fingerprint(load_bot(source.argument))
     return fingerprint(source)
 
 

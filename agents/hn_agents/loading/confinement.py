@@ -47,9 +47,8 @@ def needs_sandbox(source: Source) -> bool:
 def refuse_unconfined(source: Source) -> None:
     """For whoever is about to run a source outside the sandbox."""
     if source.is_code and needs_sandbox(source):
-        name = source.location + (f":{source.member}" if source.member else "")
         raise InputError(
             "It belongs to a league whose bots run only in the sandbox, and here it would run "
             "with all your rights. Tournaments, hn replay and hn play can confine it. If you have "
-            f"read it and trust it, name it as {TRUSTED_PREFIX + name!r}."
+            f"read it and trust it, name it as {TRUSTED_PREFIX + source.argument!r}."
         )

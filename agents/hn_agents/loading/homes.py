@@ -123,7 +123,9 @@ class _Callers(ModuleType):
         home, private = _calling_home(), _PRIVATE.fullmatch(self.__name__)
         plain = private[2] if private else self.__name__
         if home and plain:
-            return getattr(home.module(home.entry if NUMBERED_MODULE.fullmatch(plain) else plain), name)
+            return getattr(
+                home.module(home.entry if NUMBERED_MODULE.fullmatch(plain) else plain), name
+            )
         if private and plain:
             # A pickle that a bot wrote in a tournament, read by its author's own script.
             return getattr(import_module(plain), name)

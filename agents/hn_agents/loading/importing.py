@@ -51,6 +51,19 @@ def load_source(source: Source) -> list[BotSource]:
 def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     """Run a source's code, and find its bots. `code` stands in for what is in its file."""
     refuse_unconfined(source)
+    try:
+        return _run(source, code)
+    except FileNotFoundError:
+        path = Path(source.location)
+        folder = {"file": path.parent, "folder": path}.get(source.kind)
+        if folder is None or folder == Path.cwd():
+            raise
+    # In a tournament it works in its own folder, so it may open its data by a relative path.
+    with chdir(folder):
+        return _run(source, code)
+
+
+def _run(source: Source, code: bytes | None) -> list[type[Bot]]:
     # What it draws as it loads is the same everywhere, and what it seeds is not the caller's.
     with OwnGenerators(LOADING_SEED):
         return _in_module(source) if source.kind == "module" else _in_file(source, code)
@@ -73,13 +86,4 @@ def _in_file(source: Source, code: bytes | None) -> list[type[Bot]]:
     if alone and source.member is None and not may_define_a_class(text, file):
         # It may be an author's training script, which would write over his own results.
         raise InputError(NO_BOT)
-    home = home_of(file, code, alone)
-    try:
-        module = home.run()
-    except FileNotFoundError:
-        if Path.cwd() == file.parent:
-            raise
-        # In a tournament it works in its own folder, so it may open its data by a relative path.
-        with chdir(file.parent):
-            module = home.run()
-    return bots_in(module, source.member, None if alone else file.parent)
+    return bots_in(home_of(file, code, alone).run(), source.member, None if alone else file.parent)

@@ -11,12 +11,14 @@ from hn_env.errors import suggestion
 from hn_env.play.crew import answers_in_batches
 
 NO_BOT = "It defines no bot. A bot is a subclass of hn_env.Bot with a bid method."
-# What a bot may be asked, and the name of each method's one argument.
+# What a bot may be asked, and the names of each method's arguments.
 _METHODS = {
     "bid": "view",
+    "revise": "view, outcry",
     "add_to_stakes": "view",
     "observe": "event",
     "bid_batch": "views",
+    "revise_batch": "views, outcries",
     "add_to_stakes_batch": "views",
     "observe_batch": "events",
 }
@@ -112,14 +114,14 @@ def misspelt(cls: type[Bot]) -> str | None:
     return None
 
 
-def _misdeclared(cls: type[Bot], name: str, argument: str) -> str | None:
+def _misdeclared(cls: type[Bot], name: str, arguments: str) -> str | None:
     """Calling such a method fails outside the author's code, with no line to point at."""
     method = inspect.getattr_static(cls, name, None)
     if not inspect.isfunction(method):
         return None
     with suppress(TypeError):
-        inspect.signature(method, follow_wrapped=False).bind(None, None)
+        inspect.signature(method, follow_wrapped=False).bind(None, *arguments.split())
         if not inspect.iscoroutinefunction(method):
             return None
     line = method.__code__.co_firstlineno
-    return f"{cls.__name__}.{name} must be written `def {name}(self, {argument}):` (line {line})."
+    return f"{cls.__name__}.{name} must be written `def {name}(self, {arguments}):` (line {line})."

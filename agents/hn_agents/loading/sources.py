@@ -56,6 +56,12 @@ class Source:
         return self.kind not in ("built-in", "policy")
 
     @property
+    def argument(self) -> str:
+        """What names it on a command line, from any folder."""
+        member = f":{self.member}" if self.member else ""
+        return TRUSTED_PREFIX * self.trusted + self.location + member
+
+    @property
     def trail(self) -> tuple[str, ...]:
         """The words that tell it from others, the most telling last."""
         if self.kind in ("built-in", "module", "object"):

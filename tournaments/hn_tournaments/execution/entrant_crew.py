@@ -70,16 +70,20 @@ class EntrantCrew:
         self._drawn = self._lump = 0.0
         if isinstance(bot, tuple):
             self.process, index = bot
-            self.listens = self.process.found[index].listens
-            self._batched = self.process.found[index].batched
+            traits = self.process.found[index]
+            self.listens, self.revises = traits.listens, traits.revises
+            self._batched = traits.batched
             self.process.count = self.count
             self._ask("begin", index, rules, size, seed)
         else:
             self._local = LocalCrew(bot, rules, size, seed, self.count.record)
-            self.listens = self._local.listens
+            self.listens, self.revises = self._local.listens, self._local.revises
 
     def bid(self, views: Views) -> Ints:
         return self._decide("bid", views)
+
+    def revise(self, views: Views, rows: Ints, outcries: Ints) -> Ints:
+        return self._decide("revise", views, rows, outcries)
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         return self._decide("add_to_stakes", views, rows)

@@ -11,10 +11,10 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from hn_agents.loading.confinement import needs_sandbox
 from hn_env import InputError
 from hn_tournaments.entrants.intake import Intake
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.execution.executors import Backend, Executor, WorkerPool, default_workers
 from hn_tournaments.execution.interruption import Interruption
 from hn_tournaments.faults import naming_a_full_disk
@@ -86,11 +86,11 @@ class Workspace(ExitStack):
 
     def executor(self, entries: Sequence[Snapshot], limits: Limits) -> Executor:
         sources = [entry.source for entry in entries]
-        if not self.execution.sandbox and wants_sandbox(source.location for source in sources):
+        if not self.execution.sandbox and any(map(needs_sandbox, sources)):
             if self.execution.in_process:
                 raise InputError(
                     "These entrants are stored in a league whose bots run in the sandbox, so they "
-                    "can't run in this process. If you trust one, copy it out of the league."
+                    "can't run in this process. If you trust one, write trusted: before its path."
                 )
             self.execution = replace(self.execution, sandbox=True)
             self.require_tools()

@@ -79,6 +79,9 @@ class Host:
     def bid(self, packed: Ints) -> Any:
         return self.crew.bid(Views(self.crew.rules, packed))
 
+    def revise(self, packed: Ints, rows: Ints, outcries: Ints) -> Any:
+        return self.crew.revise(Views(self.crew.rules, packed), rows, outcries)
+
     def add_to_stakes(self, packed: Ints, rows: Ints) -> Any:
         return self.crew.add_to_stakes(Views(self.crew.rules, packed), rows)
 

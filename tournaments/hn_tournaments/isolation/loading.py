@@ -17,7 +17,7 @@ from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name
-from hn_env.play.crew import LocalCrew, answers_in_batches, listens
+from hn_env.play.crew import LocalCrew, answers_in_batches, listens, revises
 from hn_tournaments.faults import DisqualifiedError, Fault
 
 
@@ -39,6 +39,7 @@ class Traits:
     name: str
     member: str
     listens: bool
+    revises: bool
     batched: bool
     flaw: str | None
     hint: str | None
@@ -48,8 +49,8 @@ class Traits:
     def from_dict(cls, sent: dict[str, Any]) -> Self:
         """From a bot's process, which could have sent anything."""
         flaw, hint = (str(sent[key]) if sent[key] else None for key in ("flaw", "hint"))
-        listens, batched = bool(sent["listens"]), bool(sent["batched"])
-        return cls(str(sent["name"]), str(sent["member"]), listens, batched, flaw, hint)
+        listens, revises, batched = (bool(sent[key]) for key in ("listens", "revises", "batched"))
+        return cls(str(sent["name"]), str(sent["member"]), listens, revises, batched, flaw, hint)
 
 
 def load(order: Order) -> list[BotSource]:
@@ -76,6 +77,7 @@ def traits_of(bots: list[BotSource]) -> list[Traits]:
             bot_name(bot),
             bot_class(bot).__name__,
             listens(bot_class(bot)),
+            revises(bot),
             answers_in_batches(bot_class(bot)),
             flaw(bot) if inspect.isclass(bot) else None,
             misspelt(bot_class(bot)),
