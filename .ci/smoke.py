@@ -69,7 +69,7 @@ def check_server():
         try:
             said = server.stderr.readline()
             if not find_spec("fastapi"):
-                assert "`server` extra" in said, said
+                assert "pip install fastapi" in said, said
                 return
             address = re.search(r"http://\S+", said)[0]
             assert "North" in httpx.get(address, trust_env=False, timeout=60).text

@@ -18,12 +18,11 @@ def new(
     *,
     game: Annotated[options.Game, "seed"],
 ) -> None:
-    """Write a participant's starter kit: a bot, a test, a training script and a guide."""
+    """Write a participant's starter kit: a bot, a test, a guide, and all that they need."""
     from hn_tournaments.league import kit
 
     paths = kit.new(folder, league=league, rules=game.rules_if_given)
     if json:
         print_json({"files": [str(path) for path in paths]})
     else:
-        names = ", ".join(path.name for path in paths)
-        out.print(plain(f"Wrote {names} in {folder}. Start with {paths[0]}."), soft_wrap=True)
+        out.print(plain(f"Wrote the kit in {folder}. Start with {paths[0]}."), soft_wrap=True)

@@ -33,8 +33,8 @@ def test_it_says_why_it_will_not_start(league, monkeypatch):
         serve(league.folder, port=taken.getsockname()[1], trusted=True)
     with FileLock(league.folder / ".serving"), pytest.raises(InputError, match="Another server"):
         serve(league.folder, port=0, trusted=True)
-    monkeypatch.setattr(launch, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install .*\[server\]"):
+    monkeypatch.setattr("hn_env.support.extras.find_spec", lambda name: None)
+    with pytest.raises(InputError, match="pip install fastapi uvicorn python-multipart"):
         serve(league.folder)
 
 

@@ -3,18 +3,17 @@
 import logging
 import os
 import socket
-from importlib.util import find_spec
 from ipaddress import ip_address
 
 from filelock import FileLock, Timeout
 
 from hn_env import InputError
 from hn_env.errors import whole_number
+from hn_env.support.extras import require
 from hn_server.worker import working
 from hn_tournaments.league.serving import League
 from hn_tournaments.settings import Execution
 
-_EXTRA = ("fastapi", "uvicorn", "python_multipart")
 _log = logging.getLogger(__name__)
 
 
@@ -31,11 +30,7 @@ def serve(
 
     It turns the league's sandbox on for good, unless the participants are `trusted`.
     """
-    if not all(map(find_spec, _EXTRA)):
-        raise InputError(
-            "Serving a league needs the `server` extra. In the project's folder, run: "
-            'pip install ".[server]"'
-        )
+    require("fastapi", "uvicorn", "python_multipart")
     import uvicorn
 
     from hn_server.web.app import make_app

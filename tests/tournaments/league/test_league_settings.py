@@ -156,7 +156,7 @@ def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_pa
         assert [archive.read(name) for name in archive.namelist()] == [
             p.read_bytes() for p in paths
         ]
-    assert not any("987654321" in path.read_text() for path in paths)
+    assert not any(b"987654321" in path.read_bytes() for path in paths)
     assert "--players 3 --rule add_proceeds=always" in paths[0].read_text()
 
     monkeypatch.setitem(sys.modules, "bot", SimpleNamespace(MyBot=load_bot(paths[1])))

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from hn_agents.loading.confinement import needs_sandbox
 from hn_env import InputError
+from hn_env.support.extras import require
 from hn_tournaments.entrants.intake import Intake
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Backend, Executor, WorkerPool, default_workers
@@ -79,10 +79,8 @@ class Workspace(ExitStack):
         execution = self.execution
         if execution.sandbox and not execution.scheduler:
             require_sandbox()
-        if execution.scheduler and not find_spec("distributed"):
-            raise InputError(
-                'A scheduler needs Dask. Install it with: pip install ".[distributed]"'
-            )
+        if execution.scheduler:
+            require("distributed")
 
     def executor(self, entries: Sequence[Snapshot], limits: Limits) -> Executor:
         sources = [entry.source for entry in entries]

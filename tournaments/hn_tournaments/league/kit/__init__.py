@@ -1,6 +1,9 @@
-"""A participant's starter kit: a bot, a test, a training script and a guide."""
+"""A participant's starter kit: a bot, a test, a training script, a guide, and our own code."""
 
 import io
+import platform
+from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -9,13 +12,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hn_env import InputError, Rules
 from hn_env.support.files import write_whole
+from hn_env.support.shell import quoted
 from hn_env.support.text import printable
 from hn_tournaments.league.config import LeagueSettings
+from hn_tournaments.league.kit.wheel import light_wheel
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.report import wording
 from hn_tournaments.settings import Limits, TournamentSettings
 
-_FILES = ("README.md", "bot.py", "test_bot.py", "train.py")
+_FILES = (
+    *("README.md", "bot.py", "test_bot.py", "train.py"),
+    *("requirements.txt", "requirements-train.txt"),
+)
 
 
 def new(
@@ -25,44 +33,62 @@ def new(
     if league is not None and rules is not None:
         raise InputError("A league has rules of its own. Give the league or the rules, not both.")
     if league is None:
-        texts = _texts(LeagueSettings.of(TournamentSettings(rules or Rules())), None)
+        files = _files(LeagueSettings.of(TournamentSettings(rules or Rules())))
     else:
-        texts = _league_texts(League.open(league))
-    paths = {Path(folder).expanduser() / name: text for name, text in texts.items()}
+        files = _league_files(League.open(league))
+    paths = {Path(folder).expanduser() / name: content for name, content in files.items()}
     if taken := [path for path in paths if path.exists()]:
         raise InputError(f"{taken[0]} exists already. Choose a new folder for the kit.")
-    for path, text in paths.items():
+    for path, content in paths.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, text)
+        write_whole(path, content)
     return list(paths)
 
 
-def kit_archive(league: League) -> bytes:
-    """The league's kit as a zip file."""
+def kit_archive(league: League, address: str | None = None) -> bytes:
+    """The league's kit as a zip file. `address` is where its server is reached."""
     packed = io.BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for name, text in _league_texts(league).items():
-            archive.writestr(f"my-bot/{name}", text)
+        for name, content in _league_files(league, address).items():
+            archive.writestr(f"my-bot/{name}", content)
     return packed.getvalue()
 
 
-def _league_texts(league: League) -> dict[str, str]:
-    return _texts(league.settings(), printable(league.title))
+def _league_files(league: League, address: str | None = None) -> dict[str, bytes]:
+    return _files(league.settings(), printable(league.title), address)
+
+
+@cache
+def _installed() -> dict[str, str]:
+    """Each package's version. An editable one lies outside what a sandbox can read."""
+    return {
+        each.name: each.version
+        for each in sorted(distributions(), key=lambda each: str(each.name).lower())
+        if each.name not in (None, "high-hopes")
+        and '"editable": true' not in (each.read_text("direct_url.json") or "")
+    }
 
 
 def _unusual(values: Any, usual: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(values).items() if value != getattr(usual, name)}
 
 
-def _texts(settings: LeagueSettings, title: str | None) -> dict[str, str]:
+def _files(
+    settings: LeagueSettings, title: str | None = None, address: str | None = None
+) -> dict[str, bytes]:
     """They tell nothing that a participant may not know, such as a fixed seed."""
     tournament = settings.tournament
     rules = tournament.rules
     changes, limits = _unusual(rules, Rules(rules.players)), _unusual(tournament.limits, Limits())
     flags = [f"--players {rules.players}"] * (rules.players != Rules().players)
     flags += [f"--rule {name}={value}" for name, value in changes.items()]
+    wheel, code = light_wheel()
     context = {
         "title": title,
+        "address": address and quoted(printable(address)),
+        "wheel": wheel,
+        "python": platform.python_version(),
+        "packages": _installed() if title else {},
         "settings": tournament,
         "deadline": settings.deadline,
         "late": settings.late,
@@ -78,4 +104,6 @@ def _texts(settings: LeagueSettings, title: str | None) -> dict[str, str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    return {name: templates.get_template(f"{name}.jinja").render(context) for name in _FILES}
+    names = (*_FILES, "packages.txt") if title else _FILES
+    texts = {name: templates.get_template(f"{name}.jinja").render(context) for name in names}
+    return {**{name: text.encode() for name, text in texts.items()}, wheel: code}
