@@ -17,10 +17,6 @@ BLOCKS, CANDIDATES, ELITE = 500, 20, 5
 RULES = Rules()
 
 
-def constants(bot):
-    return {name: value for name, value in vars(bot).items() if isinstance(value, float)}
-
-
 def margin(hero, field, seed):
     rng = np.random.default_rng(seed)
     lineups = rng.integers(1, len(field) + 1, (BLOCKS, RULES.players))
@@ -34,15 +30,13 @@ def margin(hero, field, seed):
 
 
 def with_constants(bot, values):
-    tuned = bot()
-    vars(tuned).update(zip(constants(bot), values, strict=True))
-    return tuned
+    return bot(**dict(zip(bot.constants(), values, strict=True)))
 
 
 def tune(name, field):
     bot = HEURISTICS[name]
     rng = np.random.default_rng(0)
-    centre = np.log(list(constants(bot).values()))
+    centre = np.log(list(bot.constants().values()))
     spread = np.full(len(centre), 0.4)
     for generation in range(2 + 2 * len(centre)):
         tries = centre + spread * rng.standard_normal((CANDIDATES, len(centre)))
@@ -54,11 +48,11 @@ def tune(name, field):
         spread = 0.6 * spread + 0.4 * np.sqrt(np.mean((elite - centre) ** 2, axis=0))
         centre = elite.mean(axis=0)
         field[name] = with_constants(bot, np.exp(centre))
-    values = dict(zip(constants(bot), np.exp(centre).round(2).tolist(), strict=True))
+    values = dict(zip(bot.constants(), np.exp(centre).round(2).tolist(), strict=True))
     print(f"{name}: {values}, margin {margin(field[name], list(field.values()), 999):+.2f}")
 
 
 if __name__ == "__main__":
     bots = dict(HEURISTICS)
-    for chosen in sys.argv[1:] or [name for name, bot in HEURISTICS.items() if constants(bot)]:
+    for chosen in sys.argv[1:] or [name for name, bot in HEURISTICS.items() if bot.constants()]:
         tune(chosen, bots)

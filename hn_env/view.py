@@ -44,6 +44,37 @@ class View(NamedTuple):
     """Of the match's previous lot. 0 if there was none, or it went unsold."""
 
 
+def _replace(view: View, /, **changes: Any) -> View:
+    """A copy with some fields changed. The fields that repeat them follow, unless they are given.
+
+    `purse` is also in `purses`, and `deal` and `lot` are also in `lots_left`.
+    """
+    new = _replace_only(view, **changes)
+    rules, implied = new.rules, dict[str, Any]()
+    if "purse" in changes:
+        implied["purses"] = tuple(
+            new.purse if seat == new.seat else chips for seat, chips in enumerate(new.purses)
+        )
+    elif changes.keys() & {"purses", "seat"} and 0 <= new.seat < len(new.purses):
+        implied["purse"] = new.purses[new.seat]
+    if rules.scoring == "profit" and changes.keys() & {"purse", "purses"}:
+        purses = (implied | changes)["purses"]
+        gains = zip(view.scores, view.purses, purses, strict=False)
+        implied["scores"] = tuple(score + now - before for score, before, now in gains)
+    if changes.keys() & {"deal", "lot"}:
+        implied["lots_left"] = (rules.deals - new.deal) * rules.lots - new.lot
+    elif "lots_left" in changes and 0 < new.lots_left <= rules.deals * rules.lots:
+        sold = rules.deals * rules.lots - new.lots_left
+        implied["deal"], implied["lot"] = divmod(sold, rules.lots)
+    return _replace_only(view, **implied | changes)
+
+
+# A named tuple may not define these in its own body. `copy.replace` calls the second.
+_replace_only = View._replace
+for _name in ("_replace", "__replace__"):
+    setattr(View, _name, _replace)
+
+
 class _Row:
     """A field of `Views`, read from its row of the packed array."""
 

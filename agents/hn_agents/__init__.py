@@ -7,6 +7,7 @@ from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.loading.importing import load_bot, load_bots
 from hn_agents.old_releases import MOVED
+from hn_agents.plotting import plot_bids
 from hn_agents.trained.champion import Champion
 from hn_agents.trained.master import Master
 from hn_env.support.imports import keep_old_paths
@@ -30,6 +31,7 @@ __all__ = [
     "amended",
     "load_bot",
     "load_bots",
+    "plot_bids",
 ]
 
 keep_old_paths(__name__, MOVED)

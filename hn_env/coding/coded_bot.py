@@ -1,5 +1,6 @@
 """The step from a policy trained anywhere to a bot."""
 
+import copy
 import logging
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -22,7 +23,8 @@ class CodedBot(BatchBot):
     """A bot that sees observations and answers with actions, just as in the environments.
 
     Subclass it, write `act`, and set `actions`, `refine`, `history` and `revising` as in training.
-    With `revising`, `act` is also asked for new limits in an open outcry, for some of the rows.
+    With `revising`, `act` is also asked for new limits in an open outcry. For those and for the
+    till, it gets only some of the rows, and `asked_rows` says which.
     `history` counts only on the class, so `self.history` is yours to use. A bot that holds this
     one inside it must pass on what its `observe` or `observe_batch` is told.
     """
@@ -42,6 +44,17 @@ class CodedBot(BatchBot):
     def action_masks(self) -> NDArray[np.bool_]:
         """During `act`, the legal actions for each row."""
         return self._coding.masks(self._views)
+
+    def asked_rows(self) -> Ints:
+        """During `act`, which of the bot's seats each row is, as an index into its memory.
+
+        For a lot they are all the seats, in order.
+        """
+        return self._views.rows
+
+    def _would_observe(self, views: Views, outcries: Outcries | None) -> Observations:
+        """What `act` would be given. The notes are copied, since an earlier lot clears them."""
+        return self._own_coding().observe(views, copy.deepcopy(self.__notes), outcries)
 
     def bid_batch(self, views: Views) -> Ints:
         self._coding, self._views = self._own_coding(), views

@@ -57,3 +57,11 @@ def test_the_study_runs_from_training_to_its_figures(tmp_path):
     shares = re.findall(r"holds the population (\d+)%", shown)
     assert sum(map(int, shares)) == pytest.approx(100, abs=2)
     assert (tmp_path / "study.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_tuning_finds_a_gain_that_holds_on_fresh_draws(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["tune_bot.py", "12"])
+    runpy.run_path(str(EXAMPLES / "tune_bot.py"))
+    usual, tuned = re.findall(r"\((\S+) to (\S+)\)", capsys.readouterr().out)
+    assert float(tuned[0]) > float(usual[1])

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hn_agents.heuristics.heuristic import Heuristic
 from hn_agents.heuristics.simple import within_reason
-from hn_env import BatchBot, Views
+from hn_env import Views
 
 
-class Adaptive(BatchBot):
+class Adaptive(Heuristic):
     """Follows the prices paid, and bids above or below them as its budget runs ahead or behind.
 
     It keeps a moving average of the prices. Its budget is its purse plus the takings that it
@@ -24,7 +25,8 @@ class Adaptive(BatchBot):
     gain = 0.12
     eagerness = 1.02
 
-    def __init__(self) -> None:
+    def __init__(self, *, name: str | None = None, **constants: float) -> None:
+        super().__init__(name=name, **constants)
         self.going_price = np.zeros(0)
 
     def bid_batch(self, views: Views) -> ArrayLike:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hn_env import BatchBot, Views
+from hn_agents.heuristics.heuristic import Heuristic
+from hn_env import Views
 from hn_env.rules import DECK
 
 
@@ -23,7 +24,7 @@ def within_reason(views: Views, limits: ArrayLike) -> ArrayLike:
     return limits
 
 
-class Pass(BatchBot):
+class Pass(Heuristic):
     """Never bids."""
 
     name = "pass"
@@ -32,7 +33,7 @@ class Pass(BatchBot):
         return np.zeros(len(views), np.int64)
 
 
-class Random(BatchBot):
+class Random(Heuristic):
     """Bids any amount from nothing to its whole purse, each as likely as the next."""
 
     name = "random"
@@ -41,7 +42,7 @@ class Random(BatchBot):
         return self.rng.random(len(views)) * (views.purse + 1)
 
 
-class AllIn(BatchBot):
+class AllIn(Heuristic):
     """Bids its whole purse on every lot."""
 
     name = "all-in"
@@ -50,7 +51,7 @@ class AllIn(BatchBot):
         return views.purse
 
 
-class Half(BatchBot):
+class Half(Heuristic):
     """Bids half of its purse on every lot."""
 
     name = "half"
@@ -59,7 +60,7 @@ class Half(BatchBot):
         return views.purse // 2
 
 
-class Fixed(BatchBot):
+class Fixed(Heuristic):
     """Bids the same limit on every lot: a set multiple of the purse that it started with."""
 
     name = "fixed"
@@ -70,7 +71,7 @@ class Fixed(BatchBot):
         return np.full(len(views), max(1, self.multiple * rules.purse * rules.chips_per_token))
 
 
-class Fair(BatchBot):
+class Fair(Heuristic):
     """Pays what a card is expected to take, and no more.
 
     Where unspent tokens count for nothing, it rounds that up to a whole chip.
@@ -83,7 +84,7 @@ class Fair(BatchBot):
         return price if views.rules.scoring == "profit" else np.ceil(price)
 
 
-class Pacer(BatchBot):
+class Pacer(Heuristic):
     """Spreads its purse over its share of the lots that are left."""
 
     name = "pacer"
@@ -95,7 +96,7 @@ class Pacer(BatchBot):
         return within_reason(views, np.ceil(views.purse * pace))
 
 
-class Hoarder(BatchBot):
+class Hoarder(Heuristic):
     """Takes only gifts until the last deal, then spends its hoard on that deal's lots."""
 
     name = "hoarder"

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hn_agents.heuristics.heuristic import Heuristic
 from hn_agents.heuristics.simple import within_reason
-from hn_env import BatchBot, Views
+from hn_env import Views
 
 
-class Tactician(BatchBot):
+class Tactician(Heuristic):
     """Prices a lot from the rivals' purses, from who deals, and from where the till will go.
 
     The table's money over the lots left is the price that the market can bear. It bids more when

@@ -17,13 +17,13 @@ import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
 from hn_agents.file_names import POLICY_FILE
-from hn_env import BatchBot, CodedBot, Coding, InputError, Rules, Views
+from hn_env import BatchBot, CodedBot, Coding, InputError, Outcries, Rules, View, Views
 from hn_env.coding.coding import CODINGS
 from hn_env.engine.observation import Observations
 from hn_env.errors import check_choice
 from hn_env.rules import RULES_VERSION
 from hn_env.support.formats import Format, NewerFormatError, check_version
-from hn_env.view import Ints
+from hn_env.view import Floats, Ints
 
 MAX_POLICY_BYTES = 64 * 2**20
 # A slice of a batch whose activations stay in the processor's cache.
@@ -171,10 +171,31 @@ class PolicyBot(CodedBot):
             "%s wasn't trained for these rules (%s), so it may play badly.", self.name, difference
         )
 
+    def _check_once(self, rules: Rules) -> None:
+        if (self.name, self.actions, rules) not in _warned:
+            self.check_rules(rules)
+
     def bid_batch(self, views: Views) -> Ints:
-        if (self.name, self.actions, views.rules) not in _warned:
-            self.check_rules(views.rules)
+        self._check_once(views.rules)
         return super().bid_batch(views)
+
+    def probabilities(self, views: View | Views, outcries: Outcries | None = None) -> Floats:
+        """The chance of each action: a row for each of `Views`, or one row for a `View`.
+
+        It uses the notes that this bot has taken so far, and changes neither them nor its `rng`.
+        With `outcries`, the actions are revisions.
+        """
+        if isinstance(views, View):
+            row: Floats = self.probabilities(Views.of(views), outcries)[0]
+            return row
+        self._check_once(views.rules)
+        logits = self.policy.preferences(self._would_observe(views, outcries)).T.astype(np.float64)
+        logits[~self.policy.coding.masks(views)] = -np.inf
+        if self.policy.greedy:
+            logits[np.arange(logits.shape[1]) != logits.argmax(axis=1)[:, None]] = -np.inf
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return chances
 
     def act(self, observations: Observations) -> ArrayLike:
         masks = self.action_masks() if self.actions == "exact" else None

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from numpy.typing import ArrayLike
 
-from hn_env import BatchBot, Rules, Views
+from hn_env import BatchBot, Rules, View, Views
+from hn_env.view import Floats
 
 if TYPE_CHECKING:
     from hn_agents.trained.policy import Policy, PolicyBot
@@ -34,6 +35,10 @@ class ShippedBot(BatchBot):
     def check_rules(self, rules: Rules) -> None:
         """Warn if these are not rules that it was trained for."""
         self._player.check_rules(rules)
+
+    def probabilities(self, views: View | Views) -> Floats:
+        """The chance of each rung of the ladder, as `PolicyBot.probabilities` gives it."""
+        return self._player.probabilities(views)
 
     def bid_batch(self, views: Views) -> ArrayLike:
         self._player.rng = self.rng
