@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import httpx
 
 from hn_env import InputError
-from hn_tournaments.entrants.hand_ins import Participant, read_hand_in
+from hn_tournaments.entrants.hand_ins import Author, read_hand_in
 from hn_tournaments.entrants.snapshots import copy_submission
 
 # How long a server that has answered once may stay away, as for a restart.
@@ -144,7 +144,7 @@ def _as_one_file(path: Path, scratch: Path) -> Path:
         raise InputError(
             f"There is no file or folder {path}. A server takes one whole, with one bot."
         )
-    hand_in = read_hand_in([path], scratch / "read", Participant("me", "me"))
+    hand_in = read_hand_in([path], scratch / "read", Author("me", "me"))
     if hand_in.source is None:
         raise InputError(f"{path}: {hand_in.refusal}")
     found = Path(hand_in.source.location)

@@ -1,5 +1,7 @@
 """A class's files, divided among its participants."""
 
+from datetime import datetime
+
 import pytest
 
 from handing_in import bot, notebook, write, zipped
@@ -82,6 +84,80 @@ def test_a_canvas_download(download, tmp_path):
         ("22", "seatsouth", True): 2,
         ("23", "seatsouth", False): 3,
     }
+
+
+def test_an_anonymous_canvas_download(download, tmp_path):
+    files = {
+        "anon_aB3xZ_701_mine.py": HELPED,
+        "anon_aB3xZ_702_helpers.py": "LIMIT = 1",
+        "LATE_anon_Qr7Tm_703_bot.py": bot(2),
+        "anon_40913_704_bot.py": bot(3),
+    }
+    assert read(download(files), tmp_path) == {
+        (code, f"Participant {code}", code == "Qr7Tm"): limit
+        for limit, code in enumerate(["aB3xZ", "Qr7Tm", "40913"], 1)
+    }
+
+
+def test_a_blackboard_download_counts_each_ones_last_attempt(download, tmp_path):
+    first, second = (f"Week_2_n_seat_attempt_2030-03-0{day}-10-11-12" for day in (1, 2))
+    files = {
+        f"{first}.txt": "Name: North Seat (n_seat)\nAssignment: Week_2 (bots)",
+        f"{first}_bot.py": bot(0),
+        f"{second}.txt": "Name: North Seat (n_seat)",
+        f"{second}_my_bot.py": HELPED,
+        f"{second}_helpers.py": "LIMIT = 1",
+        "Week_2_s_seat_attempt_2030-03-01-09-00-00_bot.py": bot(2),
+    }
+    paths = download(files)
+    found = {("n_seat", "North Seat", False): 1, ("s_seat", "s_seat", False): 2}
+    assert read(paths, tmp_path) == found
+    north = read_hand_ins(paths, tmp_path / "again")[0]
+    times = [each.participant.at for each in (*north.earlier, north)]
+    assert times == [datetime(2030, 3, day, 10, 11, 12) for day in (1, 2)]
+    assert north.notes == ("This is the last of 2 attempts.",)
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_a_brightspace_download_is_ordered_by_time_and_not_by_name(download, tmp_path, joint):
+    times = [
+        "Feb 28, 2030 111 PM",
+        "Apr 2, 2030 1205 AM",
+        "Apr 2, 2030 111 AM",
+        "2 Apr 2030 1159",
+    ]
+    files = {f"11-5 - North-Seat - {at}{joint}bot.py": bot(n) for n, at in enumerate(times)}
+    files |= {f"12-5 - South - {day} Mai 2030 1200{joint}bot.py": bot(day) for day in (9, 10)}
+    files |= {f"13-5 - Teams - Red - 9 Mai 2030 1200{joint}bot.py": bot(5)}
+    paths = download(files)
+    found = read(paths, tmp_path)
+    assert "2 attempts, and the date" in found.pop(("12", "South", False))
+    assert found == {("11", "North-Seat", False): 3, ("13", "Teams - Red", False): 5}
+    earlier = read_hand_ins(paths, tmp_path / "again")[0].earlier
+    assert [f"{each.participant.at:%d %H:%M}" for each in earlier] == [
+        *("28 13:11", "02 00:05", "02 01:11")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limits", "teams"),
+    [
+        ({"Red_31": 1, "Default group": 2}, {"Red": [], "Default group": []}),
+        (
+            {"Red-1-North_7": 1, "Red-1-South-East_8": 1, "Red-2-West_9": 2},
+            {"Red-1": ["North", "South-East"], "Red-2": ["West"]},
+        ),
+        ({"North-East_7": 1, "North-West_8": 2}, {"North-East": [], "North-West": []}),
+        ({f"Osallistuja_{n}": n for n in (1, 2, 3)}, {f"Participant {n}": [] for n in (1, 2, 3)}),
+    ],
+    ids=["groups", "older groups", "hyphens", "blind"],
+)
+def test_what_a_whole_moodle_download_shows(tmp_path, limits, teams):
+    files = {f"{name}_assignsubmission_file/bot.py": bot(n) for name, n in limits.items()}
+    found = read_hand_ins(write(tmp_path / "class", files), tmp_path / "scratch")
+    authors = [each.participant for each in found if each.source]
+    assert len(authors) == len(teams)
+    assert {who.name: [member.name for member in who.members] for who in authors} == teams
 
 
 @pytest.mark.parametrize("names", [["bot_2024_10_15"], ["ppo_32_500_a", "ppo_64_500_a"]])

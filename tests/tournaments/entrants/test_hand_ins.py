@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import stat
 import tarfile
 import zipfile
@@ -13,7 +14,7 @@ import pytest
 from handing_in import bot, notebook, write, zipped
 from hn_agents.loading.importing import load_source
 from hn_agents.trained.champion import WEIGHTS
-from hn_tournaments.entrants.hand_ins import Participant, fingerprint, read_hand_in, tidying
+from hn_tournaments.entrants.hand_ins import Author, fingerprint, read_hand_in, tidying
 
 HELPED = bot("helpers.LIMIT", "import helpers")
 READS = bot("N", "from pathlib import Path\nN = int((Path(__file__).parent / %r).read_text())")
@@ -44,7 +45,7 @@ def nested(depth):
 
 def hand_in(folder, files):
     given = sorted(write(folder / "given", files).iterdir())
-    return read_hand_in(given, folder / "scratch", Participant("1", "North"))
+    return read_hand_in(given, folder / "scratch", Author("1", "North"))
 
 
 def limit_of(handed):
@@ -164,6 +165,18 @@ def test_what_might_have_been_meant_to_play_is_noted(tmp_path):
     assert not hand_in(tmp_path / "b", {"bot.py": user, **dict(list(others.items())[:2])}).notes
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no run bit")
+def test_a_program_beside_the_bot_can_still_be_run(tmp_path):
+    marked = zipfile.ZipInfo("marked")
+    marked.external_attr = (stat.S_IFREG | 0o755) << 16
+    files = {"hw.zip": zipped({"bot.py": bot(7), marked: "", "script": "#!/bin/sh", "data": "1"})}
+    tar = {"hw.tgz": tarred({"bot.py": bot(7), "marked": "", "data": "1"}, mode=0o4755)}
+    for name, given, programs in (("a", files, {"marked", "script"}), ("b", tar, {"marked"})):
+        copies = list(Path(hand_in(tmp_path / name, given).source.location).iterdir())
+        assert {path.name for path in copies if os.access(path, os.X_OK)} == programs
+        assert not any(path.stat().st_mode & stat.S_ISUID for path in copies)
+
+
 def test_a_name_that_is_no_text_is_made_into_some(tmp_path):
     files = {"hw.tgz": tarred({"\udce0.py": bot(7)})}
     assert Path(hand_in(tmp_path, files).source.location).name == "_.py"
@@ -206,6 +219,8 @@ REFUSED = {
     "cell 2 of hw.ipynb is not valid Python (line 5": {"hw.ipynb": notebook(bot(1), bot("7 7"))},
     "hw.zip is damaged": {"hw.zip": ONE[:-30]},
     "hw.tgz is damaged": {"hw.tgz": tarred({"mine.py": bot(7)})[:-30]},
+    "long.tgz is damaged": {"long.tgz": tarred({"n" * 200_000: bot(7)})},
+    "later.tgz is damaged": {"later.tgz": tarred({"mine.py": bot(7), "n" * 200_000: "1"})},
     "A file is damaged": {"hw.zip": patched(ONE, 24, (9).to_bytes(4, "little"))},
     "has a password": {"hw.zip": patched(ONE, 8, b"\1")},
     "compressed in a rare way": {"hw.zip": patched(ONE, 10, b"\x0c")},

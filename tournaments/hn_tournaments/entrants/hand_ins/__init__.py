@@ -3,8 +3,8 @@
 These may come from strangers, so nothing here imports or runs any of it.
 """
 
+from hn_tournaments.entrants.hand_ins.authors import Author as Author
 from hn_tournaments.entrants.hand_ins.classes import read_hand_ins as read_hand_ins
-from hn_tournaments.entrants.hand_ins.courses import Participant as Participant
 from hn_tournaments.entrants.hand_ins.hand_in import HandIn as HandIn
 from hn_tournaments.entrants.hand_ins.hand_in import fingerprint as fingerprint
 from hn_tournaments.entrants.hand_ins.hand_in import read_hand_in as read_hand_in

@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
 
 from hn_tournaments.entrants.hand_ins.contents import (
     CLUTTER,
@@ -27,6 +28,8 @@ from hn_tournaments.entrants.hand_ins.contents import (
 )
 
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar(-\d+| ?\(\d+\))?\.(gz|bz2|xz))$", re.IGNORECASE)
+# In bytes, for one member of a tar.
+_MAX_HEADERS = 2**16 + 8 * tarfile.BLOCKSIZE
 
 
 class Archives(ExitStack):
@@ -75,24 +78,26 @@ class Archives(ExitStack):
         for info in archive.infolist():
             if info.orig_filename.endswith(("/", "\\")):
                 continue
-            item = _add(root, _zip_name(info))
+            item, mode = _add(root, _zip_name(info)), info.external_attr >> 16
             if info.flag_bits & 1:
                 item.problem = f"{root.place.name} has a password. Zip it again without one."
             elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 # Python puts no bound on what the others expand to.
                 item.problem = f"{root.place.name} is compressed in a rare way. Make a plain zip."
-            elif stat.S_ISLNK(info.external_attr >> 16):
+            elif stat.S_ISLNK(mode):
                 with archive.open(info) as stream:
                     item.link = stream.read(1024).decode(errors="replace")
             else:
-                item.file = File(info.file_size, partial(archive.open, info))
+                item.file = File(info.file_size, partial(archive.open, info), mode)
 
     def _list_tar(self, path: Path, root: Item, allowance: Allowance) -> None:
         room = Allowance(allowance.size)
-        with tarfile.open(path, tarinfo=_Header) as archive:
+        with _Tar.open(path) as archive:
             for info in archive:
                 allowance.spend(listed=1)
-                room.spend(info.size)
+                if info.size < 0:
+                    raise tarfile.ReadError
+                room.spend(info.size + len(info.name) + len(info.linkname))
                 if info.isdir():
                     continue
                 item = _add(root, info.name)
@@ -102,7 +107,7 @@ class Archives(ExitStack):
                     item.link = str(PurePosixPath(up, info.linkname))
                 elif info.isreg() and (stream := archive.extractfile(info)):
                     copy = self._spill(iter(partial(stream.read, 2**20), b""))
-                    item.file = Item.at(copy).file
+                    item.file = File(info.size, partial(io.FileIO, copy), info.mode)
                 else:
                     item.problem = f"{item.name} is not a regular file."
 
@@ -116,15 +121,33 @@ class _Guarded(io.BufferedReader):
         return super().read(size)
 
 
-class _Header(tarfile.TarInfo):
-    """So is a tar's long name, however long it claims to be."""
+class _Tar(tarfile.TarFile):
+    """So is a tar's long name, however long it claims to be.
 
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_Header":
-        header = super().frombuf(buf, encoding, errors)
-        if header.size < 0 or (header.size > 2**16 and not header.isreg()):
+    How `tarfile` parses a header changes between Pythons, so the limit is on what it may read.
+    """
+
+    def next(self) -> tarfile.TarInfo | None:
+        stream = self.fileobj
+        self.fileobj = cast("IO[bytes]", _Rationed(stream))
+        try:
+            return super().next()
+        finally:
+            self.fileobj = stream
+
+
+class _Rationed:
+    """A stream from which only one member's headers can be read."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream, self._left = stream, _MAX_HEADERS
+        self.seek, self.tell = stream.seek, stream.tell
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self._left:
             raise tarfile.ReadError
-        return header
+        self._left -= size
+        return bytes(self._stream.read(size))
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:

@@ -13,6 +13,7 @@ from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE
 from hn_agents.loading.sources import MAX_DEPTH, MAX_SOURCES, find_sources
 from hn_env import InputError
 from hn_tournaments.entrants.hand_ins.archives import ARCHIVE, Archives
+from hn_tournaments.entrants.hand_ins.authors import Author, Bundle
 from hn_tournaments.entrants.hand_ins.choosing import DOCUMENTS, SCRIPT, UNREAD_ARCHIVES
 from hn_tournaments.entrants.hand_ins.contents import (
     CODE,
@@ -20,7 +21,7 @@ from hn_tournaments.entrants.hand_ins.contents import (
     Item,
     RefusalError,
 )
-from hn_tournaments.entrants.hand_ins.courses import Bundle, Participant, by_participant
+from hn_tournaments.entrants.hand_ins.courses import by_participant
 from hn_tournaments.entrants.hand_ins.hand_in import (
     HandIn,
     PathText,
@@ -146,7 +147,7 @@ def _bundle(item: Item, given: bool = False) -> Bundle:
         name = item.place.parent.name
     elif not item.is_folder:
         name = ARCHIVE.sub("", name) if ARCHIVE.search(name) else Path(proper_name(name)).stem
-    who = Participant(name, name, named_after_file=given or not item.is_folder)
+    who = Author(name, name, named_after_file=given or not item.is_folder)
     return Bundle(who, item.place, [item])
 
 

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import re
+import stat
 import tarfile
 import unicodedata
 import zipfile
@@ -44,6 +45,7 @@ class RefusalError(Exception):
 class File:
     size: int
     open: Callable[[], IO[bytes]]
+    mode: int = 0
 
     @classmethod
     def holding(cls, text: str) -> "File":
@@ -57,6 +59,12 @@ class File:
 
     def read(self) -> bytes:
         return b"".join(self.chunks())
+
+    @property
+    def is_program(self) -> bool:
+        """Windows and the courses keep no run bit, so a program is known by its start too."""
+        with reading("A file"), self.open() as stream:
+            return bool(self.mode & stat.S_IXUSR) or stream.read(4).startswith((b"#!", b"\x7fELF"))
 
     @cached_property
     def outline(self) -> Outline:
@@ -88,7 +96,8 @@ class Item:
         if not os.access(path, os.R_OK):
             item.problem = f"{path.name} can't be read."
         elif path.is_file():
-            item.file = File(path.stat().st_size, lambda: path.open("rb"))
+            facts = path.stat()
+            item.file = File(facts.st_size, lambda: path.open("rb"), facts.st_mode)
         elif not path.is_dir():
             item.problem = f"{path.name} is not a regular file."
         return item

@@ -18,6 +18,7 @@ from hn_env import InputError
 from hn_env.support.text import printable
 from hn_tournaments.entrants.hand_ins import choosing, tidying
 from hn_tournaments.entrants.hand_ins.archives import Archives
+from hn_tournaments.entrants.hand_ins.authors import Author, Bundle
 from hn_tournaments.entrants.hand_ins.contents import (
     Allowance,
     Files,
@@ -25,7 +26,6 @@ from hn_tournaments.entrants.hand_ins.contents import (
     RefusalError,
     files_in,
 )
-from hn_tournaments.entrants.hand_ins.courses import Bundle, Participant
 
 PathText = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ _BAD_NAME = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errn
 class HandIn:
     """It has either a `source` or a `refusal`. The refusal and the `notes` can be forwarded."""
 
-    participant: Participant
+    participant: Author
     origin: str
     """Where it was found, which may be inside an archive."""
     source: Source | None
@@ -51,6 +51,8 @@ class HandIn:
     notes: tuple[str, ...] = ()
     has_no_bot: bool = False
     """Whether it was refused because nothing in it even looks like a bot."""
+    earlier: tuple["HandIn", ...] = ()
+    """The attempts before this one, oldest first, where a download holds several."""
 
 
 def fingerprint(source: Source) -> str:
@@ -61,7 +63,7 @@ def fingerprint(source: Source) -> str:
 
 
 def read_hand_in(
-    paths: Iterable[PathText] | PathText, scratch: Path, participant: Participant
+    paths: Iterable[PathText] | PathText, scratch: Path, participant: Author
 ) -> HandIn:
     """The files, folders or archives of one person. What is unpacked goes under `scratch`."""
     given = [given_item(path) for path in path_list(paths)]
@@ -100,8 +102,17 @@ def followed(item: Item) -> Item:
 
 
 def prepare(bundle: Bundle, scratch: Path) -> HandIn:
+    earlier = tuple(_attempt(each, scratch) for each in bundle.earlier)
+    return replace(_attempt(bundle, scratch), earlier=earlier)
+
+
+def _attempt(bundle: Bundle, scratch: Path) -> HandIn:
     who, origin = bundle.participant, str(bundle.place)
     notes: list[str] = []
+    if bundle.earlier:
+        notes.append(f"This is the last of {len(bundle.earlier) + 1} attempts.")
+    if who.members:
+        notes.append(f"It was handed in for {', '.join(each.name for each in who.members)}.")
     try:
         if not (source := _as_it_lies(bundle)):
             with Archives(scratch) as archives:
@@ -172,6 +183,8 @@ def _write(files: Files, folder: Path) -> list[Path]:
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("xb") as stream:
                 stream.writelines(file.chunks())
+            if file.is_program:
+                target.chmod(0o755)
         except (OSError, UnicodeError) as error:
             if getattr(error, "errno", errno.EILSEQ) not in _BAD_NAME:
                 raise

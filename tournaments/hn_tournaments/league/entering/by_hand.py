@@ -43,7 +43,7 @@ def read(league: League, paths: Sequence[str], name: str | None, scratch: Path) 
     handed = [each for each in stored.values() if each]
     if fresh := [path for path, found in stored.items() if not found]:
         if name is not None:
-            who = hand_ins.Participant(name, name)
+            who = hand_ins.Author(name, name)
             handed.append(Handed(hand_ins.read_hand_in(fresh, scratch / "new", who)))
         else:
             typed = {
@@ -66,7 +66,7 @@ def _stored(league: League, text: str, name: str | None, scratch: Path) -> Hande
     files = submissions.version_folder(*found) / submissions.FILES
     if files in path.parents[1:]:
         return None
-    who = hand_ins.Participant(name or owner, name or owner)
+    who = hand_ins.Author(name or owner, name or owner)
     try:
         hand_in = HandIn(who, text, submissions.read(*found).source, None, ())
     except DamagedError:
@@ -128,7 +128,7 @@ def _candidate(
     settings: LeagueSettings,
     handed: Handed,
     at: datetime,
-    enrolled: Mapping[hand_ins.Participant, Participant],
+    enrolled: Mapping[hand_ins.Author, Participant],
     known: Mapping[str, Participant],
 ) -> Candidate:
     hand_in, who = handed.hand_in, handed.hand_in.participant

@@ -67,7 +67,7 @@ def _candidate(
         return replace(candidate, source=stored.source)
     if not file.is_file():
         return lost
-    read = hand_ins.read_hand_in(file, scratch / upload.id, hand_ins.Participant(name, name))
+    read = hand_ins.read_hand_in(file, scratch / upload.id, hand_ins.Author(name, name))
     candidate = replace(candidate, source=read.source, refusal=read.refusal, notes=read.notes)
     latest = submissions.latest(league.folder, name)
     if not read.source or (latest and latest.at == upload.at):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from hn_tournaments.entrants.hand_ins.courses import anonymous
+from hn_tournaments.entrants.hand_ins.authors import anonymous
 
 # With this many known names and no known number, a download is of another Moodle assignment,
 # which numbers the same people anew.
