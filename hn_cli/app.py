@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hn_cli.options import Command, spread_groups
+from hn_cli.options import Command, CommandGroup, spread_groups
 from hn_cli.terminal import err, plain
 from hn_env import BotError, InputError
 
@@ -20,14 +20,16 @@ COMMANDS = (
     *("play", "replay", "train", "exploit", "evolve", "league", "submit", "serve"),
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=CommandGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for name in COMMANDS:
     command = getattr(import_module(f"hn_cli.{name}"), name)
     if isinstance(command, typer.Typer):
         for each in command.registered_commands:
             assert each.callback
             each.callback, each.cls = spread_groups(each.callback), Command
-        app.add_typer(command, name=name, no_args_is_help=True)
+        app.add_typer(command, name=name, cls=CommandGroup, no_args_is_help=True)
     else:
         app.command(cls=Command)(spread_groups(command))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from typer import Option
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 if TYPE_CHECKING:
     from hn_env import Rules
@@ -205,8 +205,25 @@ def _warn_of_repeat(flag: str, last: object) -> None:
     )
 
 
+def _mark_flags(parameters: list[Any]) -> None:
+    """Some versions of Typer show `<bool>` after a flag, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+
+
+class CommandGroup(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _mark_flags(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
 class Command(TyperCommand):
     """Says so when one value of an option silently replaces another."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _mark_flags(self.get_params(ctx))
+        super().format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, order = self.make_parser(ctx).parse_args(list(args))

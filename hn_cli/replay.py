@@ -95,5 +95,5 @@ def _show_deal(narrator: "Narrator", match: "Replay", number: int) -> None:
         narrator.pace.pause(1.2)
         narrator.offer(index, lot.card, till)
         narrator.sale(lot.buyer, lot.price, lot.limits)
-        till += lot.price
+        till += lot.proceeds
     narrator.close_deal(deal)

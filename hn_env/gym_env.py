@@ -1,7 +1,7 @@
-"""`HighHopes-v0`: one learner among bots, at one table or at many."""
+"""Gymnasium's environments: one learner among bots, at one table or many, and self-play."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import gymnasium
 import numpy as np
@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from hn_env.engine.observation import Observations
 from hn_env.envs.base import RENDER_MODES, Adapter
-from hn_env.envs.episodes import RESULTS
-from hn_env.errors import InputError, check_choice
+from hn_env.envs.episodes import MAX_TABLES, RESULTS
+from hn_env.envs.keywords import players_in
+from hn_env.errors import InputError, check_choice, whole_number
 from hn_env.events import Payouts, Sales, as_arrays
+from hn_env.rules import MAX_PLAYERS
 from hn_env.view import Floats
 
-__all__ = ["HighHopesEnv", "HighHopesVectorEnv"]
+__all__ = ["HighHopesEnv", "HighHopesSelfPlayEnv", "HighHopesVectorEnv"]
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]
@@ -34,15 +36,17 @@ class HighHopesEnv(Adapter, gymnasium.Env[Observations, Any]):
     """A match of High Hopes, with the learner in seat 0 and bots in the other seats.
 
     Keywords: any field of `Rules` (or `preset`, or `rules`), `opponents`, `actions`, `refine`,
-    `history`, `reward` and `render_mode`.
+    `history`, `revising`, `reward` and `render_mode`.
 
     Actions: a limit for the lot on offer, as a rung of the ladder (`actions="ladder"`), as chips
     (`"exact"`, with `info["action_mask"]`) or as a height on the ladder (`"continuous"`). Under
     `add_proceeds="ask"` each deal has one more step, in which the dealer's action is the amount
-    to add from the till.
+    to add from the till. Under `auction="open_outcry"` each lot has `players − 2` more steps, in
+    which a learner who is still in names its limit anew, unless `revising` is false.
 
     Observations: the values that `OBSERVATION_NAMES` lists, from −1 to 1. With `history=True`,
-    those of `HISTORY_NAMES` follow: notes on how each rival has bid.
+    those of `HISTORY_NAMES` follow: notes on how each rival has bid. Those of `OUTCRY_NAMES` come
+    last where the learner revises: the price, and who is still in.
 
     Rewards: they add up to the match's `"margin"` (the default), `"raw_margin"`, `"win"` or
     `"expected_win"`.
@@ -90,6 +94,7 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
     """`num_envs` tables of `HighHopesEnv` in one batch. All their matches end on the same step."""
 
     metadata = {**HighHopesEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _every_seat = False
 
     def __init__(
         self,
@@ -98,12 +103,12 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        super().__init__(num_envs, False, render_mode, options)
+        super().__init__(num_envs, self._every_seat, render_mode, options)
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, tuple(m.value for m in AutoresetMode))
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.num_envs = self.episodes.size
+        self.num_envs = self.episodes.size * self.episodes.learners
         self.single_observation_space = self.episodes.coding.observation_space()
         self.single_action_space = self.episodes.coding.action_space(self.rules)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -148,13 +153,44 @@ class HighHopesVectorEnv(Adapter, VectorEnv[Observations, Any, NDArray[Any]]):
         return np.full(self.num_envs, value)
 
     def events(self) -> list[Sales | Payouts]:
-        """What happened at each table in the last step, in order."""
+        """What happened at each learner's table in the last step, in order."""
         return [as_arrays(self.rules, packed) for packed in self.episodes.events()]
 
     def action_masks(self) -> Flags:
-        """For each table, the actions that are within the learner's means."""
+        """For each learner, the actions that are within its means."""
         return self.episodes.masks()
 
     def render(self) -> Any:
         frames = self._render()
-        return None if frames is None else tuple(frames)
+        if frames is None:
+            return None
+        return tuple(frame for frame in frames for _ in range(self.episodes.learners))
+
+
+class HighHopesSelfPlayEnv(HighHopesVectorEnv):
+    """`HighHopesSelfPlay-v0`: every seat of many tables, for one policy or several.
+
+    `num_envs` counts seats, so it is a multiple of `players`. Row `i` is seat `i % players` of
+    table `i // players`. The other keywords are those of `HighHopesVectorEnv`, less `opponents`.
+    """
+
+    _every_seat = True
+
+    def __init__(self, num_envs: int, **options: Any) -> None:
+        seats = whole_number("num_envs", num_envs, 1, MAX_TABLES * MAX_PLAYERS)
+        players = players_in(options)
+        tables, spare = divmod(seats, players)
+        if spare:
+            raise InputError(
+                f"num_envs counts seats here, so it must be a multiple of the {players} players, "
+                f"such as {(tables + 1) * players}, and not {seats}."
+            )
+        super().__init__(tables, **options)
+
+
+def refuse_one_seat(**options: Any) -> NoReturn:
+    """What `gymnasium.make` finds under the id of self-play."""
+    raise InputError(
+        "Self-play needs a row for each seat. Use gymnasium.make_vec(..., num_envs=SEATS) with its "
+        "default vectorization_mode, or hn_env.parallel_env() for one table."
+    )

@@ -65,10 +65,23 @@ class Match:
         if not any(limits):
             self.last_price = 0
             return None, 0
-        buyer = draw_lot([seat for seat, limit in enumerate(limits) if limit == max(limits)])
-        price = limits[buyer]
-        if self.rules.auction == "english":
-            price = min(price, max(limits[:buyer] + limits[buyer + 1 :]) + 1)
+        if self.rules.auction == "open_outcry":
+            last, price, _ = call_aloud(limits, limits, lambda seat, price, limit, left_at: limit)
+            buyer = draw_lot(last)
+        else:
+            buyer = draw_lot([seat for seat, limit in enumerate(limits) if limit == max(limits)])
+            runner_up = max(limits[:buyer] + limits[buyer + 1 :])
+            price = {
+                "english": min(limits[buyer], runner_up + 1),
+                "first_price": limits[buyer],
+                "second_price": max(1, runner_up),
+                "all_pay": limits[buyer],
+            }[self.rules.auction]
+        if self.rules.auction == "all_pay":
+            for seat, player in enumerate(self.players):
+                if seat != buyer:
+                    player.purse -= limits[seat]
+                    self.till += limits[seat]
         self.players[buyer].purse -= price
         self.players[buyer].hand.add(card)
         self.till += price
@@ -144,6 +157,27 @@ class Match:
         return [(score == max(scores)) / scores.count(max(scores)) for score in scores]
 
 
+def call_aloud(limits, purses, revise):
+    """An open outcry, a chip at a time. `revise(seat, price, limit, left_at)` gives a new limit.
+
+    Gives the seats that are in at the end, the price, and the price at which each seat left.
+    """
+    limits, left_at = list(limits), [None] * len(limits)
+    price, bidders = 0, list(range(len(limits)))
+    while any(limits[seat] > price for seat in bidders):
+        leavers = [seat for seat in bidders if limits[seat] == price]
+        for seat in leavers:
+            bidders.remove(seat)
+            left_at[seat] = price
+        price += 1
+        if len(bidders) == 1:
+            break
+        for seat in bidders if leavers else ():
+            wish = int(revise(seat, price, limits[seat], tuple(left_at)))
+            limits[seat] = max(price, min(wish, purses[seat]))
+    return bidders, price, left_at
+
+
 def play(rules, strategies, rng):
     """A match on the oracle's own shuffles. A strategy goes from a purse to a limit."""
     match = Match(rules, rng.randrange(rules.players))
@@ -171,6 +205,7 @@ def check_replay(replay):
         assert match.dealer == deal.dealer
         for lot in deal.lots:
             assert match.sell(lot.limits, siding_with(lot.buyer)) == (lot.buyer, lot.price)
+        assert match.till == deal.till
         fates = [(stake.chips, stake.taker) for stake in deal.stakes]
         assert match.play_out(second, deal.added) == (deal.added, fates)
         assert tuple(player.purse for player in match.players) == deal.purses

@@ -68,6 +68,8 @@ def _welcome(rules: Rules) -> None:
     if rules.lots:
         out.print("All name a limit for each lot, and the highest buys it.")
         out.print(f"{rules.auction_format.wording.capitalize()}.")
+        if rules.auction_format.aloud:
+            out.print("Whenever a rival drops out, you may change your limit, or stop.")
         out.print(_TILLS[rules.add_proceeds])
         out.print(_GOALS[rules.scoring])
     else:
@@ -89,7 +91,8 @@ def _auction(seating: Seating, person: Human, recorder: Recorder, decks: Decks) 
         recorder(tables)
         (sale,) = unpack_events(tables.rules, tables.events())
         assert isinstance(sale, Sale)
-        narrator.sale(sale.buyer, sale.price, sale.limits)
+        with narrator.pace.scene():
+            narrator.sale(sale.buyer, sale.price, sale.limits)
         if sale.buyer == YOU:
             person.hand.append(card)
 

@@ -17,6 +17,8 @@ from hn_env.support.text import printable
 
 _SUITS = {"S": ("♠", ""), "H": ("♥", "red"), "C": ("♣", ""), "D": ("♦", "red")}
 _LONGEST_NAME = 20
+# The most prices that are shown on the way up to the next one at which somebody leaves.
+_TICKS = 10
 
 
 def faces(cards: Iterable[str], gone: Sequence[str] = ()) -> Text:
@@ -41,6 +43,8 @@ class Narrator:
 
     def __init__(self, rules: Rules, names: Sequence[str], pace: Pace, you: int | None = None):
         self.rules, self.pace, self.you = rules, pace, you
+        # How far the open outcry for the lot on offer has been told.
+        self._price = 0
         self.names = [
             Text(printable(name), "bold cyan" if seat == you else "")
             for seat, name in enumerate(names)
@@ -84,6 +88,7 @@ class Narrator:
         _label("Your hand", faces(in_order(cards)))
 
     def offer(self, lot: int, card: str, till: int, purses: Sequence[int] = ()) -> None:
+        self._price = 0
         out.print()
         in_till = (f"  till {self.money(till)}" if till else "", "dim")
         out.print(
@@ -92,16 +97,59 @@ class Narrator:
         if purses:
             _label("Purses", self._by_seat(dict(enumerate(map(self.money, purses)))))
 
+    def outcry(self, price: int, left_at: Sequence[int | None]) -> None:
+        """Go on with an open outcry, up to `price`: who left on the way there, and who stayed."""
+        seats = list(enumerate(left_at))
+        for call in sorted({at for at in left_at if at is not None and at >= self._price}):
+            self._rise(call, [seat for seat, at in seats if at is None or at >= call])
+            leavers = [seat for seat, at in seats if at == call]
+            verb = "leave" if call else "stay"
+            ending = "s" if len(leavers) == 1 and leavers != [self.you] else ""
+            news = Text.assemble(
+                self._listed(leavers), f" {verb}{ending}", "." if call else " out."
+            )
+            _label(f"At {self.money(call)}", news)
+            self._price = call + 1
+        self._rise(price, [seat for seat, at in seats if at is None])
+
+    def _rise(self, price: int, bidders: Sequence[int]) -> None:
+        if not self.pace.skipping:
+            step = max(1, (price - self._price) // _TICKS)
+            with Live(console=out, auto_refresh=False, transient=True) as live:
+                for called in (*range(self._price, price, step), price):
+                    heading = Text(f"Price {self.money(called)}".ljust(11), "bold yellow")
+                    live.update(Text.assemble(heading, "in: ", self._listed(bidders)), refresh=True)
+                    self.pace.pause(0.3)
+        self._price = price
+
+    def still_in(self, left_at: Sequence[int | None], purses: Sequence[int]) -> None:
+        bidders = [seat for seat, at in enumerate(left_at) if at is None]
+        means = {seat: f"(purse {self.money(purses[seat])})" for seat in bidders}
+        _label("Still in", self._by_seat(means))
+
+    def _listed(self, seats: Sequence[int]) -> Text:
+        return Text(", ").join(self.names[seat] for seat in seats)
+
     def sale(self, buyer: int | None, price: int, limits: Sequence[int | None]) -> None:
+        """`limits` are those that the watcher may see."""
         if buyer is None:
             _label("Unsold", "Everyone passed.")
             return
-        tie = any(limit == price for seat, limit in enumerate(limits) if seat != buyer)
-        how = f" it for {self.money(price)}{', after a tie drawn by lot' if tie else ''}."
-        if known := {seat: limit for seat, limit in enumerate(limits) if limit}:
+        auction, top = self.rules.auction_format, limits[buyer]
+        if top is None and auction.increment:
+            # The price is above every loser's limit, unless he tied with the buyer.
+            top = price
+        tied = [seat for seat, limit in enumerate(limits) if seat != buyer and limit == top]
+        how = f" it for {self.money(price)}{', after a tie drawn by lot' if top and tied else ''}."
+        if auction.aloud:
+            self.outcry(price, [None if at is None or at >= price else at for at in limits])
+        elif known := {seat: limit for seat, limit in enumerate(limits) if limit}:
             order = sorted(known, key=known.__getitem__, reverse=True)
             shown = self._by_seat({seat: self.money(known[seat]) for seat in order})
-            _label("Limits" if self.you is None else "Outbid", shown)
+            _label(
+                "Paid" if auction.losers_pay else "Outbid" if self.you is not None else "Limits",
+                shown,
+            )
         style = "green" if buyer == self.you else ""
         _label("Sold", Text.assemble(self._does(buyer, "buy"), how, style=style))
 

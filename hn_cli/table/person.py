@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from decimal import Decimal
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 from rich.text import Text
@@ -12,7 +13,7 @@ from rich.text import Text
 from hn_agents import load_bot
 from hn_cli.table.narrator import Narrator
 from hn_cli.terminal import out, plain
-from hn_env import BotError, InputError, View, Views
+from hn_env import BotError, InputError, Outcries, Outcry, View, Views
 from hn_env.bot import BotSource, bot_name
 from hn_env.envs.rendering import tokens
 from hn_env.play.crew import Crew, LocalCrew
@@ -23,6 +24,11 @@ a number   that many tokens      h          a hint
 p          pass: the same as 0   h ENTRANT  a hint from that bot
 a          all that you can      t          show the table
 q          leave"""
+_OUTCRY_HELP = """\
+a number   stay in up to that    h          a hint
+Enter      keep your limit       h ENTRANT  a hint from that bot
+s          stop: drop out now    t          show the table
+a          stay in to the end    q          leave the table"""
 
 # A comma is a decimal mark, except where it could be read as one for thousands.
 _AMOUNT = re.compile(r"(?!.*,\d{3}$)(\d{1,15}([.,]\d{0,15})?|[.,]\d{1,15})")
@@ -48,7 +54,7 @@ def read_amount(text: str, most: int, unit: int) -> int:
 
 
 class Human:
-    listens = True
+    listens = revises = True
 
     def __init__(self, narrator: Narrator, adviser: BotSource, seed: int) -> None:
         self.narrator = narrator
@@ -59,6 +65,7 @@ class Human:
         self._history: list[Callable[[Crew], Ints | None]] = []
 
     def bid(self, views: Views) -> Ints:
+        self._last_bid = len(self._history)
         self._history.append(methodcaller("bid", views))
         view = views[0]
         if not view.purse:
@@ -67,6 +74,17 @@ class Human:
                 self.narrator.pace.pause(1.2)
             return np.zeros(1, np.int64)
         return np.array([self._ask("Your limit", view, view.purse)])
+
+    def revise(self, views: Views, rows: Ints, outcries: Ints) -> Ints:
+        self._history.append(methodcaller("revise", views, rows, outcries))
+        view, outcry, narrator = views[0], Outcries(outcries)[0], self.narrator
+        with narrator.pace.scene():
+            narrator.outcry(outcry.price, outcry.left_at)
+        if outcry.price == view.purse:
+            return np.array([outcry.limit])
+        narrator.still_in(outcry.left_at, view.purses)
+        question = f"The price is {narrator.money(outcry.price)}. Stay in up to"
+        return np.array([self._ask(question, view, view.purse, outcry)])
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         self._history.append(methodcaller("add_to_stakes", views, rows))
@@ -84,33 +102,45 @@ class Human:
         self.narrator.seats(view.purses, view.scores, counts, view.dealer)
         self.narrator.hand(self.hand)
 
-    def _ask(self, question: str, view: View, most: int) -> int:
+    def _ask(self, question: str, view: View, most: int, outcry: Outcry | None = None) -> int:
         extras = ", h for a hint, ? for help" if len(self._history) == 1 else ""
+        choices = f"0 to {self.narrator.money(most)}{extras}"
+        if outcry:
+            choices = f"Enter for {self.narrator.money(outcry.limit)}, s to stop"
         while True:
-            text = _read_line(f"{question} (0 to {self.narrator.money(most)}{extras}): ")
+            text = _read_line(f"{question} ({choices}): ")
             word, _, rest = text.partition(" ")
             try:
                 match word.lower():
+                    case "" if outcry:
+                        return outcry.limit
+                    case "s" | "stop" if outcry:
+                        return 0
                     case "q" | "quit" | "exit":
                         raise EOFError
                     case "?" | "help":
-                        out.print(_HELP, style="dim")
+                        out.print(_OUTCRY_HELP if outcry else _HELP, style="dim")
                     case "t" | "table":
                         self.show_table(view)
                     case "h" | "hint":
-                        self._hint(rest.strip(), view, most)
+                        self._hint(rest.strip(), view, most, outcry)
                     case _:
                         return read_amount(text, most, view.rules.chips_per_token)
             except (InputError, BotError) as error:
                 out.print(plain(str(error).partition("\n")[0], "yellow"))
 
-    def _hint(self, entrant: str, view: View, most: int) -> None:
+    def _hint(self, entrant: str, view: View, most: int, outcry: Outcry | None) -> None:
         adviser = load_bot(entrant) if entrant else self._adviser
         crew = LocalCrew(adviser, view.rules, 1, self._seed)
-        *_, answer = (call(crew) for call in self._history)
-        assert answer is not None
-        chips = min(int(answer[0]), most)
-        if view.lot == view.rules.lots:
+        answers: list[Any] = [call(crew) for call in self._history]
+        chips = min(int(answers[-1][0]), most)
+        if outcry:
+            if not crew.revises:
+                # It would have kept to its own first limit, which may not be yours.
+                chips = min(int(answers[self._last_bid][0]), most)
+            stays = chips > outcry.price
+            advice = f"stay in up to {self.narrator.money(chips)}" if stays else "stop"
+        elif view.lot == view.rules.lots:
             advice = f"add {self.narrator.money(chips)}"
         else:
             advice = f"bid {self.narrator.money(chips)}" if chips else "pass"
@@ -123,7 +153,7 @@ def _read_line(prompt: str) -> str:
     try:
         text = input(prompt)
     except UnicodeDecodeError:
-        return ""
+        return "\N{REPLACEMENT CHARACTER}"
     if not sys.stdin.isatty():
         # As a terminal would, so that a scripted match reads like a typed one.
         out.print(plain(text))

@@ -7,6 +7,7 @@ from hn_env.envs.episodes import Episodes
 from hn_env.envs.rendering import News, draw_table, picture
 from hn_env.errors import check_choice
 from hn_env.events import unpack_events
+from hn_env.outcry import Outcry
 from hn_env.view import View
 
 # Stable-Baselines3 asks for "rgb_array" whenever it makes an environment from an id.
@@ -35,6 +36,11 @@ class Adapter:
     def view(self, learner: int = 0) -> View:
         """What a bot in a learner's place would see now. Learners are numbered as rows are."""
         return self.episodes.views()[learner]
+
+    def outcry(self, learner: int = 0) -> Outcry | None:
+        """What a bot in a learner's place would see of the open outcry, if one is in progress."""
+        outcries = self.episodes.outcries()
+        return None if outcries is None else outcries[learner]
 
     def events(self) -> list[Any]:
         """What a bot's `observe` would have been told in the last step, in order."""

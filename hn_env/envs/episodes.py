@@ -13,7 +13,7 @@ from hn_env.engine.tables import Tables
 from hn_env.envs.keywords import opponents_from, rules_from
 from hn_env.errors import InputError, check_choice, whole_number
 from hn_env.outcry import Outcries
-from hn_env.play.opponents import Field, Opponents
+from hn_env.play.opponents import OpponentDraw, Opponents
 from hn_env.play.seating import OUTSIDE, Seating, seat_bots
 from hn_env.rules import Rules
 from hn_env.seeds import settle_seed, stream
@@ -78,7 +78,7 @@ class Episodes:
             raise InputError(
                 f"Learners × actions may be at most {MAX_MASK_CELLS:,}. Use fewer tables."
             )
-        self.field = None if every_seat else Field(opponents_from(opponents), players - 1)
+        self.field = None if every_seat else OpponentDraw(opponents_from(opponents), players - 1)
         self._places = (np.arange(size)[:, None] * players + np.arange(self.learners)).ravel()
         self._seating: Seating | None = None
         self._asks = self.rules.add_proceeds == "ask"

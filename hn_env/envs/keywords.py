@@ -36,6 +36,12 @@ def rules_from(
     return Rules.preset(**rules) if isinstance(rules, Mapping) else rules_or_default(rules)
 
 
+def players_in(keywords: Mapping[str, Any]) -> int:
+    """The size of table that all of an environment's keywords ask for."""
+    changes = {rule.name: keywords[rule.name] for rule in fields(Rules) if rule.name in keywords}
+    return rules_from(keywords.get("rules"), keywords.get("preset"), changes, True).players
+
+
 def opponents_from(opponents: Opponents | Mapping[str, Any]) -> Opponents:
     if not isinstance(opponents, Mapping):
         return opponents

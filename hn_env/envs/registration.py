@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 ENV_ID = "HighHopes-v0"
+SELF_PLAY_ID = "HighHopesSelfPlay-v0"
 
 
 def _with_gymnasium(gymnasium: ModuleType) -> None:
@@ -19,6 +20,11 @@ def _with_gymnasium(gymnasium: ModuleType) -> None:
         ENV_ID,
         entry_point="hn_env.gym_env:HighHopesEnv",
         vector_entry_point="hn_env.gym_env:HighHopesVectorEnv",
+    )
+    gymnasium.register(
+        SELF_PLAY_ID,
+        entry_point="hn_env.gym_env:refuse_one_seat",
+        vector_entry_point="hn_env.gym_env:HighHopesSelfPlayEnv",
     )
 
 

@@ -65,7 +65,7 @@ class Pool:
 Opponents = Pool | Sequence[Opponent] | Opponent | None
 
 
-class Field:
+class OpponentDraw:
     """Opponents, loaded, and the way to seat them.
 
     A list with one bot for each seat sits in that order. Any other list is a `Pool`.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hn_env.errors import InputError, whole_number
 from hn_env.rules import RULES_VERSION, Rules
 from hn_env.seeds import MAX_SEED
-from hn_env.support.files import write_whole
+from hn_env.support.files import parse_json, write_whole
 from hn_env.support.formats import Format
 
 FORMAT = "high-hopes-replay"
@@ -65,9 +65,8 @@ def read(path: str | PathLike[str]) -> Any:
     if len(data) > MAX_BYTES:
         raise InputError(f"A replay is at most {MAX_BYTES // 2**20} MiB, and this is larger.")
     try:
-        # Given bytes, `json` tells UTF-8, with or without a BOM, from UTF-16 and UTF-32.
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
+        return parse_json(data)
+    except InputError as error:
         raise InputError(f"This is not valid JSON: {error}") from None
 
 

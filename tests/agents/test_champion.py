@@ -9,7 +9,7 @@ from hn_agents import BUILT_INS, HEURISTICS, Champion, Pacer
 from hn_agents.trained.champion import WEIGHTS, champion_policy
 from hn_env import Rules, Tables
 from hn_env.play.crew import LocalCrew
-from hn_env.play.opponents import Field
+from hn_env.play.opponents import OpponentDraw
 from hn_train import Settings, evaluate
 
 
@@ -33,7 +33,11 @@ def test_it_is_what_its_settings_describe():
 
 def test_it_is_a_built_in_but_no_default_opponent():
     assert BUILT_INS["champion"] is Champion
-    assert Champion not in [*HEURISTICS.values(), *Field(None, 5).bots, *Settings().opponents]
+    assert Champion not in [
+        *HEURISTICS.values(),
+        *OpponentDraw(None, 5).bots,
+        *Settings().opponents,
+    ]
 
 
 def test_its_mixed_strategy_follows_its_seed():

@@ -12,6 +12,13 @@ from hn_tournaments import load_result
 QUICK = ("--no-baselines", "--rule", "deals=1", "--matches", 1)
 
 
+@pytest.mark.parametrize("command", ["", "bots", "league", "league init"])
+def test_help_shows_no_value_after_a_flag(command):
+    shown = hn_here(*command.split(), "--help")
+    assert "Show this message" in shown
+    assert "<bool>" not in shown
+
+
 @pytest.mark.parametrize(
     ("flags", "warning"),
     [

@@ -1,3 +1,4 @@
+import io
 import os
 import re
 import select
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 import oracle
-from cli import HN, hn
+from cli import HN, hn, hn_here
 from hn_cli.table.person import read_amount
 from hn_env import InputError, Replay
 
@@ -84,6 +85,25 @@ def test_a_whole_match_with_mistakes_hints_and_the_till(tmp_path):
     skill, luck = map(float, re.search(r"Skill gave you (\S+) and luck (\S+)\. ", shown).groups())
     assert skill == pytest.approx(replay.margins[0], abs=0.005)
     assert skill + luck == pytest.approx(replay.raw_margins[0], abs=0.01)
+
+
+def test_in_an_open_outcry_a_person_sees_rivals_leave_and_says_when_to_stop(tmp_path, monkeypatch):
+    # At the first lot, pass stays out, fair leaves at 1, half at 10 and all-in at 20.
+    typed = ["5", "", "h", "99", "12", "s", "3", "stop"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(typed) + "\n"))
+    rules = ["--players", 5, "--rule", "auction=open_outcry", "--rule", "deals=1", "--seed", 0]
+    file, rivals = tmp_path / "match.json", ("pass", "fair", "half", "all-in")
+    played = hn_here("play", *rivals, *rules, "--hint", "half", "--save", file)
+    replay = Replay.load(file)
+    oracle.check_replay(replay)
+    assert [lot.limits for lot in replay.deals[0].lots] == [(11, 0, 1, 10, 20), (1, 0, 1, 10, 8)]
+    story = r"At 0 pass stays out.*At 1 fair leaves.*At 10 half leaves.*At 11 you leaves?\. Sold"
+    for shown in (played, hn_here("replay", file)):
+        shown = " ".join(shown.split())
+        assert re.search(f"{story} all-in buys it for 12", shown)
+        assert shown.count("At 10 half leaves") == 1
+    assert "half would stay in up to 10." in played
+    assert "more than the 20" in played
 
 
 def test_hints_come_from_master_which_has_heard_the_match(tmp_path):

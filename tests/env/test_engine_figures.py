@@ -52,6 +52,40 @@ def test_the_published_figures(rules, one, rest, margin, win_share):
         assert mean == pytest.approx(figure, abs=3 * interval + 3 * error)
 
 
+class Duellist(Half):
+    def revise_batch(self, views, outcries):
+        return np.where((outcries.left_at < 0).sum(axis=1) == 2, views.purse, outcries.limit)
+
+
+class Quitter(Half):
+    def revise_batch(self, views, outcries):
+        return np.where((outcries.left_at < 0).sum(axis=1) == 2, 0, outcries.limit)
+
+
+@pytest.mark.parametrize(
+    ("auction", "one", "rest", "figure", "interval"),
+    [
+        ("second_price", Half, AllIn, -0.743, 0.022),
+        ("all_pay", Half, Limit(5), 1.208, 0.027),
+        ("open_outcry", Duellist, Half, -0.034, 0.015),
+        ("open_outcry", Quitter, Duellist, -1.392, 0.016),
+    ],
+)
+def test_the_published_figures_of_other_auctions(auction, one, rest, figure, interval):
+    tables = play_blocks([one] + [rest] * 5, Rules(auction=auction), 2000, 7)
+    mean, error = mean_and_error(tables.margins())
+    assert mean == pytest.approx(figure, abs=3 * interval + 3 * error)
+
+
+@pytest.mark.parametrize(
+    ("auction", "a_lot"), [("open_outcry", 4), ("second_price", 3), ("all_pay", 5 + 5 * 3)]
+)
+def test_the_highest_bidders_margin_is_exactly_the_formula(auction, a_lot):
+    rules = Rules(deals=1, auction=auction, add_proceeds="always")
+    margins = unrotate(play_blocks([Limit(5)] + [Limit(3)] * 5, rules, 5, 0).margins())
+    assert margins[:, 0] == pytest.approx((12 - 52 / 6) * (24 + 4 * a_lot) / 52)
+
+
 def test_a_lone_bidders_margin_is_exactly_the_formula():
     lineup = [Limit(1)] + [Limit(0)] * 5
     never = play_blocks(lineup, Rules(deals=1, add_proceeds="never"), 20, 0)
@@ -82,11 +116,13 @@ def test_expected_wins_match_an_enumeration_of_the_five_cards():
         Rules.preset("cash"),
         Rules(scoring="stakes", auction="first_price"),
         Rules(add_proceeds="ask", hold_back=2, purse=3, deals=3),
+        Rules(auction="all_pay", deals=3, scoring="profit"),
+        Rules(auction="open_outcry", deals=3),
     ],
-    ids=["classic", "cash", "stakes", "unsold lots"],
+    ids=["classic", "cash", "stakes", "unsold lots", "all pay", "open outcry"],
 )
 def test_taking_the_luck_out_keeps_the_mean_and_cuts_the_variance(rules):
-    lineup = [Pacer, Half, Random, Hoarder, AllIn, Limit(0)]
+    lineup = [Pacer, Duellist, Random, Hoarder, AllIn, Limit(0)]
     tables = play_blocks(lineup, rules, 4000, 3, track_wins=True)
     for lucky, steady in (
         (tables.raw_margins(), tables.margins()),

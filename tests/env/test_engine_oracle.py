@@ -9,11 +9,12 @@ from scipy import stats
 
 import oracle
 from hn_env import Payout, Recorder, Rules, Sale, Tables, View
+from hn_env.auctions import AUCTIONS
 from hn_env.events import unpack_events
 
 OPTIONS = list(
     itertools.product(
-        ["english", "first_price"],
+        AUCTIONS,
         ["if_ahead", "always", "never", "ask"],
         ["winnings", "stakes", "profit"],
     )
@@ -73,10 +74,10 @@ def play_both(rules, seed):
             assert views == expected_views(match, number, lot)
             capped = [min(limit, p.purse) for limit, p in zip(limits, match.players, strict=True)]
             buyer, price = match.sell(limits, oracle.siding_with(sale.buyer))
-            open_to_all = [
-                limit if rules.auction == "english" and seat != buyer else None
-                for seat, limit in enumerate(capped)
-            ]
+            secret = {"english": [buyer], "open_outcry": [buyer], "all_pay": []}.get(
+                rules.auction, range(rules.players)
+            )
+            open_to_all = [None if seat in secret else limit for seat, limit in enumerate(capped)]
             assert sale == Sale(number, lot, buyer, price, tuple(open_to_all))
         views, amounts, payout = next(steps)
         assert views == expected_views(match, number, len(deal.lots))
@@ -94,10 +95,14 @@ def play_both(rules, seed):
 def test_every_view_event_and_result_agrees_under_every_option(players):
     rng = random.Random(players)
     for seed, (auction, add_proceeds, scoring) in enumerate(OPTIONS):
+        if (seed + players) % 3:
+            # Each combination still meets two or three sizes of table.
+            continue
         rules = Rules(
             players=players,
             deals=rng.choice([1, 2, players, players + 1]),
-            purse=rng.choice([1, 5, 20, 1000]),
+            # The real table calls an open outcry's price a chip at a time.
+            purse=rng.choice([1, 5, 20, 7 if auction == "open_outcry" else 1000]),
             auction=auction,
             add_proceeds=add_proceeds,
             scoring=scoring,

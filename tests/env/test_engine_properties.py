@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hn_env import Coding, InputError, Rules, Tables
+from hn_env.auctions import AUCTIONS
 from hn_env.rules import MAX_CHIPS_PER_TOKEN, MAX_DEALS, MAX_PURSE
 
 repeatable = settings(derandomize=True, deadline=None, database=None, max_examples=120)
@@ -22,7 +23,7 @@ def any_rules(draw):
         players=players,
         deals=draw(st.integers(1, 5)),
         purse=draw(st.integers(1, 30) | st.integers(1, MAX_PURSE)),
-        auction=draw(st.sampled_from(["english", "first_price"])),
+        auction=draw(st.sampled_from(list(AUCTIONS))),
         add_proceeds=draw(st.sampled_from(["if_ahead", "always", "never", "ask"])),
         scoring=draw(st.sampled_from(["winnings", "stakes", "profit"])),
         chips_per_token=draw(st.just(1) | st.integers(1, MAX_CHIPS_PER_TOKEN)),
@@ -132,3 +133,29 @@ def test_misuse_is_refused():
     for seed, blocks in ((-1, 0), ([1, 2], [1, 2, 3]), ("x", 0)):
         with pytest.raises(InputError, match="seeds"):
             Tables(Rules(), seed, blocks)
+
+
+def test_tables_are_taken_by_a_mask_as_by_its_indices():
+    tables = Tables(Rules(), 0, range(5), history=True)
+    tables.sell(np.arange(30).reshape(5, 6))
+    for mask, rows in [([0, 1, 0, 1, 1], [1, 3, 4]), ([0] * 5, [])]:
+        masked, indexed = tables.take(np.array(mask, bool)), tables.take(rows)
+        assert masked.size == indexed.size == len(rows)
+        assert np.array_equal(masked.margins(), tables.margins()[rows])
+        assert np.array_equal(masked.observations(), indexed.observations())
+    for wrong in ([True, False], [0.5], [[0, 1]], 2):
+        with pytest.raises(InputError, match="whole numbers, or by a mask of 5"):
+            tables.take(wrong)
+
+
+def test_copies_get_one_future_from_one_seed_and_their_own_from_a_seed_each():
+    def futures(seeds):
+        copies = Tables(Rules(), 0).take([0] * 500)
+        copies.redraw(seeds)
+        while not copies.over:
+            copies.sell(np.ones((500, 6))) if copies.selling else copies.settle()
+        return len(np.unique(copies.scores(), axis=0))
+
+    assert (futures(7), futures(range(500))) == (1, 500)
+    with pytest.raises(InputError, match="one seed or 1, and got 500"):
+        Tables(Rules(), 0).redraw(range(500))

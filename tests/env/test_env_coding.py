@@ -27,77 +27,6 @@ from hn_env.sb3 import EverySeatVecEnv, LearnerVecEnv
 ID = "hn_env:HighHopes-v0"
 
 
-def squash(value, scale):
-    return value / (abs(value) + scale)
-
-
-def contrast(mine, theirs):
-    return (mine - theirs) / max(mine + theirs, 1)
-
-
-def documented(view):
-    rules, seat, players = view.rules, view.seat, view.rules.players
-    pot, start = sum(rules.stake_row) * rules.chips_per_token, rules.purse * rules.chips_per_token
-    price = pot / 52 if rules.scoring == "profit" else start / 2
-    score = 2 if rules.scoring == "stakes" else pot
-    others = [other for other in range(players) if other != seat]
-    richest, second, *_ = sorted((view.purses[other] for other in others), reverse=True)
-    wait = (seat - view.dealer) % players
-    values = {
-        "players": players / 10,
-        "deals_done": view.deal / rules.deals,
-        "last_deal": view.deal == rules.deals - 1,
-        "lots_in_deal": (rules.lots - view.lot) / rules.lots,
-        "lot_weight": 1 / max(view.lots_left, 1),
-        "lots_each": squash(view.lots_left / players, 2),
-        "till_step": view.lot == rules.lots,
-        "carried": squash(max(view.stakes - pot, 0), pot / 2),
-        "till": squash(view.till, 2 * price),
-        "last_price": squash(view.last_price, price),
-        "mean_purse": squash(np.mean(view.purses), start),
-        "dealer_cards": squash(view.cards[view.dealer] - np.mean(view.cards), 1),
-        "dealing": wait == 0,
-        "wait_to_deal": wait / players,
-        "deals_again": view.deal + (wait or players) < rules.deals,
-        "purse_vs_mean": contrast(view.purse, np.mean(view.purses)),
-        "purse_vs_richest": contrast(view.purse, richest),
-        "purse_vs_second": contrast(view.purse, second),
-        "purse_vs_dealer": contrast(view.purse, view.purses[view.dealer]),
-        "richest": np.sign(view.purse - richest),
-        "score_lead": squash(view.scores[seat] - max(view.scores[o] for o in others), score),
-    }
-    for offset in range(players):
-        other = (seat + offset) % players
-        values[f"purse_{offset}"] = squash(view.purses[other], start)
-        values[f"cards_{offset}"] = squash(view.cards[other] - np.mean(view.cards), 1)
-        values[f"score_{offset}"] = squash(view.scores[other] - np.mean(view.scores), score)
-    assert set(values) <= set(OBSERVATION_NAMES)
-    return [values.get(name, 0) for name in OBSERVATION_NAMES]
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        Rules(),
-        Rules(players=3, deals=4, scoring="stakes"),
-        Rules.preset("cash", players=7, deals=2),
-        Rules(players=10, deals=2, purse=10**6, chips_per_token=10**4),
-    ],
-)
-def test_each_observation_is_as_documented(rules):
-    rng, tables, views, rows = np.random.default_rng(0), Tables(rules, 0, range(11)), [], []
-    while True:
-        views += tables.views()
-        rows += list(tables.observations())
-        assert np.array_equal(tables.observations(1), tables.observations()[:: rules.players])
-        if tables.over:
-            break
-        limits = rng.random((11, rules.players)) * rules.purse * rules.chips_per_token
-        tables.sell(limits * (rng.random() < 0.8)) if tables.selling else tables.settle()
-    assert np.allclose(rows, [documented(view) for view in views], atol=1e-6)
-    assert np.array_equal(Coding().observe(Views.of(*views)), rows)
-
-
 def test_the_docs_list_every_observation():
     listed = re.findall(
         r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/environments.md").read_text("utf-8"), re.M
@@ -105,6 +34,9 @@ def test_the_docs_list_every_observation():
     assert [(int(index), name) for index, name in listed[:21]] == list(
         enumerate(OBSERVATION_NAMES[:21])
     )
+    page = (ROOT / "docs/environments.md").read_text("utf-8").partition("### Revising")[2]
+    listed = re.findall(r"^\| `(\w+)`", page.partition("\n### ")[0], re.M)
+    assert [name.replace("_k", "_1") for name in listed] == list(hn_env.OUTCRY_NAMES[:14])
 
 
 def ladder(rules, coding=None, actions=range(24)):

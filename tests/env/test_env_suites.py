@@ -42,6 +42,13 @@ CASES = [
     {**size, **next(VARIANTS), "actions": actions, "deals": 2}
     for size in SIZES
     for actions in ("ladder", "exact", "continuous")
+] + [
+    {"auction": "second_price", "deals": 1, "history": True},
+    {"auction": "all_pay", "deals": 1, "preset": "cash"},
+    {"auction": "open_outcry", "deals": 1},
+    {"auction": "open_outcry", "deals": 1, "revising": False},
+    {"auction": "open_outcry", "players": 3, "actions": "exact", "add_proceeds": "ask"},
+    {"auction": "open_outcry", "players": 5, "deals": 1, "actions": "continuous", "history": True},
 ]
 
 

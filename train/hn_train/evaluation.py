@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from hn_env import Rules, Tables
 from hn_env.errors import whole_number
-from hn_env.play.opponents import Field, Opponent, Opponents, resolve_one
+from hn_env.play.opponents import Opponent, OpponentDraw, Opponents, resolve_one
 from hn_env.play.seating import rotate, seat_bots, unrotate
 from hn_env.rules import rules_or_default
 from hn_env.seeds import settle_seed, stream
@@ -68,7 +68,7 @@ def evaluate(
     order at every table. Any other list is drawn from for each match, and so is `Pool(bots)`.
     """
     rules, seed = rules_or_default(rules), settle_seed(seed)
-    field = Field(opponents, rules.players - 1)
+    field = OpponentDraw(opponents, rules.players - 1)
     bots = [*field.bots, resolve_one(hero)]
     blocks = max(2, -(-whole_number("matches", matches, 1, MAX_MATCHES) // rules.players))
     rng = np.random.default_rng(stream(seed, "lineups"))
