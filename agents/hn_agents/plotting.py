@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_name
 from hn_env.errors import check_choice, whole_number
-from hn_env.play.opponents import Field, Opponent, Opponents, resolve
+from hn_env.play.opponents import Opponent, OpponentDraw, Opponents, resolve
 from hn_env.rules import rules_or_default
 from hn_env.seeds import settle_seed, stream
 from hn_env.view import Ints
@@ -51,7 +51,7 @@ def plot_bids(
     if not callable(by):
         check_choice("by", by, _FIELDS)
     named: Any = bots if isinstance(bots, list | tuple) else [bots]
-    field = Field(opponents, rules.players - 1)
+    field = OpponentDraw(opponents, rules.players - 1)
     curves = []
     for bot in (each for name in named for each in resolve(name)):
         views, limits = _play(bot, field, rules, matches, seed)
@@ -76,7 +76,7 @@ def plot_bids(
 
 
 def _play(
-    bot: BotSource, field: Field, rules: Rules, matches: int, seed: int
+    bot: BotSource, field: OpponentDraw, rules: Rules, matches: int, seed: int
 ) -> tuple[Views, Ints]:
     """Every view that the bot bid on in seat 0, and its first limit there."""
     from hn_env import Tables
