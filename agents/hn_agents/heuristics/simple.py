@@ -18,10 +18,20 @@ def fair_price(views: Views) -> NDArray[np.float64]:
 
 
 def within_reason(views: Views, limits: ArrayLike) -> ArrayLike:
-    """A budget is there to be spent, except under profit scoring, where a card has a price."""
-    if views.rules.scoring == "profit":
-        return np.minimum(limits, fair_price(views))
-    return limits
+    """A budget is there to be spent, except under profit scoring, where a card has a price.
+
+    Where losers pay too, a limit is paid on every lot and buys about one in `players`, so it is
+    divided by that. At the last lot there is nothing left to save a budget for.
+    """
+    rules = views.rules
+    if rules.scoring == "profit":
+        limits = np.minimum(limits, fair_price(views))
+    if not rules.auction_format.losers_pay:
+        return limits
+    affordable = np.minimum(limits, views.purse)
+    if rules.scoring == "profit":
+        return affordable / rules.players
+    return np.where(views.lots_left == 1, affordable, np.ceil(affordable / rules.players))
 
 
 class Pass(Heuristic):
@@ -81,7 +91,7 @@ class Fair(Heuristic):
 
     def bid_batch(self, views: Views) -> ArrayLike:
         price = fair_price(views)
-        return price if views.rules.scoring == "profit" else np.ceil(price)
+        return within_reason(views, np.ceil(price))
 
 
 class Pacer(Heuristic):
