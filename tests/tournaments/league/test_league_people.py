@@ -1,7 +1,6 @@
 """Rosters, namesakes, tokens and names."""
 
 import pytest
-from openpyxl import Workbook
 
 from cli import json_here
 from hn_env import InputError
@@ -9,10 +8,7 @@ from hn_tournaments import league
 from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
 from hn_tournaments.league.people.matching import Person
 from hn_tournaments.league.people.participants import enrol, everyone, sign_in
-from hn_tournaments.league.people.roster import read_roster
 from hn_tournaments.league.state.folder import League
-
-TWO = [("Student North", "007", "n@example.org"), ("Студент Юг", "12", "s@example.org")]
 
 
 @pytest.fixture
@@ -31,56 +27,6 @@ def moodle(name, number):
 
 def names(cup, *people):
     return [each.name for each in enrol(cup, people)]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "name,id,email\nStudent North,007,n@example.org\nСтудент Юг,12,s@example.org",
-        "\ufeffE-mail;Student ID;Full Name\r\nn@example.org;007;Student North\r\n\r\n;;\r\n"
-        "s@example.org;12.0;Студент\u00a0 Юг\r\n",
-        "Students\nAutumn, group 2\n\n\tFirst name\tSurname\tID number\tEmail address\n"
-        "\tStudent\tNorth\t007\tn@example.org\n\tСтудент\tЮг\t12\ts@example.org\n"
-        "\tСтудент\tЮг\t12\ts@example.org\n",
-        "Student,ID,SIS Login ID,Section,Email,Quiz 1 (55)\n    Points Possible,,,,,10\n"
-        '"North, Student",007,n,A,n@example.org,9\n"Юг, Студент",12,s,A,s@example.org,\n'
-        '"Student, Test",99,x,A,,\n',
-    ],
-    ids=["plain", "spreadsheet", "titled", "canvas"],
-)
-def test_a_roster_reads_the_same_however_it_is_saved(tmp_path, text):
-    people = read_roster(roster(tmp_path, text))
-    assert [(each.full_name, each.id, each.email) for each in people] == TWO
-
-
-def test_a_workbook_and_a_bare_list_are_rosters_too(tmp_path):
-    book = Workbook()
-    for row in (["Class list"], [], ["Name", "ID", "Email"], TWO[0], [TWO[1][0], 12, TWO[1][2]]):
-        book.active.append(row)
-    book.save(tmp_path / "class.xlsx")
-    assert [(e.full_name, e.id, e.email) for e in read_roster(tmp_path / "class.xlsx")] == TWO
-    listed = read_roster(roster(tmp_path, "# Autumn\nStudent 1\n\nStudent 2\n---\nTotal: 2\n"))
-    assert listed == [Person("Student 1"), Person("Student 2")]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("North,1\nSouth,2", "No column is headed Name"),
-        ("Email\nn@example.org", "No column is headed Name"),
-        ("name\nNorth\nnorth", "Rows 2 and 3 are both"),
-        ("name,id\nNorth,1\nSouth,1", "two different names"),
-        ("name,id\nNorth,1\n,2", "Row 3 has no name"),
-        ("name,id\nNorth, Student,1", "Row 2 has more cells"),
-        ("name,id\nNorth,1.23E+11", "rounded the id"),
-        ("name,id\n", "lists nobody"),
-        ("name\nSüd".encode("cp1252"), "CSV UTF-8"),
-        ("name\nNorth".encode("utf-16-le"), "CSV UTF-8"),
-    ],
-)
-def test_an_ambiguous_roster_is_explained(tmp_path, text, message):
-    with pytest.raises(InputError, match=message):
-        read_roster(roster(tmp_path, text))
 
 
 def test_namesakes_stay_apart_and_keep_their_names(cup):

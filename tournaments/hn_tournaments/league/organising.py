@@ -115,7 +115,7 @@ def invite(
         raise InputError("Name whom to invite, or give a --roster.")
     if not all(names):
         raise InputError("A participant's name is empty.")
-    listed = [] if roster is None else read_roster(Path(roster).expanduser())
+    listed = [] if roster is None else read_roster(Path(roster).expanduser()).people
     on_roster = participants.enrol(league, listed) if listed else []
     known = participants.everyone(league)
     found = {name: participants.look_up(league, name, known) for name in names}

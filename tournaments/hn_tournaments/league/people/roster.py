@@ -1,193 +1,213 @@
 """Reading a roster, as a spreadsheet saves it or a course exports it."""
 
-import csv
-import io
+import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 from hn_env import InputError
+from hn_env.support.shell import quoted
+from hn_env.support.text import printable
+from hn_tournaments.entrants.hand_ins.authors import anonymous
+from hn_tournaments.league.people.headings import ROLES as ROLES
+from hn_tournaments.league.people.headings import (
+    Layout,
+    find_layout,
+    headings_listed,
+    its_columns,
+    moodle_number,
+)
+from hn_tournaments.league.people.headings import parse_columns as parse_columns
 from hn_tournaments.league.people.matching import Person
-from hn_tournaments.league.people.participants import MAX_PARTICIPANTS
+from hn_tournaments.league.people.spreadsheet import NOT_UTF_8, Sheet, blaming, read_sheets
+from hn_tournaments.report.wording import counted, listed
 
-MAX_BYTES = 20 * 2**20
 # What Canvas wants at the start of each row that it imports.
 CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
-_HEADER_WITHIN = 20
-_MAX_ROWS, _MAX_COLUMNS = 10 * MAX_PARTICIPANTS, 1_000
-# By what a column holds, its headings as letters alone, the most telling first.
-_HEADINGS = {
-    "name": (
-        *("fullname", "studentname", "participantname", "name", "student", "participant", "team"),
-        *("names", "фио"),
-    ),
-    "first": ("firstname", "givenname", "forename", "first", "vorname", "prénom", "имя"),
-    "last": ("lastname", "surname", "familyname", "last", "nachname", "nom", "фамилия"),
-    "id": (
-        *("id", "idnumber", "studentid", "studentnumber", "studentno", "participantid", "userid"),
-        *("sisuserid", "orgdefinedid", "matrikelnummer", "username"),
-    ),
-    "email": ("email", "emailaddress", "studentemail", "mail", "emailadresse"),
-    "moodle": ("identifier",),
-}
-# Canvas lists these among the students.
-_NOBODY = ("Points Possible", "Student, Test")
+_CANVAS_TEST_STUDENT = "Student, Test"
 # A rule across the page, a comment, or a count at the foot.
 _NO_NAME = re.compile(r"\W*|#.*|total\b\W*\d*", re.IGNORECASE)
-
-Table = list[list[str]]
-
-
-def read_roster(path: Path) -> list[Person]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"It is over {MAX_BYTES >> 20} MB.")
-        tables = _sheets(path) if path.suffix.lower() == ".xlsx" else _readings(path)
-        return _distinct(_people(tables))
-    except OSError as error:
-        raise InputError(f"Can't read the roster {path}: {error.strerror}.") from None
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
+_WORDS = re.compile(r"[^\W\d](?!\d)[^@]*")
+_IN_WORDS = {"first": "first name", "last": "last name", "moodle": "Moodle's number"}
 
 
-def _tidy(rows: Iterator[Sequence[object]]) -> Table:
-    table = [
-        ["" if cell is None else " ".join(str(cell).split()) for cell in row]
-        for row in islice(rows, _MAX_ROWS + 1)
+@dataclass(frozen=True)
+class Roster:
+    people: list[Person]
+    understood: str
+    """Which column was taken for what, and what was left out."""
+
+
+def read_roster(path: Path, columns: Mapping[str, str] | None = None) -> Roster:
+    """`columns` gives headings by role. The other roles are still looked for."""
+    with blaming(path):
+        sheets = read_sheets(path)
+        if not all(sheet.is_unicode for sheet in sheets[:1]):
+            raise InputError(NOT_UTF_8)
+        if layout := find_layout(sheets, columns or {}):
+            layout = _with_names(layout)
+            rows = {number + 1: person_in(layout, number) for number in layout.body}
+            how = _columns_in_words(layout)
+        else:
+            rows, how = _bare_names(sheets), "It has no header, so each line is a name."
+        people = _distinct({number: person for number, person in rows.items() if person})
+        _require_one_team_each(rows)
+    many, first = counted(len(people), "person", "people"), printable(people[0].full_name)
+    told = [f"{path} lists {many}, and the first is {first}.", how]
+    if nobody := [str(number) for number, person in rows.items() if not person]:
+        told.append(f"Rows that name no student: {listed(nobody, 20)}.")
+    logging.getLogger(__name__).info("%s", understood := " ".join(told))
+    return Roster(people, understood)
+
+
+def _with_names(layout: Layout) -> Layout:
+    """Raises where a student might be known by half a name, or by none."""
+    columns, header = layout.columns, layout.header
+    halves = [role for role in ("first", "last") if role in columns]
+    unused = [
+        heading
+        for at, heading in enumerate(header)
+        if heading and at not in columns.values() and layout.mostly(at, _WORDS)
     ]
-    if len(table) > _MAX_ROWS and any(table[-1]):
-        raise InputError(f"A roster may have at most {_MAX_ROWS:,} rows.")
-    for row in table:
-        while row and not row[-1]:
-            row.pop()
-    return table
+    if "name" in columns or len(halves) == 2 or (halves and not unused):
+        return layout
+    # Under blind marking, Moodle's worksheet has no names.
+    if not halves and "moodle" in columns and "email" not in columns:
+        return layout
+    if not halves and "team" in columns and not unused:
+        return replace(layout, given={**layout.given, "name": columns["team"], "team": None})
+    guesses = [*(header[columns[half]] for half in halves), *unused]
+    if halves == ["last"]:
+        guesses[:2] = guesses[1::-1]
+    first, last, *_ = [*guesses, "HEADING", "HEADING"]
+    raise InputError(
+        f"No column is headed Name, or First name and Last name. {its_columns(header)} Say which "
+        f"hold the names, as in --column {quoted(f'first={first}')} --column "
+        f"{quoted(f'last={last}')}, or for whole names --column {quoted(f'name={first}')}. If "
+        f"those are not headings, add a header row. The roles are {listed(ROLES, len(ROLES))}."
+    )
 
 
-def _readings(path: Path) -> list[Table]:
-    """The file under each separator."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.")
-    return [
-        _tidy(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
-        for separator in ",;\t|"
+def _columns_in_words(layout: Layout) -> str:
+    columns, header = layout.columns, layout.header
+    used = [
+        f"{_IN_WORDS.get(role, role)} from {header[at]!r}"
+        for role, at in sorted(columns.items(), key=lambda each: each[1])
     ]
+    told = f"It takes {', '.join(used)}."
+    if unused := [cell for at, cell in enumerate(header) if cell and at not in columns.values()]:
+        told += f" It leaves out {headings_listed(unused)}, unless --column gives them a role."
+    if "groups" in columns and "team" not in columns and layout.cells(columns["groups"]):
+        flag = quoted(f"team={header[columns['groups']]}")
+        told += f" To make the groups teams, add --column {flag}."
+    return told
 
 
-def _sheets(path: Path) -> list[Table]:
-    import openpyxl
-
-    try:
-        with ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > 5 * MAX_BYTES:
-                raise InputError(f"Unpacked, it is over {5 * MAX_BYTES >> 20} MB.")
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-        return [
-            _tidy(sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True))
-            for sheet in book.worksheets
-        ]
-    except (BadZipFile, KeyError, SyntaxError):
-        raise InputError("It is not a workbook. Save it again as .xlsx, or as CSV UTF-8.") from None
-
-
-def _letters(heading: str) -> str:
-    return "".join(filter(str.isalpha, re.sub(r"\(.*\)", "", heading).casefold()))
-
-
-def _columns(row: Sequence[str]) -> dict[str, int]:
-    """By what it holds, each column that this row would head. Empty if none is a name."""
-    places = {_letters(cell): place for place, cell in reversed(list(enumerate(row)))}
-    found = {}
-    for kind, headings in _HEADINGS.items():
-        if heading := next((each for each in headings if each in places), None):
-            found[kind] = places[heading]
-    # Beside a first name, a plain "Name" is the last name.
-    if "first" in found and "last" not in found and found.get("name") == places.get("name", -1):
-        found["last"] = found.pop("name")
-    if "first" in found and "last" in found and found.get("name") == places.get("team", -1):
-        del found["name"]
-    return found if found.keys() & {"name", "first", "last", "moodle"} else {}
-
-
-def _people(tables: Sequence[Table]) -> Iterator[tuple[int, Person]]:
-    """Each with the number of their row."""
-    headers = [
-        (len(_columns(row)), len(row), number, which)
-        for which, table in enumerate(tables)
-        for number, row in enumerate(table[:_HEADER_WITHIN])
-        # "Student 1" is somebody, though its letters are a heading's.
-        if _columns(row) and not any(re.search(r"\d", row[at]) for at in _columns(row).values())
-    ]
-    if not headers:
-        yield from _bare_names(tables)
-        return
-    *_, top, which = max(headers, key=lambda each: each[:2])
-    header, *rows = tables[which][top:]
-    columns = _columns(header)
-    for number, row in enumerate(rows, top + 2):
-        if any(row) and row != header:
-            if len(row) > len(header):
-                raise InputError(
-                    f"Row {number} has more cells than the header. Put a name with a comma in "
-                    "quotes."
-                )
-            if person := _person(number, [*row, *[""] * (len(header) - len(row))], header, columns):
-                yield number, person
-
-
-def _bare_names(tables: Sequence[Table]) -> Iterator[tuple[int, Person]]:
-    cells = (_letters(cell) for row in tables[0][:_HEADER_WITHIN] for cell in row)
-    headed = not {*_HEADINGS["id"], *_HEADINGS["email"]}.isdisjoint(cells)
-    if headed or any(len(row) > 1 for table in tables for row in table):
+def _bare_names(sheets: Sequence[Sheet]) -> dict[int, Person | None]:
+    if any(len(row) > 1 for sheet in sheets for row in sheet.rows):
         raise InputError(
             "No column is headed Name, or First name and Last name. Add a header row, which may "
             "also have ID and Email."
         )
-    names = enumerate(("".join(row) for row in tables[0]), 1)
-    return ((number, Person(name)) for number, name in names if not _NO_NAME.fullmatch(name))
+    names = {number: row[0] for number, row in enumerate(sheets[0].rows, 1) if row}
+    return {n: None if _NO_NAME.fullmatch(name) else Person(name) for n, name in names.items()}
 
 
-def _person(
-    number: int, row: Sequence[str], header: Sequence[str], columns: Mapping[str, int]
-) -> Person | None:
-    cells = {kind: row[columns[kind]] if kind in columns else "" for kind in _HEADINGS}
-    name = cells["name"] or f"{cells['first']} {cells['last']}".strip() or cells["moodle"]
-    id, email = re.sub(r"^(\d+)\.0$", r"\1", cells["id"]) or None, cells["email"] or None
-    if re.fullmatch(r"\d[.,]\d+E\+\d+", id or ""):
+def is_from_canvas(layout: Layout) -> bool:
+    header = layout.header
+    starts = header[:2] == ["Student", "ID"] or header[:3] == ["LastName", "FirstName", "ID"]
+    return starts and not set(header).isdisjoint(CANVAS_COLUMNS[2:])
+
+
+def key_in(cell: str) -> str:
+    """An id or a username, without Brightspace's `#` or a spreadsheet's `.0`."""
+    return re.sub(r"^(\d+)\.0$", r"\1", cell.removeprefix("#"))
+
+
+def person_in(layout: Layout, number: int) -> Person | None:
+    """None for a row that names nobody."""
+    row, header, columns = layout.body[number], layout.header, layout.columns
+    if len(row) > len(header):
         raise InputError(
-            f"Row {number}: a spreadsheet has rounded the id to {id}. Save it as text."
+            f"Row {number + 1} has more cells than the header. Put a name with a comma in quotes."
         )
-    if not name and (id or email):
-        raise InputError(f"Row {number} has no name.")
-    if name in _NOBODY or (not (id or email) and _NO_NAME.fullmatch(name)):
+    cell = dict.fromkeys((*ROLES, "groups", "moodle"), "")
+    cell |= {role: row[at] for role, at in columns.items()}
+    moodle = moodle_number(cell["moodle"])
+    name = cell["name"] or f"{cell['first']} {cell['last']}".strip()
+    name = name or (anonymous(moodle) if moodle else cell["moodle"])
+    id = key_in(cell["id"] if "id" in columns else cell["username"])
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", id):
+        raise InputError(
+            f"Row {number + 1}: a spreadsheet has rounded the id to {id}. Save it as text."
+        )
+    person = Person(
+        name,
+        id or (None if moodle else cell["moodle"]) or None,
+        cell["email"] if "@" in cell["email"] else None,
+        "moodle" if moodle else None,
+        moodle,
+        username=key_in(cell["username"]) or None,
+        team=cell["team"] or None,
+        alias=cell["alias"] or None,
+        groups=tuple(filter(None, cell["groups"].split(", "))),
+    )
+    if is_from_canvas(layout):
+        return _from_canvas(person, dict(zip(header, row, strict=True)))
+    if not name and (person.id or person.email):
+        raise InputError(f"Row {number + 1} has no name.")
+    return None if not (person.id or person.email) and _NO_NAME.fullmatch(name) else person
+
+
+def _from_canvas(person: Person, cells: Mapping[str, str]) -> Person | None:
+    """Canvas lists the points possible, and a student of its own, among the students."""
+    student = cells.get("Student") or f"{cells.get('LastName')}, {cells.get('FirstName')}"
+    if not cells["ID"] or student == _CANVAS_TEST_STUDENT:
         return None
-    if list(header[:2]) == list(CANVAS_COLUMNS[:2]) and set(header) & set(CANVAS_COLUMNS[2:]):
-        own = {key: cell for key, cell in zip(header, row, strict=True) if key in CANVAS_COLUMNS}
-        last, _, first = name.partition(", ")
-        return Person(f"{first} {last}".strip(), id, email, "canvas", id, own)
-    if found := re.fullmatch(r"\D+ (\d+)", cells["moodle"]):
-        return Person(name, id, email, "moodle", found[1])
-    return Person(name, id or cells["moodle"] or None, email)
+    last, _, first = student.partition(", ")
+    own = {key: cell for key, cell in cells.items() if key in CANVAS_COLUMNS}
+    return replace(
+        person,
+        full_name=f"{first} {last}".strip() if person.full_name == student else person.full_name,
+        course="canvas",
+        course_id=key_in(cells["ID"]),
+        gradebook={**own, "Student": student},
+    )
 
 
-def _distinct(listed: Iterator[tuple[int, Person]]) -> list[Person]:
+def _distinct(rows: Mapping[int, Person]) -> list[Person]:
     """A course lists someone once for each of their groups."""
     seen: dict[str, tuple[int, Person]] = {}
-    for number, person in listed:
-        key = person.id or person.course_id or person.email
-        first, other = seen.setdefault((key or person.full_name).casefold(), (number, person))
+    for number, person in rows.items():
+        key = person.id or person.course_id or person.email or person.username
+        label = (key or person.full_name).casefold()
+        first, other = seen.setdefault(label, (number, person))
+        both = f"Rows {first} and {number}"
         if first != number and not key:
             raise InputError(
-                f"Rows {first} and {number} are both {person.full_name!r}. Delete one, or add an "
-                "ID column that tells them apart."
+                f"{both} are both {person.full_name!r}. Delete one, or add an ID column that "
+                "tells them apart."
             )
         if other.full_name != person.full_name:
-            raise InputError(f"Rows {first} and {number} give {key!r} to two different names.")
+            raise InputError(f"{both} give {key!r} to two different names.")
+        if other.team and person.team and other.team != person.team:
+            raise InputError(f"{both} put {person.full_name!r} in two teams. Delete one.")
+        groups = tuple(dict.fromkeys((*other.groups, *person.groups)))
+        seen[label] = first, replace(other, groups=groups, team=other.team or person.team)
     if not seen:
         raise InputError("It lists nobody.")
     return [person for _, person in seen.values()]
+
+
+def _require_one_team_each(rows: Mapping[int, Person | None]) -> None:
+    """Moodle puts all of someone's groups in one cell, and then team-mates' cells may differ."""
+    cells: dict[str, str] = {}
+    teams = {number: person.team for number, person in rows.items() if person and person.team}
+    for number, team in teams.items():
+        for part in team.split(", "):
+            if cells.setdefault(part, team) != team:
+                raise InputError(
+                    f"Row {number} has the team {team!r}, and an earlier row has "
+                    f"{cells[part]!r}. Leave only one team in each cell."
+                )
