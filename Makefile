@@ -3,7 +3,7 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-libraries lint bench
+.PHONY: demo test test-slow test-libraries lint bench
 
 demo: .venv/.core
 	$(BIN)/hn train --algo lookahead --out runs/demo/agent --steps 3000000 --seed 1 --overwrite
@@ -11,7 +11,10 @@ demo: .venv/.core
 		--out runs/demo/results --overwrite
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 -m "not slow"
+
+test-slow: .venv/.dev
+	$(BIN)/python -m pytest -n 2 -m slow
 
 test-libraries: .venv/.libraries
 	$(BIN)/python -m pytest tests/libraries

@@ -1,12 +1,14 @@
 """Bot files as a class might hand them in, and ways to watch a run's processes."""
 
+import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
@@ -48,6 +50,27 @@ def start_hn(*arguments, **options):
     command = [*HN, *map(str, arguments)]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, **options)
+
+
+@contextmanager
+def served(*arguments, cwd):
+    """The address of a command that serves, on a free port."""
+    log = cwd / f"{arguments[0]}.log"
+    command = [*HN, *map(str, arguments), "--port", "0"]
+    quiet = {**os.environ, "BROWSER": "true"}
+    with (
+        log.open("w") as said,
+        subprocess.Popen(command, stdout=said, stderr=said, cwd=cwd, env=quiet) as server,
+    ):
+
+        def address():
+            assert server.poll() is None, log.read_text()
+            return re.search(r"http://127\.0\.0\.1:\d+", log.read_text())
+
+        try:
+            yield wait_until(address)[0]
+        finally:
+            server.terminate()
 
 
 def all_ended(processes):

@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import ExitStack
 
 import pytest
 
-from classroom import bot_file
+from classroom import bot_file, served
 from cli import ROOT, hn
-from hn_tournaments import settings
+from handing_in import bot, zipped
+from hn_tournaments import league, settings
 from hn_tournaments.league.config import LeagueSettings
 from hn_train import Settings
 
@@ -19,9 +21,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FEW = ("--matches", 200)
 BUDGETS = {
     **dict.fromkeys(("tournament", "duel", "compare", "submit", "review", "evolve"), FEW),
+    "league init": FEW,
+    "league final": (*FEW, "--budget", 400),
     "train": ("--steps", 1),
     "exploit": ("--steps", 1, *FEW),
 }
+# These set up a computer, so no test may run them.
+SETTING_UP = ("cd", "echo", "git", "make", "pip", "py", "source", "sudo", ".venvScriptspip")
+SOME_SERVER = "https://league.example.org"
 
 
 def blocks(page, language):
@@ -29,12 +36,28 @@ def blocks(page, language):
 
 
 def commands(page):
-    """Those on lines of their own, and those that fill a table's cell."""
-    shown = re.findall(r"^\$ hn (.*)", "".join(blocks(page, "console")), re.M)
-    shown += re.findall(r"\| `hn ([^`]*)` \|$", page.read_text("utf-8"), re.M)
+    """In the page's order: the lines of its shell and console blocks, and whole cells of tables."""
+    found = re.findall(
+        r"^```shell\n(.*?)^```|^```console\n(.*?)^```|\| `(hn [^`\n]*)` \|$",
+        page.read_text("utf-8"),
+        re.M | re.S,
+    )
+    lines = [
+        line
+        for shell, console, cell in found
+        for line in (
+            *shell.replace("\\\n", " ").splitlines(),
+            *re.findall(r"^\$ (.*)", console, re.M),
+            cell,
+        )
+    ]
     # The cluster needs its scheduler, and has a test of its own.
-    words = [shlex.split(line, comments=True) for line in shown if "--scheduler" not in line]
-    return [[*each, *(() if "--exact" in each else BUDGETS.get(each[0], ()))] for each in words]
+    return [line for line in lines if shlex.split(line, True) and "--scheduler" not in line]
+
+
+def on_a_budget(words):
+    budget = BUDGETS.get(words[0], BUDGETS.get(" ".join(words[:2]), ()))
+    return [*words, *(() if "--exact" in words else budget)]
 
 
 def pages_with(examples):
@@ -49,12 +72,24 @@ def desk(tmp_path):
     bot_file(tmp_path / "old_bot.py", "return 3", "Old")
     bot_file(tmp_path / "handed_in" / "north.py", "return 8")
     bot_file(tmp_path / "handed_in" / "south" / "bot.py", "return view.purse // 2")
+    bot_file(tmp_path / "mailed.py", "return 5")
+    students = {"Student North": 11, "Student South": 12, "Student East": 13}
+    rows = [f"{name},{name.split()[1].lower()}@example.org" for name in students]
+    (tmp_path / "class.csv").write_text("\n".join(["Name,Email", *rows]))
+    for name, more in (("download.zip", 0), ("download-2.zip", 1)):
+        files = {
+            f"{who}_{id}_assignsubmission_file/bot.py": bot(id - 8 + more)
+            for who, id in students.items()
+        }
+        (tmp_path / name).write_bytes(zipped(files))
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "benchmarks").mkdir()
     shutil.copy(ROOT / "benchmarks" / "champion.toml", tmp_path / "benchmarks")
     return tmp_path
 
 
 # `make test-libraries` runs the examples of that page.
+@pytest.mark.slow
 @pages_with(lambda page: page.stem != "libraries" and blocks(page, "python"))
 def test_the_python_runs(page, desk):
     (desk / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
@@ -62,10 +97,30 @@ def test_the_python_runs(page, desk):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 @pages_with(commands)
-def test_the_commands_run(page, desk):
-    for words in commands(page):
-        assert hn(*words, cwd=desk, input="").stdout
+def test_the_commands_run(page, desk, monkeypatch):
+    with ExitStack() as servers:
+        address = None
+        for line in commands(page):
+            program, *words = shlex.split(line, comments=True)
+            if program == "python":
+                # The examples have tests of their own, and the benchmarks take hours.
+                assert words[0] == "-m" or (ROOT / words[0]).is_file(), line
+            elif program == "export":
+                (invited,) = league.invite(desk / "league", ["Reader"])
+                monkeypatch.setenv(words[0].partition("=")[0], invited.token)
+            elif program != "hn":
+                assert program in SETTING_UP, line
+            elif words[0] == "serve" or "--web" in words:
+                address = servers.enter_context(served(*words, cwd=desk))
+            elif SOME_SERVER in words:
+                assert address, f"The page starts no server before: {line}"
+                assert hn(*(w.replace(SOME_SERVER, address) for w in words), cwd=desk).stdout
+            else:
+                assert "://" not in line, f"A page's only server is {SOME_SERVER}"
+                done = hn(*on_a_budget(words), cwd=desk, input="")
+                assert done.stdout or done.stderr
 
 
 def test_the_training_settings_load():

@@ -42,6 +42,7 @@ def test_the_example_bots_beat_a_simple_one(file):
     assert margins.mean() > 3 * margins.std() / len(margins) ** 0.5
 
 
+@pytest.mark.slow
 def test_a_stock_sb3_policy_enters_a_tournament(tmp_path):
     command = [sys.executable, EXAMPLES / "stock_sb3.py", "12000", "100"]
     shown = subprocess.check_output(command, text=True, cwd=tmp_path, timeout=240)
@@ -50,6 +51,7 @@ def test_a_stock_sb3_policy_enters_a_tournament(tmp_path):
     assert margins["Learned"] > margins["pass"]
 
 
+@pytest.mark.slow
 def test_the_study_runs_from_training_to_its_figures(tmp_path):
     command = [sys.executable, EXAMPLES / "study.py", tmp_path, "0.005"]
     shown = subprocess.check_output(command, text=True, timeout=400)

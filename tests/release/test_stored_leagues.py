@@ -1,14 +1,10 @@
 """Leagues that release 2 stored open whole, and go on."""
 
-import re
-import subprocess
-from contextlib import contextmanager
-
 import httpx
 import pytest
 
-from classroom import bot_file, needs_bubblewrap, wait_until
-from cli import HN, json_here
+from classroom import bot_file, needs_bubblewrap, served
+from cli import json_here
 from hn_server import Connection
 from hn_tournaments import league, load_blocks, submit
 from release.pinned import assert_kept, assert_same_shape, copied, golden
@@ -22,17 +18,6 @@ def desk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@contextmanager
-def serving(folder):
-    log = folder.with_name("log")
-    command = [*HN, "serve", folder, "--port", "0", "--workers", "1"]
-    with log.open("w") as stream, subprocess.Popen(command, stderr=stream) as server:
-        try:
-            yield wait_until(lambda: re.search(r"http://\S+", log.read_text()))[0]
-        finally:
-            server.terminate()
-
-
 def test_a_served_league_has_its_people_its_queue_and_its_standings(tmp_path):
     copied("served", tmp_path, 2)
     assert_kept(SERVED["status"], json_here("league", "status", "served"))
@@ -42,7 +27,8 @@ def test_a_served_league_has_its_people_its_queue_and_its_standings(tmp_path):
 @needs_bubblewrap
 def test_a_served_league_keeps_its_tokens_and_routes_and_plays_its_queue(tmp_path):
     tokens, (*finished, queued) = SERVED["tokens"], SERVED["submissions"]
-    with serving(copied("served", tmp_path, 2)) as url, httpx.Client(base_url=url) as http:
+    copied("served", tmp_path, 2)
+    with served("serve", "served", cwd=tmp_path) as url, httpx.Client(base_url=url) as http:
         http.timeout, http.headers["Sec-Fetch-Site"] = 120, "same-origin"
 
         def submission(id, name):
