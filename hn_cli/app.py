@@ -13,6 +13,7 @@ import typer
 from hn_cli.options import Command, CommandGroup, spread_groups
 from hn_cli.terminal import err, plain
 from hn_env import BotError, InputError
+from hn_env.support.extras import how_to_install
 
 # Each is a function, or a Typer app of subcommands, of that name in a module of that name.
 COMMANDS = (
@@ -81,5 +82,9 @@ def run() -> None:
         first, _, rest = str(error).partition("\n")
         cause = f"{first.partition(' failed: ')[0]} failed: {describe(error.__cause__ or error)}"
         _fail(f"{cause}\n{rest}".strip())
+    except ModuleNotFoundError as error:
+        if not (advice := how_to_install(error.name)):
+            raise
+        _fail(advice)
     except OSError as error:
         _fail(f"{error.strerror}: {error.filename}" if error.filename else str(error))

@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from hn_env.support.extras import how_to_install
+
 
 def on_demand(package: str, names: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
     """A `__getattr__` for `package`. `names` has, by module inside it, the names to offer."""
@@ -16,7 +18,12 @@ def on_demand(package: str, names: Mapping[str, Sequence[str]]) -> Callable[[str
     def load(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{homes[name]}"), name)
+        try:
+            return getattr(import_module(f"{package}.{homes[name]}"), name)
+        except ModuleNotFoundError as error:
+            if advice := how_to_install(error.name):
+                raise ModuleNotFoundError(advice, name=error.name) from None
+            raise
 
     return load
 

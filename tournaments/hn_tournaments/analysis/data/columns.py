@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hn_env import InputError, Rules
+from hn_env.support.extras import require
 from hn_env.support.files import replacing
 
 # Of the Parquet file. It rises when a column goes, or changes its meaning.
@@ -31,6 +32,7 @@ class Columns(dict[str, NDArray[Any]]):
 
 def write_parquet(path: Path, parts: Iterable[Part], rules: Rules, seed: int) -> Path:
     """A row group for each part, so that only one is in memory. The file appears whole or not."""
+    require("pyarrow")
     import pyarrow
     from pyarrow import parquet
 

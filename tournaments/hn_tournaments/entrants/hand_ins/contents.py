@@ -32,7 +32,9 @@ MAX_CODE_BYTES = 32 * 2**20
 
 CODE = (".py", ".ipynb", ".safetensors")
 CLUTTER = re.compile(
-    r"\..*|__MACOSX|__pycache__|node_modules|site-packages|Thumbs\.db|desktop\.ini", re.DOTALL
+    r"\..*|__MACOSX|__pycache__|node_modules|site-packages|Thumbs\.db|desktop\.ini"
+    r"|high_hopes-.*\.whl",
+    re.DOTALL,
 )
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, LZMAError, EOFError, RecursionError)
 
