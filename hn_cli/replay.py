@@ -26,6 +26,13 @@ def replay(
         ),
     ] = None,
     deal: Annotated[int | None, Option(metavar="N", help="Show only this deal, from 1.")] = None,
+    out_file: Annotated[
+        Path | None,
+        Option("--out", metavar="FILE", help="Draw it as one offline .html page, or as a .gif."),
+    ] = None,
+    seat: Annotated[
+        int | None, Option(metavar="N", help="With --out, only what this seat could see, from 0.")
+    ] = None,
     fast: Fast = False,
     save: Save = None,
     json: Json = False,
@@ -41,9 +48,14 @@ def replay(
 
     from hn_cli.table.narrator import Narrator
     from hn_cli.table.pace import Pace
+    from hn_env.picture.showing import check_picture_file
     from hn_env.replay.match import Replay, record_match
 
     check_destination(save)
+    if out_file:
+        check_picture_file(out_file)
+    elif seat is not None:
+        raise InputError("--seat is for a picture, so add --out match.html or --out match.gif.")
     if what and any(map(_is_saved_match, what)):
         if len(what) > 1 or game != Game():
             raise InputError("A saved match has its own bots, rules and seed, so name it alone.")
@@ -60,8 +72,12 @@ def replay(
     if save:
         match.save(save)
         err.print(plain(f"Saved as {save}", "dim"), soft_wrap=True)
+    if out_file:
+        match.draw(out_file, seat=seat, deal=deal)
+        err.print(plain(f"Drawn as {out_file}", "dim"), soft_wrap=True)
     if json:
         print_json(match.to_dict())
+    if json or out_file:
         return
     narrator = Narrator(match.rules, match.names, Pace(fast))
     skipping = " Any key skips to the next deal." if narrator.pace.on else ""

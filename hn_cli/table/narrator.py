@@ -10,10 +10,9 @@ from rich.text import Text
 from hn_cli.table.pace import Pace
 from hn_cli.terminal import out
 from hn_env import Rules
-from hn_env.envs.rendering import tokens
 from hn_env.replay.cards import in_order
 from hn_env.replay.match import Deal, Replay
-from hn_env.support.text import printable
+from hn_env.support.text import printable, tokens
 
 _SUITS = {"S": ("♠", ""), "H": ("♥", "red"), "C": ("♣", ""), "D": ("♦", "red")}
 _LONGEST_NAME = 20

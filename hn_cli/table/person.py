@@ -15,8 +15,8 @@ from hn_cli.table.narrator import Narrator
 from hn_cli.terminal import out, plain
 from hn_env import BotError, InputError, Outcries, Outcry, View, Views
 from hn_env.bot import BotSource, bot_name
-from hn_env.envs.rendering import tokens
 from hn_env.play.crew import Crew, LocalCrew
+from hn_env.support.text import tokens
 from hn_env.view import Ints
 
 _HELP = """\

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from hn_env.envs.episodes import Episodes
-from hn_env.envs.rendering import News, draw_table, picture
+from hn_env.envs.frames import frame, latest_moment
+from hn_env.envs.rendering import News, draw_table
 from hn_env.errors import check_choice
 from hn_env.events import unpack_events
-from hn_env.outcry import Outcry
+from hn_env.outcry import Outcries, Outcry
 from hn_env.view import View
 
 # Stable-Baselines3 asks for "rgb_array" whenever it makes an environment from an id.
@@ -66,14 +69,23 @@ class Adapter:
             return None
         episodes = self.episodes
         views = list(episodes.views())[:: episodes.learners]
-        frames = []
+        frames: list[Any] = []
         for table, view in enumerate(views):
             names = episodes.names(table) if episodes.field else agent_names(self.rules.players)
-            frames.append(draw_table(view, names, self._news.by_table[table]))
+            news = self._news.by_table[table]
+            if self.render_mode == "rgb_array":
+                frames.append(frame(latest_moment(episodes.tables, table, names, news)))
+            else:
+                frames.append(draw_table(view, names, news, self._outcry(table)))
         if self.render_mode != "human":
-            return frames if self.render_mode == "ansi" else list(map(picture, frames))
+            return frames
         print("\n".join(frames))
         return None
+
+    def _outcry(self, table: int) -> Outcry | None:
+        if (bidding := self.episodes.tables.bidding) is None:
+            return None
+        return Outcries(bidding.outcries(np.array([table * self.rules.players])))[0]
 
     def _render_one(self) -> Any:
         frames = self._render()

@@ -1,22 +1,13 @@
-"""The table as plain text or a picture of it, drawn from what every player can see."""
+"""The table as plain text, drawn from what every player can see."""
 
-import textwrap
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from hn_env.engine.tables import Tables
 from hn_env.events import Event, Sale, unpack_events
+from hn_env.outcry import Outcry
 from hn_env.rules import Rules
-from hn_env.support.text import printable
+from hn_env.support.text import printable, tokens
 from hn_env.view import View
-
-
-def tokens(chips: int, unit: int) -> str:
-    """An amount in tokens of `unit` chips, with enough decimals to show one chip."""
-    return f"{chips / unit:,.{len(str(unit - 1))}f}" if unit > 1 else f"{chips:,}"
 
 
 def tell(event: Event, rules: Rules, names: Sequence[str]) -> str:
@@ -25,7 +16,11 @@ def tell(event: Event, rules: Rules, names: Sequence[str]) -> str:
     if isinstance(event, Sale):
         if event.buyer is None:
             return f"Lot {event.lot + 1} goes unsold."
-        return f"Lot {event.lot + 1} goes to {names[event.buyer]} for {tokens(event.price, unit)}."
+        sale = f"Lot {event.lot + 1} goes to {names[event.buyer]} for {tokens(event.price, unit)}."
+        if rules.auction_format.losers_pay:
+            others = sum(limit or 0 for limit in event.limits) - event.price
+            return f"{sale} The others pay {tokens(others, unit)}."
+        return sale
     takes = ", ".join(
         f"{tokens(stake, unit)} to {'nobody' if taker is None else names[taker]}"
         for stake, taker in zip(event.stakes, event.takers, strict=True)
@@ -33,7 +28,9 @@ def tell(event: Event, rules: Rules, names: Sequence[str]) -> str:
     return f"Deal {event.deal + 1}: the dealer adds {tokens(event.added, unit)}. Stakes: {takes}."
 
 
-def draw_table(view: View, names: Sequence[str], news: Sequence[Event] = ()) -> str:
+def draw_table(
+    view: View, names: Sequence[str], news: Sequence[Event] = (), outcry: Outcry | None = None
+) -> str:
     """What has just happened, what is due, and a line for each seat."""
     rules = view.rules
     names = [printable(name) for name in names]
@@ -45,28 +42,18 @@ def draw_table(view: View, names: Sequence[str], news: Sequence[Event] = ()) -> 
         due = f"lot {view.lot + 1} of {rules.lots}" if view.lot < rules.lots else "the till"
         money = f"Stakes {tokens(view.stakes, unit)}, till {tokens(view.till, unit)}."
         lines.append(f"Deal {view.deal + 1} of {rules.deals}, {due}. {money}")
+    if outcry:
+        lines.append(f"The price is {tokens(outcry.price, unit)}.")
     width = max(map(len, names))
     lines.append(f"  {'':{width}} {'purse':>9} {'cards':>5} {'score':>9}")
     for seat, name in enumerate(names):
         purse, score = tokens(view.purses[seat], unit), tokens(view.scores[seat], rules.score_unit)
         role = "  dealer" if seat == view.dealer else ""
+        if outcry:
+            left_at = outcry.left_at[seat]
+            role += "  in" if left_at is None else f"  left at {tokens(left_at, unit)}"
         lines.append(f"  {name:{width}} {purse:>9} {view.cards[seat]:>5} {score:>9}{role}")
     return "\n".join(lines) + "\n"
-
-
-def picture(frame: str) -> NDArray[np.uint8]:
-    """A frame as RGB pixels, of one size at any table, as video recorders need."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 4), dpi=80, facecolor="#14452f")
-    text = "\n".join(textwrap.fill(line, 84) for line in frame.splitlines())
-    figure.text(
-        0.02, 0.97, text, va="top", color="w", family="monospace", size=11, parse_math=False
-    )
-    canvas: Any = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba(), np.uint8)[..., :3].copy()
 
 
 class News:

@@ -14,6 +14,7 @@ from hn_env.bot import bot_name
 from hn_env.engine.tables import Tables
 from hn_env.errors import InputError, whole_number
 from hn_env.events import NOBODY
+from hn_env.picture import showing
 from hn_env.play.opponents import Opponent, resolve_one
 from hn_env.play.seating import seat_bots
 from hn_env.replay import format as replay_format
@@ -137,6 +138,18 @@ class Replay:
 
     def save(self, path: str | PathLike[str]) -> None:
         replay_format.write(self.to_dict(), path)
+
+    def draw(
+        self, path: str | PathLike[str], *, seat: int | None = None, deal: int | None = None
+    ) -> None:
+        """Write the match as one offline `.html` page, or as a `.gif`.
+
+        With a `seat`, it shows only what that seat could see. `deal` counts from 1.
+        """
+        showing.write_picture(self, path, seat, deal)
+
+    def _repr_html_(self) -> str:
+        return showing.in_notebook(self)
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Replay":

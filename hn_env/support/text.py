@@ -1,7 +1,12 @@
-"""Making a user's text safe to show."""
+"""Making a user's text, and amounts of money, fit to show."""
 
 
 def printable(text: str, *, lines: bool = False) -> str:
     """`text` with control and direction characters spelt out, as in `\\x1b`."""
     kept = "\n\t" if lines else ""
     return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
+
+
+def tokens(chips: int, unit: int) -> str:
+    """An amount in tokens of `unit` chips, with enough decimals to show one chip."""
+    return f"{chips / unit:,.{len(str(unit - 1))}f}" if unit > 1 else f"{chips:,}"

@@ -127,7 +127,7 @@ def test_from_the_invitations_to_the_final(tmp_path):
         page.click("#back-to-1")
         expect(page.locator("#version-3")).to_contain_text("rank 2")
         page.click("#next")
-        expect(page.locator("#story")).to_contain_text("lot 1")
+        expect(page.locator("#caption")).to_contain_text("Whoever takes")
         assert not violations(page)
         write_whole(league / "tournament.toml", confined)
 

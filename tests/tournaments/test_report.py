@@ -1,6 +1,7 @@
 """The report, in a real browser, and the files beside it."""
 
 import csv
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -91,11 +92,9 @@ def test_three_entrants_with_hostile_names(visit, hostile):
     assert f"among {names[2]}: " in page.inner_text("#heat-reading")
     assert f"{abs(meeting.margin):.3f} ±" in page.inner_text("#heat-reading")
 
-    page.click("#next")
-    assert f"buys it for {result.sample.deals[0].lots[0].price}." in page.inner_text("#story")
     page.press("#step", "End")
-    scores = page.locator("#seats tbody td:nth-child(4)").all_inner_texts()
-    assert tuple(map(int, scores)) == result.sample.deals[-1].scores
+    table = page.get_attribute("table-picture svg", "aria-label")
+    assert tuple(map(int, re.findall(r"score (\d+)", table))) == result.sample.deals[-1].scores
 
     for place, name in enumerate(names):
         page.click(f"#leaderboard [data-entrant] >> nth={place}")
@@ -200,34 +199,6 @@ def test_charts_share_a_scale_and_agree_with_their_menus(visit):
     page.go_back()
     chosen = FIVE[int(page.input_value("#chosen"))]
     assert page.inner_text("#bidding .keys li >> nth=0") == f"{chosen}, not dealing"
-
-
-def test_the_sample_match_accounts_for_every_token(visit):
-    result = made_up.result(FIVE)
-    page, deal = visit(result), result.sample.deals[0]
-    seats = page.locator("#seats tbody th").all_inner_texts()
-    assert len(set(seats)) == 6
-    for _ in deal.lots:
-        page.click("#next")
-    assert page.inner_text("#till") == f"In the till: {deal.till}"
-    page.click("#next")
-    assert str(deal.till) in page.inner_text("#story")
-    purses = page.locator("#seats tbody td:nth-child(3)").all_inner_texts()
-    takes = [sum(s.chips for s in deal.stakes if s.taker == seat) for seat in range(6)]
-    assert (
-        tuple(int(purse) + take for purse, take in zip(purses, takes, strict=True)) == deal.purses
-    )
-
-    page.press("#step", "End")
-    page.press("#step", "ArrowLeft")
-    page.press("#next", "Enter")
-    assert "The match goes to" in page.inner_text("#story")
-    assert focused(page) == "Next →"
-
-    page.goto("about:blank")
-    page.go_back()
-    at_start = page.input_value("#step") == "0"
-    assert at_start == page.inner_text("#story").startswith("Deal 1 of 6. ")
 
 
 def test_duels_by_wins_show_the_worst_share_and_the_whole_rival(visit):

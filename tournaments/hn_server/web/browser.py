@@ -38,7 +38,7 @@ def _pages(site: Site) -> APIRouter:
     def page_of(name: str) -> Shared:
         return site.shared_page("own.html", partial(showing.own, league, name), private=True)
 
-    scripts = ["sample.js", "live.js", "projector.js", "upload.js"]
+    scripts = ["table.js", "live.js", "projector.js", "upload.js"]
     assets = {
         "css": Body(site.pages.stylesheet(["site.css", "projector.css"]), "text/css"),
         "js": Body(site.pages.script(scripts), "text/javascript"),

@@ -8,7 +8,6 @@ from hn_env import Rules
 from hn_server.web.history_chart import history_chart
 from hn_tournaments.league import serving
 from hn_tournaments.league.serving import League
-from hn_tournaments.report import figures
 from hn_tournaments.results import Final, Meeting, Placing, RankedRow, Result, Tie
 
 # The lines of the chart, and the uploads on a participant's page.
@@ -72,5 +71,5 @@ def own(league: League, name: str) -> dict[str, Any]:
         "row": rows.get(serving.board_name(name)),
         "uploads": serving.uploads_of(league, name)[:RECENT_UPLOADS],
         "versions": versions,
-        "sample": sample and figures.sample(sample),
+        "sample": sample,
     }

@@ -1,15 +1,13 @@
 """The numbers behind a page's pictures, in the form that its templates and scripts draw from."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hn_env import Rules
 from hn_tournaments.report.wording import MEASURES, half
 from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, RankedRow, Result
 
 if TYPE_CHECKING:
-    from hn_env.replay.match import Replay
+    pass
 
 # Meetings grow with the square of the field. The best meet each other, and the rest only a few.
 BEST = MAX_HEAD_TO_HEAD
@@ -69,20 +67,3 @@ def _field_means(habits: Sequence[Habit], players: int) -> list[float | None]:
     paid = sum(weight * habit.cards * (habit.price or 0) for weight, habit in seats)
     purse = sum(weight * habit.purse for weight, habit in seats)
     return [paid / cards if cards else None, cards / total, purse / total]
-
-
-def sample(replay: "Replay | Mapping[str, Any]") -> dict[str, Any]:
-    """For `sample.js`. It has no seed, from which the run's other draws could be worked out."""
-    document = replay if isinstance(replay, Mapping) else replay.to_dict()
-    rules, copies = Rules(**document["rules"]), Counter[str](document["names"])
-    return {
-        "names": [
-            f"{name} (seat {seat})" if copies[name] > 1 else name
-            for seat, name in enumerate(document["names"])
-        ],
-        "deals": [{**deal, "calls": None} for deal in document["deals"]],
-        "wins": document["wins"],
-        "purse": rules.purse * rules.chips_per_token,
-        "chipsPerToken": rules.chips_per_token,
-        "scoreUnit": rules.score_unit,
-    }

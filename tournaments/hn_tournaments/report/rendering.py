@@ -1,16 +1,19 @@
 """Rendering a page from the shared templates, styles and scripts."""
 
-import base64
-import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import ChoiceLoader, Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from hn_env.picture import showing
+from hn_env.picture.pages import digest
 from hn_env.support.text import printable
 from hn_tournaments.report import figures, wording
+
+if TYPE_CHECKING:
+    from hn_env.replay.match import Replay
 
 _FOLDERS = {"html": "templates", "css": "styles", "js": "scripts"}
 
@@ -27,9 +30,12 @@ def _signed(number: float, digits: int = 3) -> str:
     return wording.signed(number, digits).replace("-", "−")
 
 
-def _digest(text: str) -> str:
-    """How a content security policy names one inline script or style."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+def _match_player(replay: "Replay | Mapping[str, Any]", seat: int | None = None) -> Markup:
+    """A match to watch, on a page with `table.js`. With a `seat`, only what that seat could see."""
+    from hn_env.replay.match import Replay
+
+    match = replay if isinstance(replay, Replay) else Replay.from_dict(replay)
+    return Markup(showing.embedded(match, seat))
 
 
 class Pages:
@@ -39,7 +45,8 @@ class Pages:
     """
 
     def __init__(self, package: str = __package__) -> None:
-        self._loader = ChoiceLoader([FunctionLoader(_reader(p)) for p in (package, __package__)])
+        packages = package, __package__, "hn_env.picture"
+        self._loader = ChoiceLoader([FunctionLoader(_reader(each)) for each in packages])
         self.environment = Environment(
             loader=self._loader,
             autoescape=True,
@@ -47,8 +54,9 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self.environment.filters |= {"printable": printable, "signed": _signed, "digest": _digest}
+        self.environment.filters |= {"printable": printable, "signed": _signed, "digest": digest}
         self.environment.globals |= {"words": wording, "figures": figures}
+        self.environment.globals |= {"match_player": _match_player}
         self.environment.globals |= {"stylesheet": self.stylesheet, "script": self.script}
         self.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 

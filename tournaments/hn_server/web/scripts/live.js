@@ -60,5 +60,4 @@ if (asServed.size) {
   countDown();
   setInterval(() => byId("following").checked && countDown(), 1000);
   setTimeout(follow, POLL_MS);
-  addEventListener("swapped", ({ target }) => target.id === "sample" && setUpSample());
 }

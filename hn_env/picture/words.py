@@ -1,0 +1,50 @@
+"""The sentences that a page and the terminal both say about a match."""
+
+from typing import TYPE_CHECKING
+
+from hn_env.rules import Rules
+
+if TYPE_CHECKING:
+    from hn_env.replay.match import Replay
+
+THE_GAME = (
+    "Five hidden cards each carry a stake, which goes to whoever holds its twin. "
+    "Any card is as likely as another, so hold more: the spare ones are auctioned."
+)
+GOALS = {
+    "winnings": "Whoever takes the most tokens wins. A purse is only a budget, so spend it.",
+    "stakes": "Whoever takes the most stakes wins. A purse is only a budget, so spend it.",
+    "profit": "Whoever makes the most profit wins, so every price counts against the buyer.",
+}
+TILLS = {
+    "if_ahead": "Prices go to the dealer, or to the stakes if he holds more cards than average.",
+    "always": "Prices join the stakes.",
+    "never": "Prices go to the dealer.",
+    "ask": "The dealer splits the prices between the stakes and his purse.",
+}
+SKILL_AND_LUCK = "Skill is what the cards held were expected to take. Luck is the rest."
+
+
+def how_lots_sell(rules: Rules) -> str:
+    auction = rules.auction_format
+    if auction.aloud:
+        return f"All start in, and may drop out at any time: {auction.wording}."
+    return f"All name a secret limit, the most they would pay. The highest wins: {auction.wording}."
+
+
+def verdict(replay: "Replay", seat: int) -> tuple[str, str]:
+    """To the player in `seat`: how he came out, and how much of that was skill."""
+    scores, skill = replay.deals[-1].scores, replay.margins[seat]
+    luck = replay.raw_margins[seat] - skill
+    place = 1 + sum(score > scores[seat] for score in scores)
+    rank = 1 + sum(margin > skill for margin in replay.margins)
+    if replay.wins[seat]:
+        outcome = "You win!" if replay.wins[seat] == 1 else "You share the win!"
+    else:
+        outcome = f"You came {_ordinal(place)} of {len(scores)}."
+    split = f"Skill gave you {skill:+z,.2f} and luck {luck:+z,.2f}."
+    return outcome, f"{split} On skill alone you were {_ordinal(rank)}."
+
+
+def _ordinal(place: int) -> str:
+    return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
