@@ -16,21 +16,24 @@ from hn_agents.loading.sources import Source
 from hn_env import Rules, Tables
 from hn_env.play.seating import seat_bots
 from hn_env.seeds import stream
-from hn_tournaments.duels import SequentialTest
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.final import BUDGET_FACTOR
-from hn_tournaments.execution.play_unit import Job, Runner
+from hn_tournaments.execution.play_unit import Job, Runner, UnitBatch
 from hn_tournaments.isolation.pool import WorkerSetup
 from hn_tournaments.schedule.blocks import MARGIN, WIN_SHARE, Blocks
 from hn_tournaments.schedule.designs import Doubling, Paired, duel_schedule, round_robin
 from hn_tournaments.schedule.mending import mend
-from hn_tournaments.schedule.units import GivenUnit
 from hn_tournaments.settings import TournamentSettings
-from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
+from hn_tournaments.stats.intervals import TIE, half_width
 from hn_tournaments.stats.places import placings, ties
-from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
+from hn_tournaments.stats.stopping import (
+    StoppingRule,
+    first_two_are_compared,
+    open_thresholds,
+    verdict_on,
+)
 from hn_tournaments.stats.tally import Tally
 
 MEASURES = ("margin", "raw_margin", "win_share")
@@ -48,10 +51,9 @@ def tallies(names, settings, seed, schedule=None):
     entrants = built_ins(names)
     schedule = schedule or round_robin(everyone, settings, seed)
     tally = Tally(len(names), settings.rules, schedule.duels)
-    nothing = Blocks.none(settings.rules.players)
     for unit in schedule.units(everyone):
-        job = Job(unit, entrants, settings.rules, stream(seed, unit.key), schedule.duels, nothing)
-        tally.add(RUNNER.play(job).played)
+        batch = UnitBatch(unit, stream(seed, unit.key), schedule.duels)
+        tally.add(RUNNER.play(Job(batch, entrants, settings.rules)).played)
         yield tally
 
 
@@ -80,13 +82,21 @@ def false_rankings(settings, runs):
     return np.mean([any(row.rank_range != (1, 12) for row in board) for board in boards])
 
 
-def verdicts(a, b, settings, tolerance, runs):
-    """The test that ends each of many comparisons."""
+def stopped(names, settings, seed, schedule, is_answered):
+    """The stopping rule of a run that may stop early, and its tally where it stops."""
+    rule = StoppingRule(schedule.looks(np.arange(len(names))), MARGIN)
+    for tally in tallies(names, settings, seed, schedule):
+        if rule.may_stop(tally, is_answered):
+            break
+    return rule, tally
+
+
+def differences(a, b, settings, tolerance, runs):
+    """The interval that ends each of many comparisons."""
     for seed in range(runs):
-        schedule = Paired(settings)
-        test = SequentialTest(list(schedule.sizes()), MARGIN, tolerance)
-        next(filter(test.has_ended, tallies([a, b, *MIXED], settings, seed, schedule)), None)
-        yield test
+        question = first_two_are_compared(tolerance)
+        rule, tally = stopped([a, b, *MIXED], settings, seed, Paired(settings), question)
+        yield rule.ranking(tally).difference(0, 1)[1]
 
 
 def true_means(names, settings, matches):
@@ -127,10 +137,9 @@ def mended_tally(history, bots, settings, seed):
         plan = mend(blocks, shape, np.array(field), keys, settings, stream(seed, turn))
         blocks, shape = plan.blocks, plan.shape
     tally = Tally(len(bots), rules, plan.duels)
-    for number, rows in enumerate(plan.units):
-        unit, nothing = GivenUnit("", blocks.lineups[rows]), Blocks.none(rules.players)
-        job = Job(unit, built_ins(bots), rules, stream(seed, "unit", number), plan.duels, nothing)
-        played = RUNNER.play(job).played
+    for number, rows in enumerate(plan.stored):
+        batch = UnitBatch(plan.unit(rows), stream(seed, "unit", number), plan.duels)
+        played = RUNNER.play(Job(batch, built_ins(bots), rules)).played
         played.blocks = replace(blocks.take(rows), outcomes=played.blocks.outcomes)
         tally.add(played)
     return tally
@@ -156,26 +165,30 @@ def mended_coverage(count, settings, changes, runs):
     return dict(zip(MEASURES, held, strict=False)), float(np.sqrt(np.mean(bias**2)))
 
 
-def final_errors(names, settings, runs, places=1):
-    """How often a final is wrong where it stops, and how often it stops before its budget."""
+def final_errors(names, settings, runs, places=1, ranks=(), beats=()):
+    """How often a final is wrong where it stops, and how often it stops before its budget.
+
+    `beats` has the numbers of the baselines, which are no contenders.
+    """
     everyone, labels = np.arange(len(names)), list(map(str, range(len(names))))
+    rivals = list(map(str, beats))
+
+    def is_answered(ranking):
+        placed = placings(ranking, labels, set(labels) - set(rivals))
+        return not (ties(placed, places) or open_thresholds(ranking, labels, placed, ranks, rivals))
+
     budget = BUDGET_FACTOR * max(settings.matches, 180)
     alike = len(set(names)) == 1
     truth = np.zeros(len(names)) if alike else true_means(names, settings, 100 * budget)[:, MARGIN]
     wrong = []
     for seed in range(runs):
         schedule = Doubling(everyone, settings, budget, seed)
-        looks = schedule.looks(everyone)
-        alpha = ALPHA / len(looks)
-        for tally in tallies(names, settings, seed, schedule):
-            if tally.units in looks:
-                ranking = Ranking(tally, MARGIN, alpha)
-                if not ties(placings(ranking, labels, labels), places):
-                    break
-        halves = half_width(tally.errors(), tally.seats.freedom, alpha)[:, MARGIN]
+        rule, tally = stopped(names, settings, seed, schedule, is_answered)
+        ranking = rule.ranking(tally)
+        halves = half_width(tally.errors(), tally.seats.freedom, rule.alpha)[:, MARGIN]
         false_order = (ranking.leads & (truth[:, None] <= truth + TIE)).any()
         missed = np.mean(abs(ranking.means - truth) > halves)
-        wrong.append((false_order, missed, tally.units < looks[-1]))
+        wrong.append((false_order, missed, tally.units < rule.looks[-1]))
     kinds = ("a false order", "margin missed", "stopped early")
     return dict(zip(kinds, np.mean(wrong, axis=0).tolist(), strict=True))
 
@@ -223,15 +236,15 @@ def round_robins():
 
 def comparisons():
     wrong = [
-        t.verdict != "no difference"
-        for t in verdicts("random", "random", TournamentSettings(matches=4320), 0, 500)
+        verdict_on(interval) != "no difference"
+        for interval in differences("random", "random", TournamentSettings(matches=4320), 0, 500)
     ]
     print(f"Equal bots called better or worse, 500 runs: {np.mean(wrong):.1%}")
-    tests = list(verdicts("half", "random", TournamentSettings(matches=4320), 0.1, 500))
+    intervals = list(differences("half", "random", TournamentSettings(matches=4320), 0.1, 500))
     long = TournamentSettings(matches=500_000)
     *_, tally = tallies(["half", "random", *MIXED], long, 10**6, Paired(long))
     truth = tally.seats.mean[0, MARGIN] - tally.seats.mean[1, MARGIN]
-    missed = np.mean([not test.interval[0] <= truth <= test.interval[1] for test in tests])
+    missed = np.mean([not low <= truth <= high for low, high in intervals])
     print(f"Intervals that miss the true {truth:+.3f} where the test stops, 500 runs: {missed:.1%}")
 
 
@@ -261,11 +274,12 @@ def parts():
 
 
 def finals():
-    for title, names, places, runs in (
-        ("two equal entrants", ["random"] * 2, 1, 300),
-        ("7 entrants", MIXED[:7], 7, 150),
+    for title, names, terms, runs in (
+        ("two equal entrants", ["random"] * 2, {}, 300),
+        ("7 entrants", MIXED[:7], {"places": 7}, 150),
+        ("thresholds", ["pacer", "pass", *["half"] * 4], {"ranks": [2], "beats": [5]}, 300),
     ):
-        errors = final_errors(names, TournamentSettings(matches=180), runs, places)
+        errors = final_errors(names, TournamentSettings(matches=180), runs, **terms)
         rates = ", ".join(f"{k} {v:.1%}" for k, v in errors.items())
         print(f"Finals, {title}, {runs} runs: {rates}", flush=True)
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Result,
         Row,
         Tie,
+        Undecided,
     )
     from hn_tournaments.round_robin import run_tournament
     from hn_tournaments.settings import Limits
@@ -62,6 +63,7 @@ __all__ = [
     "Submitted",
     "Tie",
     "Tip",
+    "Undecided",
     "check",
     "collect",
     "compare",
@@ -106,6 +108,7 @@ __getattr__ = on_demand(
             "Result",
             "Row",
             "Tie",
+            "Undecided",
         ],
         "round_robin": ["run_tournament"],
         "settings": ["Limits"],

@@ -137,8 +137,8 @@ class _Examination:
     def _spar(self, rules: Rules, retrial: int = 0) -> Spent:
         # What a batch bot spends on each call is spread over hundreds of rows in a tournament.
         bids = TRIAL_BIDS * 4**retrial if self._batched else TRIAL_BIDS
-        job = sparring_job(self._entrant, rules, stream(self._seed, rules.players, retrial), bids)
-        outcome = self._runner.play(replace(job, sample=not self._decisions))
+        seed, first = stream(self._seed, rules.players, retrial), not self._decisions
+        outcome = self._runner.play(sparring_job(self._entrant, rules, seed, bids, first))
         if outcome.played and outcome.played.sample:
             self.sample = outcome.played.sample
         return self._judge(outcome, f"at {rules.players} players: ")

@@ -1,30 +1,26 @@
 """One bot alone among copies of another, and two bots against the same field."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal
+from typing import Any
 
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants.finding import EntrantLike
-from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution.launch import Progress, prepare
-from hn_tournaments.execution.main_loop import Contest
-from hn_tournaments.execution.screening import Screening, only_bot, screen
+from hn_tournaments.execution.field import open_field, rivals
+from hn_tournaments.execution.launch import Progress, play_through, study_run
+from hn_tournaments.execution.main_loop import disqualified, too_faulty
+from hn_tournaments.execution.scheduled import ScheduledWork
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault
 from hn_tournaments.results import Interval, Row
-from hn_tournaments.schedule.designs import Paired, Schedule, duel_schedule
+from hn_tournaments.schedule.designs import Paired, duel_schedule
 from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, TournamentSettings
-from hn_tournaments.stats.intervals import ALPHA, TIE, half_width
-from hn_tournaments.stats.rows import RANKED_BY
-from hn_tournaments.stats.tally import Tally
-from hn_tournaments.storage.stored_run import StoredRun
+from hn_tournaments.stats.rows import leaderboard
+from hn_tournaments.stats.stopping import Verdict, first_two_are_compared, verdict_on
 
 COMPARE_MATCHES = 200_000
 DEFAULT_TOLERANCE = {"margin": 0.05, "wins": 0.002}
-
-Verdict = Literal["better", "worse", "no difference"]
 
 
 @dataclass(frozen=True)
@@ -63,45 +59,6 @@ def _plain_row(row: Row) -> Row:
     return Row(**{each.name: getattr(row, each.name) for each in fields(Row)})
 
 
-def _prepare(
-    workspace: Workspace,
-    leads: dict[str, EntrantLike],
-    rest: Sequence[Snapshot],
-    settings: TournamentSettings,
-    seed: int,
-    schedule: Schedule,
-) -> tuple[Contest, list[Screening]]:
-    """A contest in which the `leads`, one bot each, are the first entrants."""
-    given = [workspace.intake.one(entrant) for entrant in leads.values()]
-    entries = [*(entry for group in given for entry in group), *rest]
-    executor = workspace.executor(entries, settings.limits)
-    groups = iter(screen(entries, settings.rules, seed, executor))
-    screened = [
-        only_bot([each for _ in group for each in next(groups)], role)
-        for role, group in zip(leads, given, strict=True)
-    ]
-    screened += [each for group in groups for each in group]
-    return prepare(workspace, screened, settings, seed, executor, lambda alive: schedule), screened
-
-
-def _until_anyone_is_out(contest: Contest, progress: Progress | None) -> Iterator[None]:
-    for _ in () if contest.record.out else contest.steps():
-        if contest.record.out:
-            return
-        if progress:
-            progress(contest.record.standings)
-        yield
-
-
-def _refuse_if_out(record: StoredRun, spared: int | None = None) -> None:
-    for number, (fault, _) in record.out.items():
-        if number != spared:
-            entrant = record.entrants[number]
-            source = entrant.snapshot.source
-            place = "" if source.kind == "object" else f", from {source.location},"
-            raise InputError(f"{entrant.name}{place} is disqualified: {fault.summary}")
-
-
 def duel(
     hero: EntrantLike,
     field: EntrantLike,
@@ -122,15 +79,14 @@ def duel(
     settings = TournamentSettings(rules or Rules(), "duels", matches, limits=limits or Limits())
     seed = settle_seed(seed)
     with Workspace(Execution(workers, sandbox, in_process)) as workspace:
-        leads = {"The hero": hero, "The field": field}
-        contest, screened = _prepare(workspace, leads, (), settings, seed, duel_schedule(settings))
-        for _ in _until_anyone_is_out(contest, progress):
-            pass
-        record = contest.record
-        _refuse_if_out(record, spared=0 if screened[0].loaded else None)
-        name, rival = (entrant.name for entrant in record.entrants)
-        fault = record.out[0][0] if record.out else record.tally.counts[0].first
-        row = vars(_plain_row(record.standings()[name]))
+        pair = open_field(workspace, settings, seed, leads={"The hero": hero, "The field": field})
+        screened = pair.screen()
+        run = study_run(pair, screened)
+        work = ScheduledWork(run, lambda alive: duel_schedule(settings) if 0 in alive else None)
+        play_through(pair, work, progress, essential=[1] if screened[0].loaded else [0, 1])
+        name, rival = run.names
+        fault = run.out[0][0] if run.out else run.tally.counts[0].first
+        row = vars(_plain_row(run.standings()[name]))
         return DuelResult(**row, field=rival, seed=seed, first_fault=fault)
 
 
@@ -162,66 +118,17 @@ def compare(
     if not tolerance >= 0:
         raise InputError(f"tolerance must be a number from 0 up, not {tolerance!r}.")
     seed = settle_seed(seed)
-    schedule = Paired(settings)
-    test = SequentialTest(list(schedule.sizes()), RANKED_BY[rank_by], tolerance)
     with Workspace(Execution(workers, sandbox, in_process)) as workspace:
-        rest = workspace.intake.many(field, baselines=False) or workspace.intake.many(
-            (), baselines=True
-        )
-        contest, _ = _prepare(workspace, {"A": a, "B": b}, rest, settings, seed, schedule)
-        record = contest.record
-        for _ in _until_anyone_is_out(contest, progress):
-            if test.has_ended(record.tally):
-                break
-        _refuse_if_out(record)
-        standings = record.standings()
-        one, other = (_plain_row(standings[entrant.name]) for entrant in record.entrants[:2])
-        for row, count in zip((one, other), record.tally.counts, strict=False):
-            if settings.limits.too_faulty(count.faults, count.decisions):
-                raise InputError(f"{row.name} is disqualified: {count.as_reason().summary}")
-        within = max(map(abs, test.interval))
-        return Comparison(
-            test.verdict,
-            rank_by,
-            test.difference,
-            test.interval,
-            within,
-            one.matches,
-            seed,
-            one,
-            other,
-        )
-
-
-class SequentialTest:
-    """Looks each time that the sample has doubled, and splits its error rate among the looks.
-
-    All its intervals then hold together at 95%, so it may stop at any of them.
-    """
-
-    def __init__(self, sizes: Sequence[int], measure: int, tolerance: float) -> None:
-        self._measure, self._tolerance = measure, tolerance
-        self._looks = {len(sizes)}
-        done = looked = 0
-        for units, size in enumerate(sizes, 1):
-            done += size
-            if done >= 2 * looked:
-                self._looks.add(units)
-                looked = done
-        self.verdict: Verdict = "no difference"
-        self.difference, self.interval = 0.0, (0.0, 0.0)
-
-    def has_ended(self, tally: Tally) -> bool:
-        if tally.units not in self._looks:
-            return False
-        measure = self._measure
-        one, other = tally.seats.mean[:2, measure].tolist()
-        error, freedom = (
-            tally.difference_errors(measure)[0, 1],
-            tally.seats.freedom[:2, measure].min(),
-        )
-        half = float(half_width(error, freedom, ALPHA / len(self._looks)))
-        self.difference = round(one - other, 12) + 0.0
-        low, high = self.interval = (self.difference - half, self.difference + half)
-        self.verdict = "better" if low > TIE else "worse" if high < -TIE else "no difference"
-        return self.verdict != "no difference" or max(-low, high) <= self._tolerance
+        rest = rivals(workspace, field)
+        opened = open_field(workspace, settings, seed, leads={"A": a, "B": b}, rest=rest)
+        run = study_run(opened, opened.screen())
+        work = ScheduledWork(run, lambda alive: Paired(settings), first_two_are_compared(tolerance))
+        play_through(opened, work, progress, essential=range(len(run.entrants)), whole=False)
+    if (out := too_faulty(work, at_end=True)) and out[0] < 2:
+        raise disqualified(run.entrants[out[0]], out[1])
+    difference, interval = run.stopping.ranking(run.tally).difference(0, 1)
+    # Nothing was decided by their own rows, whose intervals are therefore the usual ones.
+    rows = {row.name: _plain_row(row) for row in leaderboard(run.tally, run.names, {}, rank_by)}
+    one, other = (rows[name] for name in run.names[:2])
+    within, verdict = max(map(abs, interval)), verdict_on(interval)
+    return Comparison(verdict, rank_by, difference, interval, within, one.matches, seed, one, other)

@@ -56,3 +56,12 @@ def with_fault_kind(fault: dict[str, Any]) -> dict[str, Any]:
 def name_the_design(facts: dict[str, Any]) -> dict[str, Any]:
     """From version 1 of `results.sqlite` to version 2."""
     return {"design": 1, **facts}
+
+
+def name_the_kind(facts: dict[str, Any]) -> dict[str, Any]:
+    """From version 2 of `results.sqlite` to version 3."""
+    if "parts" in facts:
+        return {"kind": "incremental", "seed": None, "incremental": facts["parts"], **facts}
+    if "evolution" in facts:
+        return {"kind": "evolution", "laps": facts["evolution"]["laps"], **facts}
+    return {"kind": "final" if "final" in facts else "tournament", **facts}

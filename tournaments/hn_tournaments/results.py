@@ -143,6 +143,16 @@ class Tie:
 
 
 @dataclass(frozen=True)
+class Undecided:
+    """A threshold of the grades, and the contenders who could lie on either side of it."""
+
+    kind: Literal["rank", "beats"]
+    threshold: int | str
+    """The last place that earns the points, or the entrant who is to be beaten."""
+    names: list[str]
+
+
+@dataclass(frozen=True)
 class Final:
     """How a final stands. Its places are counted among the contenders alone."""
 
@@ -153,7 +163,12 @@ class Final:
     looks: int
     """How often it may stop. Every interval and range holds at all of them together."""
     settled: bool
+    """Whether its `places` are."""
     tied: list[Tie]
+    undecided: list[Undecided] = field(default_factory=list)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(old_releases.with_later_fields(Final, state))
 
 
 @dataclass(frozen=True)

@@ -55,9 +55,7 @@ def run_tournament(
     folder = None if out is None else Path(out).expanduser()
     with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
         if folder and resume:
-            record, entries = reopen(workspace, folder, entrants, chosen, seed)
-            executor = workspace.executor(entries, record.settings.limits)
-            return play_out(record, entries, executor, folder, progress)
+            return play_out(*reopen(workspace, folder, entrants, chosen, seed), folder, progress)
         settings = TournamentSettings(**chosen)
         paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         for league in filter(None, map(League.at, paths)):

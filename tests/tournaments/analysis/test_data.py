@@ -91,7 +91,7 @@ def test_a_file_holds_the_same_rows_and_takes_no_more_memory_as_it_grows(tmp_pat
 
 def test_a_failed_collection_leaves_the_old_file(tmp_path):
     (path := tmp_path / "decisions.parquet").write_text("old")
-    with pytest.raises(InputError, match="MyBot is disqualified: faulted on 100%"):
+    with pytest.raises(InputError, match=r"MyBot, from .*, is disqualified: faulted on 100%"):
         collect([bot_file(tmp_path / "bad.py", "return None"), "half", "half"], out=path)
     assert path.read_text() == "old"
 

@@ -120,7 +120,7 @@ def test_the_command_prints_sentences_and_leaves_a_broken_rival_out(tmp_path):
 )
 def test_the_usual_limits_hold_during_the_search(action, reason, tmp_path):
     bot = bot_file(tmp_path / "late.py", **after(3000, action))
-    with pytest.raises(InputError, match=f"MyBot is disqualified: {reason}"):
+    with pytest.raises(InputError, match=f"MyBot.* is disqualified: {reason}"):
         review(bot, field="half", rules=SHORT, matches=300, workers=1)
 
 

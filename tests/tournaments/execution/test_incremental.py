@@ -101,13 +101,13 @@ def test_no_draw_is_shown_or_used_again(league, jobs):
     league.update()
     league.enter("north", "return 0")
     result = league.update()
-    used = [job.seed for job in jobs if not job.trial]
+    used = [job.batch.seed for job in jobs if not job.trial]
     assert len(set(used)) == len(used)
     assert (result.seed, result.command, result.to_dict()["in_parts"]) == (None, None, True)
     with closing(Store.open(league.out)) as store, store.reading():
-        assert "seed" not in store.facts()
+        assert store.facts()["seed"] is None
     assert "north" in result.sample.names
-    counted = sum(len(job.unit.lineups) for job in jobs if not (job.trial or job.sample))
+    counted = sum(len(j.batch.unit.lineups) for j in jobs if not (j.trial or j.batch.names))
     assert counted == pytest.approx(league.blocks().total() * (2 - result.kept_share))
 
 
@@ -235,7 +235,7 @@ def test_a_large_field_plays_in_groups_and_a_newcomer_costs_only_its_own_blocks(
     assert len(set(np.bincount(plan.blocks.lineups.ravel()))) == 1
     assert played < 1.1 * (plan.blocks.lineups == 200).sum()
     plan.blocks.outcomes[:] = np.nan
-    assert max(len(np.unique(plan.blocks.lineups[rows])) for rows in plan.batches()) < 100
+    assert max(len(unit.members) for unit in plan.units(np.arange(201))) < 100
 
 
 def test_intervals_cover_the_truth_after_many_changes():

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from calibration import MIXED, coverage, false_rankings, savings, verdicts
+from calibration import MIXED, coverage, differences, false_rankings, savings
 from scipy import stats
 
 from hn_env import Rules
@@ -19,6 +19,7 @@ from hn_tournaments.stats.places import placings
 from hn_tournaments.stats.places import ties as tied_stretches
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.rows import leaderboard
+from hn_tournaments.stats.stopping import verdict_on
 from hn_tournaments.stats.tally import Tally
 
 SHORT = Rules(deals=2)
@@ -144,9 +145,9 @@ def test_identical_bots_are_seldom_told_apart():
 
 def test_compare_keeps_its_error_rate_and_finds_a_real_difference():
     settings = TournamentSettings(Rules(deals=1), matches=2000)
-    equal = [test.verdict for test in verdicts("random", "random", settings, 0, 80)]
+    equal = list(map(verdict_on, differences("random", "random", settings, 0, 80)))
     assert equal.count("no difference") >= 0.9 * len(equal)
-    assert {test.verdict for test in verdicts("half", "pass", settings, 0.05, 5)} == {"better"}
+    assert set(map(verdict_on, differences("half", "pass", settings, 0.05, 5))) == {"better"}
 
 
 def test_the_luck_that_is_taken_out():

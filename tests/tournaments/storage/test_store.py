@@ -124,7 +124,7 @@ def test_a_run_of_format_1_resumes_on_the_design_that_it_began_with(tmp_path, mo
     with pytest.raises(KeyboardInterrupt):
         run_tournament(crowd, **options, progress=stop)
     monkeypatch.undo()
-    change(tmp_path, "DELETE FROM facts WHERE name = 'design'")
+    change(tmp_path, "DELETE FROM facts WHERE name IN ('design', 'kind', 'final')")
     change(tmp_path, "PRAGMA user_version = 1")
     resumed = run_tournament(crowd, **options, resume=True)
     first, second = (

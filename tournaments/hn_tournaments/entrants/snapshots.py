@@ -43,6 +43,14 @@ class Snapshot:
     """The name that it shares with the other seeds of one training."""
     name: str | None = None
     """The name to give its bot, if one is fixed. It must then hold only one."""
+    key: str | None = None
+    """What incremental standings know it by, if its name may change."""
+    baseline: bool = False
+    """Whether it plays only to be measured against, as every built-in does."""
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.baseline or self.source.kind == "built-in"
 
 
 def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:

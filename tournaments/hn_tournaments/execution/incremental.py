@@ -1,40 +1,37 @@
-"""Standings that are built up in parts: only the blocks that a change calls for are played.
+"""Incremental standings: only the blocks that a change calls for are played.
 
 Each update has a fresh seed, which is neither stored nor shown, so no draw is used twice.
 """
 
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import asdict, replace
-from itertools import chain, count
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from hn_env import InputError, Rules
 from hn_env.rules import RULES_VERSION
 from hn_env.seeds import settle_seed, stream
-from hn_env.view import Ints
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.launch import Progress, by_name, opening_facts
-from hn_tournaments.execution.main_loop import compile_engine, enrol, too_faulty
-from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.field import by_name, open_field
+from hn_tournaments.execution.launch import Progress, enrol, new_run
+from hn_tournaments.execution.main_loop import Work, play
+from hn_tournaments.execution.play_unit import UnitBatch
+from hn_tournaments.execution.referee import Attempt
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault, FaultCount
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.blocks import Blocks, Played
 from hn_tournaments.schedule.designs import blocks_needed
 from hn_tournaments.schedule.mending import Shape, mend
-from hn_tournaments.schedule.units import GivenUnit
-from hn_tournaments.settings import MAX_LOG, TournamentSettings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats.habits import no_habits
-from hn_tournaments.stats.rows import leaderboard
-from hn_tournaments.stats.tally import Tally
+from hn_tournaments.storage.header import IncrementalState
 from hn_tournaments.storage.kept import Kept, label, load_kept
-from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
+from hn_tournaments.storage.sqlite import FILE_NAME
 from hn_tournaments.storage.stored_run import StoredRun
 
 # They are all in memory, at about a kilobyte each with their copies.
@@ -56,15 +53,23 @@ def update_standings(
     _refuse_too_many_blocks(len(entries), settings)
     workspace.private += [out, earlier or out]
     kept = load_kept(earlier, settings, workspace.execution.sandbox) if earlier else None
-    executor = workspace.executor(entries, settings.limits)
-    update = _Update(entries, settings, kept, executor)
-    for _ in update.steps():
+    field = open_field(workspace, settings, settle_seed(None), rest=entries)
+    known = _known(entries, kept) if kept else {}
+    screened = by_name(field.screen(probing=True, known=known))
+    enrol(run := new_run(field, "incremental"), screened)
+    unchanged = [entrant.snapshot in known for entrant in run.entrants]
+    work = _MendingWork(run, field.seed, kept, unchanged)
+    for _ in play(work, field.executor):
         if progress:
-            progress(update.standings)
+            progress(work.standings)
+    with run.store.transaction():
+        for number, each in enumerate(screened):
+            if each.probe is not None:
+                run.store.put_probe(number, each.probe)
+        work.finish()
     out.mkdir(parents=True, exist_ok=True)
-    with Store.drafting(out / FILE_NAME) as store:
-        update.write(store, opening_facts(workspace, entries, settings))
-        return StoredRun(store).result()
+    run.store.copy_to(out / FILE_NAME)
+    return run.result()
 
 
 def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None:
@@ -74,7 +79,7 @@ def _refuse_too_many_blocks(entrants: int, settings: TournamentSettings) -> None
         blocks = entrants * blocks_needed(settings) // settings.rules.players
     if blocks > MAX_BLOCKS:
         raise InputError(
-            f"These standings would hold {blocks:,} blocks, and ones that are built up in parts "
+            f"These standings would hold {blocks:,} blocks, and incremental ones "
             f"may hold {MAX_BLOCKS:,}. Ask for fewer matches, or set incremental = false."
         )
 
@@ -102,32 +107,23 @@ def _keys(labels: Sequence[str], entrants: Sequence[Entrant]) -> list[str]:
     return [f"{name}/{entrant.index}" for name, entrant in zip(labels, entrants, strict=True)]
 
 
-class _Update:
-    """Today's entrants are numbered first, and then those of the kept blocks who have left."""
+class _MendingWork(Work[Played]):
+    """A mended schedule's blocks are held in memory, since a round is tallied only as a whole.
+
+    Today's entrants are numbered first, and then those of the kept blocks who have left.
+    """
 
     def __init__(
-        self,
-        entries: Sequence[Snapshot],
-        settings: TournamentSettings,
-        kept: Kept | None,
-        executor: Executor,
+        self, run: StoredRun, seed: int, kept: Kept | None, unchanged: Sequence[bool]
     ) -> None:
-        self._settings, self._executor = settings, executor
-        seed, rules = settle_seed(None), settings.rules
+        self._run = run
+        self.settings, self.entrants, self.out = run.settings, run.entrants, run.out
         self._seeds = (stream(seed, number) for number in count())
-        known = _known(entries, kept) if kept else {}
-        groups = screen(entries, rules, next(self._seeds), executor, probing=True, known=known)
-        self._screened = by_name(groups)
-        self._entrants = [each.entrant for each in self._screened]
-        own = [entrant.snapshot for entrant in self._entrants]
-        self._labels = [label(entry) for entry in own]
-        self._keys = _keys(self._labels, self._entrants)
-        self._counts = [FaultCount() for _ in own]
-        self._habits = no_habits(len(own), rules)
-        self._sample: dict[str, Any] | None = None
-        blocks = Blocks.none(rules.players)
-        if kept:
-            blocks = self._inherit(kept, [entry in known for entry in own])
+        self._labels = [label(entrant.snapshot) for entrant in run.entrants]
+        self._keys = _keys(self._labels, run.entrants)
+        self._counts = [FaultCount() for _ in run.entrants]
+        self._habits = no_habits(len(run.entrants), run.settings.rules)
+        blocks = self._inherit(kept, unchanged) if kept else Blocks.none(run.settings.rules.players)
         self._inherited = ~np.isnan(blocks.outcomes[:, 0, 0])
         self._mend(blocks, kept.shape if kept else None)
 
@@ -141,117 +137,76 @@ class _Update:
         self._habits[now[same]] = kept.tally.habits[same]
         for before in np.flatnonzero(same).tolist():
             self._counts[now[before]] = kept.tally.counts[before]
-        if same.all():
-            self._sample = kept.sample
+        if same.all() and [self._run.names[n] for n in now] == [e.name for e in kept.entrants]:
+            self._run.update(sample=kept.sample)
         kept.blocks.outcomes[~same[kept.blocks.lineups].all(axis=1)] = np.nan
         return replace(kept.blocks, lineups=now[kept.blocks.lineups])
 
-    @property
-    def _alive(self) -> Ints:
-        return np.flatnonzero([each.verdict is None for each in self._screened])
-
     def _mend(self, blocks: Blocks, shape: Shape | None) -> None:
-        plan = mend(blocks, shape, self._alive, self._keys, self._settings, next(self._seeds))
-        self._plan, self._inherited = plan, np.append(self._inherited, False)[plan.origins]
-        self._to_play = len(plan.unplayed)
-        self._so_far = Tally(len(self._entrants), self._settings.rules, plan.duels)
-
-    def steps(self) -> Iterator[None]:
-        """Play what is missing, pausing after each unit of work."""
-        limits = self._settings.limits
-        while len(self._alive):
-            out = yield from self._play_missing()
-            if not (out := out or too_faulty(self._counts, limits, at_end=True)):
-                return
-            number, fault = out
-            faults, self._counts[number] = self._counts[number].faults, FaultCount()
-            self._screened[number] = replace(self._screened[number], verdict=fault, faults=faults)
-            self._sample = None
-            self._mend(self._plan.blocks, self._plan.shape)
-
-    def _play_missing(self) -> Generator[None, None, tuple[int, Fault] | None]:
-        """Returns who is to be disqualified and why, if anyone is."""
-        plan = self._plan
-        batches = plan.batches()
-        tasks = len(batches)
-        if not tasks and self._sample:
-            return None
-        compile_engine(self._settings.rules)
-        # The sample match shows its draw, so it is played apart and doesn't count.
-        shown = batches[0][:1] if batches else np.arange(1)
-        jobs = chain(map(self._job, batches), [replace(self._job(shown), sample=True)])
-        outcomes = self._executor.map(Runner.play, ((job,) for job in jobs), tasks)
-        for rows, outcome in zip([*batches, None], outcomes, strict=True):
-            for number, log in outcome.logs.items():
-                each = self._screened[number]
-                self._screened[number] = replace(each, log=(each.log + log)[: MAX_LOG + 1])
-            if not (played := outcome.played):
-                return outcome.out
-            if rows is None:
-                self._sample = played.sample
-                break
-            plan.blocks.outcomes[rows] = played.blocks.outcomes
-            self._habits[played.members] += played.habits
-            for number, faults in zip(played.members.tolist(), played.counts, strict=True):
-                self._counts[number].add(faults)
-            if out := too_faulty(self._counts, self._settings.limits, at_end=False):
-                return out
-            yield
-        return None
-
-    def _job(self, rows: Ints) -> Job:
-        rules, seed = self._settings.rules, next(self._seeds)
-        unit = GivenUnit(str(rows[0]), self._plan.blocks.lineups[rows])
-        entrants = {number: self._entrants[number] for number in unit.members.tolist()}
-        return Job(unit, entrants, rules, seed, self._plan.duels, Blocks.none(rules.players))
+        run = self._run
+        schedule = mend(blocks, shape, run.alive(), self._keys, self.settings, next(self._seeds))
+        self._schedule, self._to_play = schedule, len(schedule.unplayed)
+        self._inherited = np.append(self._inherited, False)[schedule.origins]
+        kept_share = float(self._inherited.sum() / max(len(self._inherited), 1))
+        state = IncrementalState(RULES_VERSION, self._labels, schedule.shape, kept_share)
+        run.update(schedule=schedule.kind, duels=schedule.duels, incremental=state)
+        run.tally = run.empty_tally()
 
     @property
-    def _kept_share(self) -> float:
-        return float(self._inherited.sum() / max(len(self._inherited), 1))
+    def counts(self) -> Sequence[FaultCount]:
+        return self._counts
+
+    def batches(self) -> tuple[list[UnitBatch], int]:
+        run, schedule = self._run, self._schedule
+        units = list(schedule.units(run.alive()))
+        batches = [UnitBatch(unit, next(self._seeds), schedule.duels) for unit in units]
+        if len(run.alive()) and (units or not run.header.sample):
+            # The sample match shows its draw, so it is played apart and doesn't count.
+            shown = schedule.unit(units[0].rows[:1] if units else np.arange(1))
+            batches.append(UnitBatch(shown, next(self._seeds), schedule.duels, names=run.names))
+        self._awaited = len(units)
+        return batches, len(units)
+
+    def take(self, attempt: Attempt[Played]) -> None:
+        with self._run.store.transaction():
+            self._run.store.add_logs(attempt.logs)
+        if not (played := attempt.played):
+            return
+        if not self._awaited:
+            self._run.update(sample=played.sample)
+            return
+        self._awaited -= 1
+        self._schedule.fill(played.blocks)
+        self._habits[played.members] += played.habits
+        for number, faults in zip(played.members.tolist(), played.counts, strict=True):
+            self._counts[number].add(faults)
+
+    def leave_out(self, entrant: int, fault: Fault) -> None:
+        self._run.disqualify(entrant, fault, self._counts[entrant].faults)
+        self._run.update(sample=None)
+        self._counts[entrant] = FaultCount()
+        self._mend(self._schedule.blocks, self._schedule.shape)
 
     def standings(self) -> Result:
         """From the rounds that are complete."""
-        plan, settings, tally = self._plan, self._settings, self._so_far
-        unplayed = plan.unplayed
-        for rows in plan.glimpses[tally.units :]:
+        schedule, tally, unplayed = self._schedule, self._run.tally, self._schedule.unplayed
+        for rows in schedule.glimpses[tally.units :]:
             if len(unplayed) and unplayed[0] <= rows[-1]:
                 break
-            tally.add(_without_sums(plan.blocks.take(rows), settings.rules))
+            tally.add(_without_sums(schedule.blocks.take(rows), self.settings.rules))
         tally.counts = self._counts
-        names = [entrant.name for entrant in self._entrants]
-        out = {n: (e.verdict, e.faults) for n, e in enumerate(self._screened) if e.verdict}
-        return Result(
-            settings.rules,
-            None,
-            tally.bids,
-            leaderboard(tally, names, out, settings.rank_by),
-            settings.format,
-            settings.rank_by,
-            plan.kind,
-            1 - len(unplayed) / max(self._to_play, 1),
-            finished=False,
-            kept_share=self._kept_share,
-        )
+        return replace(self._run.standings(), progress=1 - len(unplayed) / max(self._to_play, 1))
 
-    def write(self, store: Store, facts: Facts) -> None:
-        plan, alive, rules = self._plan, self._alive, self._settings.rules
-        parts = {
-            "rules_version": RULES_VERSION,
-            "labels": self._labels,
-            "shape": plan.shape and asdict(plan.shape),
-            "kept_share": self._kept_share,
-        }
-        ending = {"units": len(plan.units), "sample": self._sample, "finished": True}
-        store.set_facts(facts | {"parts": parts, "schedule": plan.kind, "duels": plan.duels})
-        store.set_facts(ending)
-        enrol(store, self._screened)
-        for number, each in enumerate(self._screened):
-            if each.probe is not None:
-                store.put_probe(number, each.probe)
-        for position, rows in enumerate(plan.units):
-            played = _without_sums(plan.blocks.take(rows), rules)
+    def finish(self) -> None:
+        """Store the blocks."""
+        run, schedule, alive = self._run, self._schedule, self._run.alive()
+        run.tally = run.empty_tally()
+        for position, rows in enumerate(schedule.stored):
+            played = _without_sums(schedule.blocks.take(rows), self.settings.rules)
             if not position:
                 # Habits and faults are sums over all that a version has played.
                 counts = [self._counts[number] for number in alive.tolist()]
                 played = Played(alive, played.blocks, self._habits[alive], counts)
-            store.put_unit(str(position), len(self._entrants) - len(alive), position, played)
+            run.store.put_unit(str(position), run.epoch, position, played)
+            run.tally.add(played)
+        run.update(units=len(schedule.stored), finished=True)

@@ -1,11 +1,10 @@
-"""Starting a round robin among entries, and playing it out."""
+"""Beginning a stored run, and playing a round robin out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from dataclasses import asdict
 from functools import partial
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -15,30 +14,25 @@ from hn_env.support.files import remove_drafts
 from hn_env.support.formats import NewerFormatError
 from hn_env.view import Ints
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.main_loop import Contest, enrol
-from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.field import Field, by_name, open_field
+from hn_tournaments.execution.main_loop import play
+from hn_tournaments.execution.scheduled import ScheduledWork
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
 from hn_tournaments.settings import TournamentSettings
-from hn_tournaments.storage.sqlite import FILE_NAME, Facts, Store
+from hn_tournaments.stats import same_play
+from hn_tournaments.storage.header import Header, RunKind
+from hn_tournaments.storage.sqlite import FILE_NAME, Store
 from hn_tournaments.storage.stored_run import StoredRun
 
 # Called as the run goes on, with a function that gives the standings so far.
 Progress = Callable[[Callable[[], Result]], None]
 
 
-def refuse_to_overwrite(folder: Path) -> None:
-    if (folder / FILE_NAME).exists():
-        raise InputError(
-            f"{folder} holds a tournament already. Go on with it by --resume, replace it by "
-            "--overwrite, or choose another --out."
-        )
-
-
-def claim(workspace: Workspace, folder: Path) -> None:
+def claim(workspace: Workspace, folder: Path, overwrite: bool = True) -> None:
     """Keep any other run out of the folder while this one lasts."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and results go in a folder.")
@@ -48,46 +42,67 @@ def claim(workspace: Workspace, folder: Path) -> None:
         workspace.enter_context(FileLock(folder / ".running", timeout=0))
     except Timeout:
         raise InputError(f"Another run is writing to {folder}.") from None
+    if not overwrite and (folder / FILE_NAME).exists():
+        raise InputError(
+            f"{folder} holds a tournament already. Go on with it by --resume, replace it by "
+            "--overwrite, or choose another --out."
+        )
 
 
-def opening_facts(
-    workspace: Workspace, entries: Sequence[Snapshot], settings: TournamentSettings
-) -> Facts:
-    return {
-        "settings": asdict(settings),
-        "design": DESIGN,
-        "sandbox": workspace.execution.sandbox,
-        "in_process": workspace.execution.in_process,
-        "entries": [{"source": asdict(entry.source), "name": entry.name} for entry in entries],
-    }
-
-
-def new_store(workspace: Workspace, folder: Path | None, facts: Facts) -> Store:
-    """In `folder`, which the run has claimed, or else in its scratch folder."""
+def new_run(field: Field, kind: RunKind, folder: Path | None = None, **more: Any) -> StoredRun:
+    """In `folder`, which has been claimed, or else in the workspace. `more` is of its `Header`."""
+    workspace, execution = field.workspace, field.workspace.execution
+    header = Header(
+        kind,
+        field.settings,
+        None if kind == "incremental" else field.seed,
+        sandbox=execution.sandbox,
+        in_process=execution.in_process,
+        entries=[Snapshot(each.source, name=each.name) for each in field.rest],
+        **more,
+    )
     if folder:
         # First, so that an earlier run's files never lie beside this one's store.
         remove_files(folder)
         remove_drafts(folder)
-    store = Store.create(
-        (folder or workspace.scratch) / FILE_NAME, facts, durable=folder is not None
-    )
-    return workspace.enter_context(closing(store))
+    path = folder / FILE_NAME if folder else workspace.scratch / f"{kind}.sqlite"
+    store = Store.create(path, vars(header), durable=folder is not None)
+    return StoredRun(workspace.enter_context(closing(store)))
 
 
-def prepare(
-    workspace: Workspace,
-    screened: Sequence[Screening],
-    settings: TournamentSettings,
-    seed: int,
-    executor: Executor,
-    make_schedule: Callable[[Ints], Schedule],
-    folder: Path | None = None,
-) -> Contest:
-    """A contest on a schedule of the caller's own. The entrants are numbered in this order."""
-    facts = opening_facts(workspace, (), settings) | {"seed": seed, "design": None}
-    store = new_store(workspace, folder, facts)
-    enrol(store, screened)
-    return Contest(StoredRun(store), executor, make_schedule)
+def enrol(run: StoredRun, screened: Sequence[Screening]) -> None:
+    """Store the entrants, numbered in this order, with the verdicts of their screening."""
+    built_in = [each.entrant.snapshot.source.kind == "built-in" for each in screened]
+    with run.store.transaction():
+        run.update(
+            entrants=[each.entrant for each in screened],
+            screened_out=sum(each.verdict is not None for each in screened),
+            same_play=same_play.groups([each.probe for each in screened], built_in),
+        )
+        run.store.add_logs({number: each.log for number, each in enumerate(screened)})
+        for number, each in enumerate(screened):
+            if each.verdict:
+                run.disqualify(number, each.verdict, each.faults)
+    run.tally = run.empty_tally()
+
+
+def study_run(field: Field, screened: Sequence[Screening]) -> StoredRun:
+    """A run that is not kept, for a schedule of the caller's own."""
+    enrol(run := new_run(field, "study"), screened)
+    return run
+
+
+def play_through(
+    field: Field,
+    work: ScheduledWork,
+    progress: Progress | None,
+    essential: Collection[int] = (),
+    whole: bool = True,
+) -> None:
+    for _ in play(work, field.executor, essential, whole):
+        if progress:
+            progress(work.run.standings)
+    work.run.update(finished=True)
 
 
 def start(
@@ -103,53 +118,40 @@ def start(
     """Play a new tournament. `arguments` name the entrants in the command that reproduces it."""
     seed = settle_seed(seed)
     if folder:
-        claim(workspace, folder)
-        if not overwrite:
-            refuse_to_overwrite(folder)
-    executor = workspace.executor(entries, settings.limits)
-    facts = opening_facts(workspace, entries, settings) | {"seed": seed, "arguments": arguments}
-    return play_out(
-        StoredRun(new_store(workspace, folder, facts)), entries, executor, folder, progress
-    )
+        claim(workspace, folder, overwrite)
+    field = open_field(workspace, settings, seed, rest=entries)
+    run = new_run(field, "tournament", folder, design=DESIGN, arguments=arguments)
+    return play_out(field, run, folder, progress)
 
 
-def _schedule(record: StoredRun, alive: Ints) -> Schedule:
+def _schedule(run: StoredRun, alive: Ints) -> Schedule:
     """Under the design that the run began with."""
-    settings, seed, design = record.settings, record.seed, record.facts["design"]
-    if design is None:
-        raise InputError(f"{record.store.path} holds no round robin, so it can't be resumed.")
+    design, terms = run.header.design, run.header.final
+    assert design is not None
     if design > DESIGN:
         raise NewerFormatError(
-            f"{record.store.path} was begun by a newer release, on a schedule that this one "
+            f"{run.store.path} was begun by a newer release, on a schedule that this one "
             "doesn't know. Upgrade high-hopes."
         )
-    if final := record.facts["final"]:
-        return Doubling(alive, settings, final["budget"], seed, design)
-    return round_robin(alive, settings, seed, design)
-
-
-def by_name(groups: Iterable[Iterable[Screening]]) -> list[Screening]:
-    """So that the order in which the entrants were given changes nothing."""
-    return sorted(chain.from_iterable(groups), key=lambda each: each.entrant.name)
+    if terms:
+        return Doubling(alive, run.settings, terms.budget, run.seed, design)
+    return round_robin(alive, run.settings, run.seed, design)
 
 
 def play_out(
-    record: StoredRun,
-    entries: Sequence[Snapshot],
-    executor: Executor,
-    folder: Path | None,
-    progress: Progress | None,
+    field: Field, run: StoredRun, folder: Path | None, progress: Progress | None
 ) -> Result:
-    if not record.entrants:
+    """Play a tournament or a final on from wherever it stands, and write its report."""
+    if run.header.kind not in ("tournament", "final") and not run.header.finished:
+        raise InputError(f"{run.store.path} holds no round robin, so it can't be resumed.")
+    if not run.entrants:
         if progress:
-            progress(record.standings)
-        groups = screen(entries, record.settings.rules, record.seed, executor, probing=True)
-        enrol(record.store, by_name(groups))
-        record = StoredRun(record.store)
-    for _ in Contest(record, executor, partial(_schedule, record)).steps():
-        if progress:
-            progress(record.standings)
-    result = record.result()
+            progress(run.standings)
+        enrol(run, by_name(field.screen(probing=True)))
+    if not run.header.finished:
+        work = ScheduledWork(run, partial(_schedule, run), run.decides_the_final)
+        play_through(field, work, progress)
+    result = run.result()
     if folder:
         write_files(result, folder)
     return result

@@ -1,181 +1,132 @@
-"""The loop that plays a schedule to its end, through disqualifications and interruptions.
+"""The one loop that hands out matches, counts faults and disqualifies.
 
-Results are taken strictly in the schedule's order, and each is stored before the next. So the
-state after any unit is the same for any number of workers, and whether or not the run was resumed.
+Answers are taken strictly in the order of their batches. So the state after any batch is the same
+for any number of workers.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from hn_env import Rules, Tables
-from hn_env.seeds import stream
-from hn_env.view import Ints
+from hn_env import InputError, Rules, Tables
+from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.play_unit import Job, Runner
-from hn_tournaments.execution.screening import Screening
+from hn_tournaments.execution.interruption import EntrantDroppedError
+from hn_tournaments.execution.play_unit import Batch, Job, Runner
+from hn_tournaments.execution.referee import Attempt
 from hn_tournaments.faults import Fault, FaultCount
-from hn_tournaments.schedule.blocks import Blocks, Played
-from hn_tournaments.schedule.designs import Doubling, Schedule
-from hn_tournaments.schedule.units import Unit
-from hn_tournaments.settings import Limits
-from hn_tournaments.stats import same_play
-from hn_tournaments.storage.sqlite import Store
-from hn_tournaments.storage.stored_run import StoredRun
+from hn_tournaments.settings import TournamentSettings
+
+Answer = TypeVar("Answer")
+# An entrant's number, and why it is out.
+Out = tuple[int, Fault]
 
 
-def enrol(store: Store, screened: Sequence[Screening]) -> None:
-    """Store the entrants, numbered in this order, with the verdicts of their screening."""
-    with store.transaction():
-        entrants = [each.entrant.to_dict() for each in screened]
-        screened_out = sum(each.verdict is not None for each in screened)
-        built_in = [each.entrant.snapshot.source.kind == "built-in" for each in screened]
-        alike = same_play.groups([each.probe for each in screened], built_in)
-        store.set_facts({"entrants": entrants, "screened_out": screened_out, "same_play": alike})
-        store.add_logs({number: each.log for number, each in enumerate(screened)})
-        for number, each in enumerate(screened):
-            if each.verdict:
-                store.disqualify(number, each.verdict, each.faults)
+class Work(ABC, Generic[Answer]):
+    """Matches to play, and the place where their results go."""
+
+    settings: TournamentSettings
+    entrants: Sequence[Entrant]
+    out: Mapping[int, tuple[Fault, int]]
+    """Each disqualified entrant's reason and number of faults."""
+
+    @property
+    @abstractmethod
+    def counts(self) -> Sequence[FaultCount]:
+        """What each entrant's share of faults is judged on."""
+
+    @abstractmethod
+    def batches(self) -> tuple[Iterable[Batch[Answer]], int]:
+        """What is still to be played among those who are in, and about how many batches that is."""
+
+    @abstractmethod
+    def take(self, attempt: Attempt[Answer]) -> None:
+        """What came of the next batch. It has no answer if an entrant went out in it."""
+
+    @abstractmethod
+    def leave_out(self, entrant: int, fault: Fault) -> None: ...
+
+    def is_decided(self) -> bool:
+        """Whether the rest need not be played."""
+        return False
 
 
-class Contest:
-    def __init__(
-        self, record: StoredRun, executor: Executor, make_schedule: Callable[[Ints], Schedule]
-    ) -> None:
-        self.record = record
-        self._executor = executor
-        self._make_schedule = make_schedule
-        self._schedule = self._schedule_so_far()
+def play(
+    work: Work[Answer], executor: Executor, essential: Collection[int] = (), whole: bool = True
+) -> Iterator[Answer | None]:
+    """Play `work`, giving each batch's answer, and None after each disqualification.
 
-    def _alive(self, epoch: int | None = None) -> Ints:
-        gone = list(self.record.out)[:epoch]
-        return np.setdiff1d(np.arange(len(self.record.entrants)), gone)
+    The work goes on without an entrant that is disqualified, unless it is `essential`, which is an
+    error. One that is clearly over its share of faults goes out at once. The rest are held to that
+    share at the end, if the work is the `whole` of what they play.
+    """
+    while True:
+        for number, (fault, _) in work.out.items():
+            if number in essential:
+                raise disqualified(work.entrants[number], fault)
+        try:
+            out = yield from _until_one_is_out(work, executor)
+        except EntrantDroppedError:
+            _leave_out_the_dropped(work, executor)
+        else:
+            if not (out := out or too_faulty(work, at_end=whole)):
+                return
+            work.leave_out(*out)
+        yield None
 
-    def _schedule_so_far(self) -> Schedule | None:
-        """The first schedule, unless a disqualification has forced a new one."""
-        if self.record.facts["finished"]:
-            return None
-        schedule = None
-        for epoch in range(self.record.facts["screened_out"], self.record.epoch + 1):
-            schedule = self._carry_on(schedule, self._alive(epoch))
-        return schedule
 
-    def _carry_on(self, schedule: Schedule | None, alive: Ints) -> Schedule | None:
-        if not len(alive):
-            return None
-        return schedule if schedule and schedule.survives(alive) else self._make_schedule(alive)
+def _leave_out_the_dropped(work: Work[Answer], executor: Executor) -> None:
+    executor.abandon_tasks()
+    names = executor.interruption.take_dropped()
+    for number, entrant in enumerate(work.entrants):
+        if entrant.snapshot.name in names:
+            work.leave_out(number, Fault("was withdrawn", kind="withdrawn"))
 
-    def _set_facts(self, **facts: Any) -> None:
-        self.record.store.set_facts(facts)
-        self.record.facts.update(facts)
 
-    def steps(self) -> Iterator[None]:
-        """Play to the end, pausing after each unit and each disqualification."""
-        record = self.record
-        while self._schedule:
-            out = yield from self._play_epoch(self._schedule)
-            if not (out := out or self._too_faulty(at_end=True)):
-                break
-            self._disqualify(*out)
-            yield
-        with record.store.transaction():
-            self._set_facts(finished=True)
-
-    def _play_epoch(self, schedule: Schedule) -> Any:
-        """Yields after each unit. Returns who is to be disqualified and why, if anyone is."""
-        record, alive = self.record, self._alive()
-        total = sum(1 for _ in schedule.units(alive))
-        with record.store.transaction():
-            self._set_facts(schedule=schedule.kind, duels=schedule.duels, units=total)
-            if isinstance(schedule, Doubling):
-                self._set_facts(looks=schedule.looks(alive))
-        if not record.tally.units:
-            record.tally = record.empty_tally()
-        elif out := self._too_faulty(at_end=False):
+def _until_one_is_out(
+    work: Work[Answer], executor: Executor
+) -> Generator[Answer, None, Out | None]:
+    executor.interruption.heed()
+    # A run may have been interrupted just before it would have acted on either.
+    if (out := too_faulty(work, at_end=False)) or work.is_decided():
+        return out
+    rules = work.settings.rules
+    batches, count = work.batches()
+    if count:
+        _compile_engine(rules)
+    jobs = ((Job(each, {n: work.entrants[n] for n in each.members}, rules),) for each in batches)
+    for attempt in executor.map(Runner.play, jobs, count):
+        work.take(attempt)
+        if out := attempt.out or too_faulty(work, at_end=False):
             return out
-        elif record.may_stop():
-            return None
-        compile_engine(record.settings.rules)
-        sent: deque[tuple[Unit, Played | None]] = deque()
-
-        def jobs(done: int) -> Iterator[tuple[Job]]:
-            for position, unit in islice(enumerate(schedule.units(alive)), done, None):
-                with record.store.reading():
-                    earlier = record.store.unit(unit.key)
-                sent.append((unit, earlier))
-                yield (self._job(unit, schedule, earlier, sample=position in (0, total - 1)),)
-
-        done = record.tally.units
-        for outcome in self._executor.map(Runner.play, jobs(done), total - done):
-            unit, earlier = sent.popleft()
-            with record.store.transaction():
-                record.store.add_logs(outcome.logs)
-                if not (played := outcome.played):
-                    return outcome.out
-                if earlier:
-                    _carry_over(earlier, played)
-                record.store.put_unit(unit.key, record.epoch, record.tally.units, played)
-                if played.sample:
-                    self._set_facts(sample=played.sample)
-            record.tally.add(played)
-            if out := self._too_faulty(at_end=False):
-                return out
-            yield
-            if record.may_stop():
-                break
-        return None
-
-    def _job(self, unit: Unit, schedule: Schedule, earlier: Played | None, sample: bool) -> Job:
-        record, members = self.record, unit.members
-        kept = Blocks.none(record.settings.rules.players)
-        if earlier:
-            whole = np.isin(earlier.blocks.lineups, members).all(axis=1)
-            kept = earlier.blocks.take(np.flatnonzero(whole))
-        entrants = {number: record.entrants[number] for number in members.tolist()}
-        # A top-up gets draws that no bot has seen.
-        late = record.epoch - record.facts["screened_out"]
-        seed = stream(record.seed, "unit", unit.key, late)
-        return Job(unit, entrants, record.settings.rules, seed, schedule.duels, kept, sample)
-
-    def _too_faulty(self, at_end: bool) -> tuple[int, Fault] | None:
-        return too_faulty(self.record.tally.counts, self.record.settings.limits, at_end)
-
-    def _disqualify(self, entrant: int, fault: Fault) -> None:
-        record = self.record
-        faults = record.tally.counts[entrant].faults
-        record.out[entrant] = fault, faults
-        before, self._schedule = self._schedule, self._carry_on(self._schedule, self._alive())
-        with record.store.transaction():
-            record.store.disqualify(entrant, fault, faults)
-            if self._schedule is not before:
-                record.store.forget_units()
-        record.tally = record.empty_tally()
+        assert attempt.played is not None
+        yield attempt.played
+        if work.is_decided():
+            break
+    return None
 
 
-def too_faulty(
-    counts: Sequence[FaultCount], limits: Limits, at_end: bool
-) -> tuple[int, Fault] | None:
-    """The first entrant that is out for its share of faults, and the reason."""
-    for number, count in enumerate(counts):
+def too_faulty(work: Work[Answer], at_end: bool) -> Out | None:
+    """The first entrant that is out for its share of faults."""
+    limits = work.settings.limits
+    for number, count in enumerate(work.counts):
         over = at_end and limits.too_faulty(count.faults, count.decisions)
         if over or limits.clearly_too_faulty(count.faults, count.decisions):
             return number, count.as_reason()
     return None
 
 
-def _carry_over(earlier: Played, played: Played) -> None:
-    """Habits and faults are sums over all that was played, the discarded blocks too."""
-    rows = earlier.members.searchsorted(played.members)
-    played.habits += earlier.habits[rows]
-    for index, row in enumerate(rows.tolist()):
-        earlier.counts[row].add(played.counts[index])
-        played.counts[index] = earlier.counts[row]
+def disqualified(entrant: Entrant, fault: Fault) -> InputError:
+    """The error for work that can't go on without this entrant."""
+    source = entrant.snapshot.source
+    known = entrant.snapshot.name or source.kind in ("object", "built-in")
+    place = "" if known else f", from {source.location},"
+    return InputError(f"{entrant.name}{place} is disqualified: {fault.summary}")
 
 
-def compile_engine(rules: Rules) -> None:
+def _compile_engine(rules: Rules) -> None:
     """Compile here, where the user is told of it, and not once in every worker."""
     tables = Tables(Rules(rules.players, deals=1, hold_back=1), 0, track_wins=True)
     tables.views()

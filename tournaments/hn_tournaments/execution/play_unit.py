@@ -1,8 +1,9 @@
-"""What a worker does: playing one unit of work."""
+"""What a worker does: playing one batch of matches."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -23,32 +24,63 @@ from hn_tournaments.stats.habits import no_habits
 MAX_SAMPLE_LOTS = 600
 
 
-@dataclass(frozen=True)
-class Job:
-    """One unit to play, with all that a worker needs for it."""
+Answer_co = TypeVar("Answer_co", covariant=True)
+Answer = TypeVar("Answer")
 
-    unit: Unit
+
+class Batch(Protocol[Answer_co]):
+    """Matches for a worker to play at once. Their answer follows from the fields alone."""
+
+    @property
+    def members(self) -> Iterable[int]:
+        """The entrants who play."""
+
+    @property
+    def seed(self) -> int: ...
+
+    def play(self, rules: Rules, hire: Hire) -> Answer_co: ...
+
+
+@dataclass(frozen=True)
+class Job(Generic[Answer]):
+    """A batch, with all that a worker needs to play it."""
+
+    batch: Batch[Answer]
     entrants: Mapping[int, Entrant]
     rules: Rules
-    seed: int
-    duels: bool
-    kept: Blocks
-    sample: bool = False
     trial: bool = False
     """Whether it is a few matches to try a bot, as `Referee.conduct` has it."""
 
 
-Outcome = Attempt[Played]
-
-
 class Runner(Referee):
-    def play(self, job: Job) -> Outcome:
-        return self.conduct(job.entrants, job.rules, job.seed, partial(_play, job), job.trial)
+    def play(self, job: Job[Answer]) -> Attempt[Answer]:
+        play = partial(job.batch.play, job.rules)
+        return self.conduct(job.entrants, job.rules, job.batch.seed, play, job.trial)
 
 
-def _play(job: Job, hire: Hire) -> Played:
-    rules, members = job.rules, job.unit.members
-    kept, new = job.unit.plan(job.kept, np.random.default_rng(stream(job.seed, "plan")))
+@dataclass(frozen=True)
+class UnitBatch:
+    """A unit of a schedule, on the draws of `seed`."""
+
+    unit: Unit
+    seed: int
+    duels: bool
+    kept: Blocks | None = None
+    """Its blocks from before a disqualification that can still count."""
+    names: Sequence[str] | None = None
+    """Of all the entrants, if its first match is to be recorded as a sample."""
+
+    @property
+    def members(self) -> list[int]:
+        return list(self.unit.members.tolist())
+
+    def play(self, rules: Rules, hire: Hire) -> Played:
+        return _play(self, rules, hire)
+
+
+def _play(batch: UnitBatch, rules: Rules, hire: Hire) -> Played:
+    members, rng = batch.unit.members, np.random.default_rng(stream(batch.seed, "plan"))
+    kept, new = batch.unit.plan(batch.kept or Blocks.none(rules.players), rng)
     counts = {number: FaultCount() for number in members.tolist()}
     if not len(new.lineups):
         return Played(members, kept, no_habits(len(members), rules), list(counts.values()))
@@ -59,23 +91,24 @@ def _play(job: Job, hire: Hire) -> Played:
         return crew
 
     # All the matches that share a draw are in this one batch, so none is ahead of another.
-    draws = job.unit.draws(new).repeat(rules.players)
-    tables = Tables(rules, stream(job.seed, "draws"), draws, track_wins=True)
+    draws = batch.unit.draws(new).repeat(rules.players)
+    tables = Tables(rules, stream(batch.seed, "draws"), draws, track_wins=True)
     chart = rotate(new.lineups)
     seating = Seating(tables, chart, hire_and_count)
     scored = members.searchsorted(new.lineups)
-    if job.duels:
+    if batch.duels:
         scored[:, 1:] = -1
     habits = HabitRecorder(tables, rotate(scored), len(members))
-    sampled = job.sample and rules.deals * rules.lots <= MAX_SAMPLE_LOTS
-    recorder = Recorder([job.entrants[number].name for number in chart[0].tolist()])
+    recorder = None
+    if batch.names and rules.deals * rules.lots <= MAX_SAMPLE_LOTS:
+        recorder = Recorder([batch.names[number] for number in chart[0].tolist()])
     while not tables.over:
         seating.step()
         habits.after_step()
-        if sampled:
+        if recorder:
             recorder(tables)
 
     results = (tables.margins(), tables.raw_margins(), tables.expected_wins(), tables.wins())
     new = replace(new, outcomes=np.stack([unrotate(result) for result in results], axis=-1))
-    sample = recorder.replay.to_dict() if sampled else None
+    sample = recorder.replay.to_dict() if recorder else None
     return Played(members, kept.join(new), habits.sums, list(counts.values()), sample)

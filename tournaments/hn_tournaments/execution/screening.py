@@ -14,12 +14,12 @@ from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.naming import distinct_names
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.play_unit import Job, Runner
+from hn_tournaments.execution.play_unit import Job, Runner, UnitBatch
 from hn_tournaments.execution.probe import probe
 from hn_tournaments.execution.referee import TRIAL_BIDS
 from hn_tournaments.faults import Fault
 from hn_tournaments.isolation.loading import Traits, check_rules
-from hn_tournaments.schedule.blocks import Blocks
+from hn_tournaments.schedule.blocks import Played
 from hn_tournaments.schedule.units import ListedUnit
 from hn_tournaments.settings import MAX_ENTRANTS
 from hn_tournaments.stats.same_play import Probe
@@ -40,7 +40,9 @@ class Screening:
     probe: Probe | None = field(default=None, compare=False, repr=False)
 
 
-def sparring_job(entrant: Entrant, rules: Rules, seed: int, bids: int = TRIAL_BIDS) -> Job:
+def sparring_job(
+    entrant: Entrant, rules: Rules, seed: int, bids: int = TRIAL_BIDS, sample: bool = False
+) -> Job[Played]:
     """About `bids` decisions for entrant 0, in every seat, among varied heuristics."""
     partners = [Entrant(name, Snapshot(Source("built-in", name))) for name in _SPARRING]
     blocks = max(1, bids // (rules.players * rules.deals * rules.lots))
@@ -48,7 +50,8 @@ def sparring_job(entrant: Entrant, rules: Rules, seed: int, bids: int = TRIAL_BI
     tables[:, 0] = 0
     unit = ListedUnit("sparring", tables, repeats=1, duels=True)
     entrants = dict(enumerate([entrant, *partners]))
-    return Job(unit, entrants, rules, seed, True, Blocks.none(rules.players), trial=True)
+    names = [each.name for each in entrants.values()] if sample else None
+    return Job(UnitBatch(unit, seed, True, names=names), entrants, rules, trial=True)
 
 
 def _screen(

@@ -35,25 +35,27 @@ def fill_tables(owed: Ints, cost: Floats, step: Floats, ties: Floats, tables: In
 
 
 def balanced_round(
-    kept: Ints, quota: int, crowding: Floats, rng: np.random.Generator
+    members: Ints, kept: Ints, quota: int, rng: np.random.Generator, crowding: Floats | None = None
 ) -> tuple[int, Ints]:
-    """Tables that bring every member up to `quota`, given those `kept` from before.
+    """Tables that bring each of `members` up to `quota`, given those `kept` from before.
 
-    Pairs meet in inverse proportion to their `crowding`. Returns how many of `kept` can stay,
-    which is all unless the rest could not be seated, and the new tables.
+    Pairs meet evenly, or in inverse proportion to their `crowding`. Returns how many of `kept` can
+    stay, which is all unless the rest could not be seated, and the new tables.
     """
-    members, players = len(crowding), kept.shape[1]
+    count, players, kept = len(members), kept.shape[1], members.searchsorted(kept)
+    if crowding is None:
+        crowding = np.ones((count, count))
     while True:
-        owed = quota - np.bincount(kept.ravel(), minlength=members)
+        owed = quota - np.bincount(kept.ravel(), minlength=count)
         if owed.max() * players <= owed.sum():
             break
         kept = kept[:-1]
-    met = np.zeros((members, members))
+    met = np.zeros((count, count))
     np.add.at(met, (kept[:, :, None], kept[:, None, :]), 1)
     tables = np.empty((owed.sum() // players, players), np.int64)
-    ties = rng.random((len(tables), members)) / 2
+    ties = rng.random((len(tables), count)) / 2
     fill_tables(owed, (met + 0.5) * crowding, crowding, ties, tables)
-    return len(kept), tables
+    return len(kept), members[rng.permuted(tables, axis=1)]
 
 
 def balanced_groups(

@@ -1,10 +1,10 @@
 """Which tables are played, and how often, cut into units."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, combinations, product
 from math import ceil, comb
-from typing import Protocol
 
 import numpy as np
 
@@ -36,23 +36,29 @@ SHARED_GROUPS = 6
 MIN_VISITS = 16
 
 
-class Schedule(Protocol):
+class Schedule(ABC):
     kind: str
     duels: bool
     """Whether only the first of each line-up is scored."""
 
+    @abstractmethod
     def units(self, alive: Ints) -> Iterator[Unit]:
         """The work for the entrants still in. A unit keeps its key when others drop out."""
 
     def survives(self, alive: Ints) -> bool:
         """Whether it can still be balanced among these."""
+        return True
+
+    def looks(self, alive: Ints) -> list[int]:
+        """The numbers of units after which a run may stop early. Each about doubles the last."""
+        return []
 
 
 def blocks_needed(settings: TournamentSettings) -> int:
     return max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
 
 
-class Listed:
+class Listed(Schedule):
     """Given tables, all played equally often. Each is a stratum."""
 
     def __init__(
@@ -91,7 +97,7 @@ class Listed:
                 yield ListedUnit(f"{number}.{lap}", chunks[number], self._repeats, self.duels)
 
 
-class Sampled:
+class Sampled(Schedule):
     """Balanced rounds, within groups if the field is large."""
 
     kind = "a balanced sample of tables"
@@ -146,7 +152,7 @@ class Sampled:
                 yield SampledUnit(f"{number}.{lap}", members, crowding, self._rounds, self._quota)
 
 
-class Paired:
+class Paired(Schedule):
     """Entrants 0 and 1 against the rest, in units that double the sample until they are full."""
 
     kind = "paired tables"
@@ -156,10 +162,15 @@ class Paired:
     def __init__(self, settings: TournamentSettings) -> None:
         self._needed = blocks_needed(settings)
 
-    def survives(self, alive: Ints) -> bool:
-        return True
+    def looks(self, alive: Ints) -> list[int]:
+        totals = list(accumulate(self._sizes()))
+        looks = [1]
+        for units, total in enumerate(totals, 1):
+            if units > 1 and (total >= 2 * totals[looks[-1] - 1] or units == len(totals)):
+                looks.append(units)
+        return looks
 
-    def sizes(self) -> Iterator[int]:
+    def _sizes(self) -> Iterator[int]:
         done = 0
         while done < self._needed:
             pairs = min(max(self.FIRST_PAIRS, done), UNIT_BLOCKS // 2, self._needed - done + 1)
@@ -167,11 +178,11 @@ class Paired:
             yield pairs
 
     def units(self, alive: Ints) -> Iterator[Unit]:
-        for number, pairs in enumerate(self.sizes()):
+        for number, pairs in enumerate(self._sizes()):
             yield PairedUnit(str(number), (0, 1), alive[2:], pairs)
 
 
-class Doubling:
+class Doubling(Schedule):
     """A final: round robins one after another, each about as long as all those before it."""
 
     def __init__(
@@ -198,7 +209,6 @@ class Doubling:
         return all(stage.survives(alive) for stage in self._stages)
 
     def looks(self, alive: Ints) -> list[int]:
-        """The numbers of units after which the field is balanced, and the run may stop."""
         return list(accumulate(sum(1 for _ in stage.units(alive)) for stage in self._stages))
 
     def units(self, alive: Ints) -> Iterator[Unit]:

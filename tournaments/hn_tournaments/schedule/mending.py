@@ -3,7 +3,7 @@
 No choice here looks at a result, or at who an entrant is, so what is kept is a fair sample.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
@@ -18,9 +18,11 @@ from hn_tournaments.schedule.designs import (
     MIN_ROUNDS,
     UNIT_BLOCKS,
     Sampled,
+    Schedule,
     blocks_needed,
     round_robin,
 )
+from hn_tournaments.schedule.units import GivenUnit
 from hn_tournaments.settings import TournamentSettings
 
 # A group's bots are all in memory at once. Its mean size may drift between the first and the last
@@ -60,7 +62,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class MendedTables:
+class Mended(Schedule):
     """Every block of the standings. Those that are still to be played have NaN for outcomes."""
 
     kind: str
@@ -68,9 +70,9 @@ class MendedTables:
     blocks: Blocks
     origins: Ints
     """Each block's row in the earlier plan, or −1."""
-    company: Ints
+    cohort: Ints
     """A number for each block. Those that share one can be played with the same few bots."""
-    units: list[Ints]
+    stored: list[Ints]
     """The rows that are stored and tallied together."""
     glimpses: list[Ints]
     """The same rows in the smallest sets that can be tallied, for the standings so far."""
@@ -80,13 +82,19 @@ class MendedTables:
     def unplayed(self) -> Ints:
         return np.flatnonzero(np.isnan(self.blocks.outcomes[:, 0, 0]))
 
-    def batches(self) -> list[Ints]:
-        """The unplayed rows, in order, as units of work."""
+    def units(self, alive: Ints) -> Iterator[GivenUnit]:
+        """The blocks that are still to be played, in order."""
         rows = self.unplayed
-        if not len(rows):
-            return []
-        runs = np.split(rows, np.flatnonzero(np.diff(self.company[rows])) + 1)
-        return [part for run in runs for part in np.array_split(run, ceil(len(run) / UNIT_BLOCKS))]
+        for run in np.split(rows, np.flatnonzero(np.diff(self.cohort[rows])) + 1):
+            for part in np.array_split(run, ceil(len(run) / UNIT_BLOCKS)) if len(run) else ():
+                yield self.unit(part)
+
+    def fill(self, played: Blocks) -> None:
+        """Take the outcomes of one of its units."""
+        self.blocks.outcomes[played.replicate] = played.outcomes
+
+    def unit(self, rows: Ints) -> GivenUnit:
+        return GivenUnit(str(rows[0]), self.blocks.lineups[rows], rows)
 
 
 def mend(
@@ -96,7 +104,7 @@ def mend(
     keys: Sequence[str],
     settings: TournamentSettings,
     seed: int,
-) -> MendedTables:
+) -> Mended:
     """A balanced plan for `alive`, with what it can use of the `earlier` one, which had `shape`.
 
     `keys` tell apart all the entrants that are numbered, those of `earlier` too.
@@ -104,12 +112,12 @@ def mend(
     rng = np.random.default_rng(seed)
     players = settings.rules.players
     if not len(alive):
-        return MendedTables(Sampled.kind, False, Blocks.none(players), alive, alive, [], [])
+        return Mended(Sampled.kind, False, Blocks.none(players), alive, alive, [], [])
     if settings.format == "duels" or len(alive) < players:
         return _listed(earlier, alive, settings, rng)
     if shape is None or not shape.suits(len(alive)):
         earlier, shape = Blocks.none(players), Shape.of(len(alive), settings, stream(seed, "salt"))
-    tables, origins, rounds, company = [], [], [], []
+    tables, origins, rounds, cohort = [], [], [], []
     for round in range(shape.rounds):
         group_of = shape.groups_in(round, keys)
         in_round = np.flatnonzero(earlier.replicate == round)
@@ -121,7 +129,7 @@ def mend(
                 tables.append(dealt)
                 origins.append(rows)
                 rounds += [round] * len(rows)
-                company += [(round * shape.groups + group) * (shape.groups > 1)] * len(rows)
+                cohort += [(round * shape.groups + group) * (shape.groups > 1)] * len(rows)
     replicate = np.array(rounds)
     planned = Blocks(np.concatenate(tables), np.zeros_like(replicate), replicate)
     starts = replicate.searchsorted(np.arange(shape.rounds + 1))
@@ -134,9 +142,7 @@ def mend(
     units = in_sets(min(ceil(len(replicate) / _TALLIED_BLOCKS), pairs))
     rows = np.concatenate(origins)
     blocks = _with_outcomes(planned, earlier, rows)
-    return MendedTables(
-        Sampled.kind, False, blocks, rows, np.array(company), units, in_sets(pairs), shape
-    )
+    return Mended(Sampled.kind, False, blocks, rows, np.array(cohort), units, in_sets(pairs), shape)
 
 
 def _with_outcomes(planned: Blocks, earlier: Blocks, origins: Ints) -> Blocks:
@@ -179,17 +185,16 @@ def _mend_round(
 def _fill(
     tables: Ints, origins: Ints, members: Ints, quota: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    evenly = np.ones((len(members), len(members)))
-    stay, new = balanced_round(members.searchsorted(tables), quota, evenly, rng)
+    stay, new = balanced_round(members, tables, quota, rng)
     return (
-        np.concatenate([tables[:stay], members[rng.permuted(new, axis=1)]]),
+        np.concatenate([tables[:stay], new]),
         np.concatenate([origins[:stay], np.full(len(new), _NEW)]),
     )
 
 
 def _listed(
     earlier: Blocks, alive: Ints, settings: TournamentSettings, rng: np.random.Generator
-) -> MendedTables:
+) -> Mended:
     """Where every table is played, a block is kept wherever its table is still wanted."""
     schedule, nothing = round_robin(alive, settings, 0), Blocks.none(settings.rules.players)
     units = list(schedule.units(alive))
@@ -202,8 +207,8 @@ def _listed(
     origins = np.array([rows.pop() if rows else _NEW for rows in wanted])
     sizes = [len(part.lineups) for part in parts]
     numbers: dict[bytes, int] = {}
-    companies = [numbers.setdefault(unit.members.tobytes(), len(numbers)) for unit in units]
-    company = np.repeat(companies, sizes)
+    cohorts = [numbers.setdefault(unit.members.tobytes(), len(numbers)) for unit in units]
+    cohort = np.repeat(cohorts, sizes)
     rows_of = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     blocks = _with_outcomes(planned, earlier, origins)
-    return MendedTables(schedule.kind, schedule.duels, blocks, origins, company, rows_of, rows_of)
+    return Mended(schedule.kind, schedule.duels, blocks, origins, cohort, rows_of, rows_of)

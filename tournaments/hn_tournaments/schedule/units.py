@@ -33,17 +33,17 @@ class Unit:
 
 @dataclass(frozen=True)
 class GivenUnit(Unit):
-    """Each of `lineups` once, as it is. Whoever gave them knows their strata."""
+    """Each of `lineups` once, as it is. They are these `rows` of a plan that has their strata."""
 
     lineups: Ints
+    rows: Ints
 
     @property
     def members(self) -> Ints:
         return np.unique(self.lineups)
 
     def plan(self, kept: Blocks, rng: np.random.Generator) -> tuple[Blocks, Blocks]:
-        rows = np.arange(len(self.lineups))
-        return kept, Blocks(self.lineups, np.zeros_like(rows), rows)
+        return kept, Blocks(self.lineups, np.zeros_like(self.rows), self.rows)
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,10 @@ class SampledUnit(Unit):
         staying, new = [], []
         for number in range(self.rounds):
             rows = np.flatnonzero(kept.replicate == number)
-            played = self.group.searchsorted(kept.lineups[rows])
-            stay, tables = balanced_round(played, self.quota, self.crowding, rng)
+            played = kept.lineups[rows]
+            stay, tables = balanced_round(self.group, played, self.quota, rng, self.crowding)
             staying.append(rows[:stay])
-            new.append(self.group[rng.permuted(tables, axis=1)])
+            new.append(tables)
         replicate = np.arange(self.rounds).repeat([len(tables) for tables in new])
         blocks = Blocks(np.concatenate(new), np.zeros_like(replicate), replicate)
         return kept.take(np.concatenate(staying)), blocks

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from hn_tournaments.results import Interval
 from hn_tournaments.settings import MAX_MATCHES
 from hn_tournaments.stats.intervals import TIE, half_width, sure_leads
 from hn_tournaments.stats.tally import Tally
@@ -20,6 +21,13 @@ class Ranking:
         self._matches = tally.matches[entrants]
         self._alpha = alpha
         self.leads = sure_leads(self.means, self.errors, self._freedom, alpha)
+
+    def difference(self, one: int, other: int) -> tuple[float, Interval]:
+        """Of two rows' means, with an interval that holds for this pair alone."""
+        difference = round(self.means[one].item() - self.means[other].item(), 12) + 0.0
+        freedom = self._freedom[[one, other]].min()
+        half = float(half_width(self.errors[one, other], freedom, self._alpha))
+        return difference, (difference - half, difference + half)
 
     def beaten(self, names: Sequence[str], rivals: Collection[int]) -> dict[str, list[str]]:
         """By name, those of `rivals` that are surely below it, best first."""

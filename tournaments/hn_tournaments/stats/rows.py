@@ -64,11 +64,11 @@ def leaderboard(
     rows.sort(key=lambda row: (row.rank, row.name))
     waiting = [n for n in range(len(names)) if not tally.seats.count[n] and n not in out]
     rows += [RankedRow(names[number]) for number in waiting]
-    for number, (fault, faults) in sorted(out.items()):
-        rows.append(
-            RankedRow(names[number], faults=faults, status="disqualified", reason=fault.summary)
-        )
-    return rows
+    return rows + [
+        RankedRow(names[number], faults=faults, status="disqualified", reason=fault.summary)
+        for number, (fault, faults) in sorted(out.items())
+        if fault.kind != "withdrawn"
+    ]
 
 
 def _duel(tally: Tally, names: Sequence[str], estimates: Floats, one: int, other: int) -> Meeting:

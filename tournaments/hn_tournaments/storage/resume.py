@@ -6,7 +6,6 @@ from typing import Any
 
 from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.old_releases import todays_digest
 from hn_tournaments.settings import TournamentSettings
@@ -18,8 +17,8 @@ def _flat(settings: TournamentSettings, seed: int) -> dict[str, Any]:
     return {**values.pop("rules"), **values.pop("limits"), **values, "seed": seed}
 
 
-def _changed_settings(record: StoredRun, settings: TournamentSettings, seed: int) -> Iterator[str]:
-    before = _flat(record.settings, record.seed)
+def _changed_settings(run: StoredRun, settings: TournamentSettings, seed: int) -> Iterator[str]:
+    before = _flat(run.settings, run.seed)
     for name, value in _flat(settings, seed).items():
         if value != before[name]:
             # The seed of an unfinished run is not shown.
@@ -31,9 +30,9 @@ def _called(source: Source) -> tuple[Any, ...]:
     return source.kind, source.trail[-1], source.member
 
 
-def _changed_field(record: StoredRun, snapshots: Sequence[Snapshot]) -> Iterator[str]:
+def _changed_field(run: StoredRun, snapshots: Sequence[Snapshot]) -> Iterator[str]:
     """A run that stopped while it was screening has stored only who was named."""
-    before, now = [source for source, _ in record.entries], [each.source for each in snapshots]
+    before, now = ([each.source for each in field] for field in (run.header.entries, snapshots))
     for these, others, change in ((before, now, "is missing"), (now, before, "is new")):
         known = set(map(_called, others))
         yield from (f"{each.location} {change}" for each in these if _called(each) not in known)
@@ -57,14 +56,19 @@ def _change(before: Snapshot, now: Snapshot) -> str:
     return "uses a module or data beside it that has changed"
 
 
-def same_run(
-    record: StoredRun, settings: TournamentSettings, seed: int, entries: Sequence[Snapshot]
-) -> list[Entrant]:
-    """The stored entrants, on this run's snapshots. Raises if anything has changed."""
-    changes = list(_changed_settings(record, settings, seed))
+def _roles(snapshot: Snapshot) -> dict[str, Any]:
+    """What is not to be found from its files alone."""
+    return {"family": snapshot.family, "baseline": snapshot.baseline}
+
+
+def take_up(
+    run: StoredRun, settings: TournamentSettings, seed: int, entries: Sequence[Snapshot]
+) -> None:
+    """Put the stored entrants on today's snapshots. Raises if anything has changed."""
+    changes = list(_changed_settings(run, settings, seed))
     unclaimed = list(entries)
     now: dict[Snapshot, Snapshot] = {}
-    for before in dict.fromkeys(entrant.snapshot for entrant in record.entrants):
+    for before in dict.fromkeys(entrant.snapshot for entrant in run.entrants):
         alike = [each for each in unclaimed if _is_same(before, each)]
         in_place = [each for each in unclaimed if each.source == before.source]
         if found := [each for each in in_place if each in alike] or in_place or alike:
@@ -72,14 +76,15 @@ def same_run(
         if not found or found[0] not in alike:
             change = _change(before, found[0]) if found else "is missing"
             changes.append(f"{before.source.location} {change}")
-    if record.entrants:
+    if run.entrants:
         changes += [f"{snapshot.source.location} is new" for snapshot in unclaimed]
     else:
-        changes += _changed_field(record, unclaimed)
+        changes += _changed_field(run, unclaimed)
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise InputError(f"Can't resume, because this is not the run that was stored:{listed}")
-    return [
-        replace(entrant, snapshot=replace(now[entrant.snapshot], family=entrant.family))
-        for entrant in record.entrants
+    entrants = [
+        replace(entrant, snapshot=replace(now[entrant.snapshot], **_roles(entrant.snapshot)))
+        for entrant in run.entrants
     ]
+    run.header = replace(run.header, entrants=entrants)

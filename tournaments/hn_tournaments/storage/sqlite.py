@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -27,7 +28,7 @@ Facts = dict[str, Any]
 
 FILE_NAME = RESULTS_FILE
 # The facts are migrated as they are read, so that reading never changes a file.
-FORMAT = Format[Facts]("results", [old_releases.name_the_design])
+FORMAT = Format[Facts]("results", [old_releases.name_the_design, old_releases.name_the_kind])
 _APPLICATION_ID = int.from_bytes(b"HiHo")
 # Seconds to wait for a reader, which takes minutes over the largest runs.
 _PATIENCE = 900
@@ -61,6 +62,15 @@ class DamagedStoreError(InputError):
     """The file is not whole, so its tournament has to be played again."""
 
 
+@contextmanager
+def _replacing_store(path: Path) -> Iterator[Path]:
+    """The new store appears whole or not at all."""
+    with replacing(path) as draft:
+        yield draft
+        # A journal left by a killed run would be rolled back into the new file.
+        Path(f"{path}-journal").unlink(missing_ok=True)
+
+
 class Store:
     """Every read and write belongs inside `transaction()`."""
 
@@ -71,22 +81,20 @@ class Store:
         self._durable = durable
 
     @classmethod
-    @contextmanager
-    def drafting(cls, path: Path) -> Iterator["Store"]:
-        """A new store to fill. It appears whole or not at all, and replaces what was there."""
-        with replacing(path) as draft, closing(cls(path, durable=False, draft=draft)) as store:
+    def create(cls, path: Path, facts: Mapping[str, Any], durable: bool) -> "Store":
+        with (
+            _replacing_store(path) as draft,
+            closing(cls(path, durable=False, draft=draft)) as store,
+        ):
             with store._explaining():
                 store._db.executescript(f"PRAGMA journal_mode = MEMORY; {_SCHEMA}")
             with store.transaction():
-                yield store
-            # A journal left by a killed run would be rolled back into the new file.
-            Path(f"{path}-journal").unlink(missing_ok=True)
-
-    @classmethod
-    def create(cls, path: Path, facts: Mapping[str, Any], durable: bool) -> "Store":
-        with cls.drafting(path) as store:
-            store.set_facts(facts)
+                store.set_facts(facts)
         return cls(path, durable)
+
+    def copy_to(self, path: Path) -> None:
+        with _replacing_store(path) as draft:
+            shutil.copyfile(self.path, draft)
 
     @classmethod
     def open(cls, folder: Path) -> "Store":
@@ -166,7 +174,7 @@ class Store:
         return FORMAT.upgrade(facts, self._pragma("user_version"), self.path)
 
     def set_facts(self, facts: Mapping[str, Any]) -> None:
-        rows = [(name, json.dumps(value)) for name, value in facts.items()]
+        rows = [(name, json.dumps(value, default=asdict)) for name, value in facts.items()]
         self._db.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
 
     def disqualified(self) -> dict[int, tuple[Fault, int]]:
@@ -215,7 +223,7 @@ class Store:
         self._db.execute("REPLACE INTO probes VALUES (?, ?)", row)
 
     def probes(self) -> dict[int, NDArray[Any]]:
-        """Only standings in parts keep these, for the entrants that they don't screen again."""
+        """Only incremental standings keep these, for the entrants that they don't screen again."""
         rows = self._db.execute("SELECT * FROM probes")
         return {entrant: _unpacked(blob)["limits"] for entrant, blob in rows}
 

@@ -1,48 +1,34 @@
 """A stored run, read back: who entered, who is out, and the standings so far."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
-from hn_agents.loading.sources import Source
+import numpy as np
+
 from hn_env import InputError
 from hn_env.replay.match import Replay
 from hn_env.support.shell import quoted
+from hn_env.view import Ints
 from hn_tournaments.entrants.intake import Entrant
+from hn_tournaments.faults import Fault
 from hn_tournaments.results import Final, Placing, Result
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.settings import MAX_LOG, TournamentSettings
 from hn_tournaments.stats import places, rows
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.flags import find_flags
-from hn_tournaments.stats.intervals import ALPHA
 from hn_tournaments.stats.ranking import Ranking
+from hn_tournaments.stats.stopping import StoppingRule, open_thresholds
 from hn_tournaments.stats.tally import Tally
 from hn_tournaments.storage.command import repeat_command
-from hn_tournaments.storage.sqlite import Facts, Store
+from hn_tournaments.storage.header import FinalTerms, Header
+from hn_tournaments.storage.sqlite import Store
 
-# Each fact, as it is before the run gets that far, or in a run that has no use for it.
-_ABSENT: Facts = {
-    "sandbox": False,
-    "in_process": False,
-    "arguments": None,
-    "command": None,
-    "entries": (),
-    "entrants": (),
-    "screened_out": 0,
-    "same_play": (),
-    "schedule": "screening",
-    "duels": False,
-    "units": 0,
-    "sample": None,
-    "finished": False,
-    "final": None,
-    "looks": (),
-    "parts": None,
-}
 # Of an entrant's path, enough to find it by.
 _FOLDERS_SHOWN = 5
 
@@ -53,78 +39,94 @@ class StoredRun:
     def __init__(self, store: Store) -> None:
         self.store = store
         with store.reading():
-            self.facts = _ABSENT | store.facts()
-            self.settings = TournamentSettings.from_dict(self.facts["settings"])
-            # Standings in parts keep none of their seeds.
-            self.seed: int = 0 if self.facts["parts"] else self.facts["seed"]
-            self.entries: list[tuple[Source, str | None]] = [
-                (Source(**each["source"]), each.get("name")) for each in self.facts["entries"]
-            ]
-            self.entrants = [Entrant.from_dict(each) for each in self.facts["entrants"]]
+            self.header = header = Header.from_dict(store.facts())
             self.out = store.disqualified()
             self.tally = self.empty_tally()
             for played in store.units(self.epoch):
                 self.tally.add(played)
-            ends = self.facts["looks"] or [self.facts["units"]]
-            anyone_left = len(self.entrants) > len(self.out)
-            if self.facts["finished"] and anyone_left and self.tally.units not in ends:
+            ends = header.looks or [header.units]
+            if header.finished and len(self.alive()) and self.tally.units not in ends:
                 raise ValueError("some of its matches are missing")
 
     @property
-    def epoch(self) -> int:
-        return len(self.out)
+    def settings(self) -> TournamentSettings:
+        return self.header.settings
+
+    @property
+    def seed(self) -> int:
+        return self.header.seed or 0
+
+    @property
+    def entrants(self) -> Sequence[Entrant]:
+        return self.header.entrants
 
     @property
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
 
     @property
-    def _alpha(self) -> float:
-        """A run that may stop at any of several looks shares its chance of error among them."""
-        return ALPHA / max(len(self.facts["looks"]), 1)
+    def epoch(self) -> int:
+        return len(self.out)
+
+    @property
+    def stopping(self) -> StoppingRule:
+        return StoppingRule(self.header.looks, rows.RANKED_BY[self.settings.rank_by])
+
+    def alive(self, epoch: int | None = None) -> Ints:
+        """The entrants who are in, now or in an earlier epoch."""
+        return np.setdiff1d(np.arange(len(self.entrants)), list(self.out)[:epoch])
+
+    def update(self, **changes: Any) -> None:
+        """Change these fields of the header."""
+        with self.store.transaction():
+            self.store.set_facts(changes)
+        self.header = replace(self.header, **changes)
+
+    def disqualify(self, entrant: int, fault: Fault, faults: int) -> None:
+        with self.store.transaction():
+            self.store.disqualify(entrant, fault, faults)
+        self.out[entrant] = fault, faults
 
     def empty_tally(self) -> Tally:
-        return Tally(len(self.entrants), self.settings.rules, self.facts["duels"])
+        return Tally(len(self.entrants), self.settings.rules, self.header.duels)
 
     def blocks(self) -> Generator[Blocks, None, None]:
         """Those that count in the standings, a unit at a time."""
         with self.store.reading():
             yield from (played.blocks for played in self.store.units(self.epoch))
 
-    def _ranking(self) -> Ranking:
-        return Ranking(self.tally, rows.RANKED_BY[self.settings.rank_by], self._alpha)
-
     def _placings(self, ranking: Ranking) -> list[Placing]:
-        contenders = [e.name for e in self.entrants if e.snapshot.source.kind != "built-in"]
-        if terms := self.facts["final"]:
-            contenders = self.names if terms["contenders"] is None else terms["contenders"]
+        contenders: Sequence[str] = [e.name for e in self.entrants if not e.snapshot.is_baseline]
+        if terms := self.header.final:
+            contenders = self.names if terms.contenders is None else terms.contenders
         return places.placings(ranking, self.names, set(contenders))
 
-    def _final(self, ranking: Ranking) -> Final:
-        terms = self.facts["final"]
-        tied = places.ties(self._placings(ranking), terms["places"])
+    def _final(self, terms: FinalTerms, ranking: Ranking) -> Final:
+        placed, looks = self._placings(ranking), self.header.looks
+        tied = places.ties(placed, terms.places)
+        undecided = open_thresholds(ranking, self.names, placed, terms.ranks, terms.beats)
         # Between looks the field is not balanced, and the error rate has no share to spend.
-        settled = self.tally.units in self.facts["looks"] and not tied
-        return Final(terms["places"], terms["budget"], len(self.facts["looks"]), settled, tied)
+        settled = self.tally.units in looks and not tied
+        return Final(terms.places, terms.budget, len(looks), settled, tied, undecided)
 
-    def may_stop(self) -> bool:
-        """Whether a final has settled its places."""
-        return self.tally.units in self.facts["looks"] and self._final(self._ranking()).settled
+    def decides_the_final(self, ranking: Ranking) -> bool:
+        final = self.header.final and self._final(self.header.final, ranking)
+        return bool(final and final.settled and not final.undecided)
 
     def standings(self) -> Result:
         """The leaderboard alone, which is cheap enough to show live."""
-        settings, finished, parts = self.settings, self.facts["finished"], self.facts["parts"]
+        header, settings, alpha = self.header, self.settings, self.stopping.alpha
         return Result(
             settings.rules,
-            self.seed if finished and not parts else None,
+            header.seed if header.finished else None,
             self.tally.bids,
-            rows.leaderboard(self.tally, self.names, self.out, settings.rank_by, self._alpha),
+            rows.leaderboard(self.tally, self.names, self.out, settings.rank_by, alpha),
             settings.format,
             settings.rank_by,
-            self.facts["schedule"],
-            1.0 if finished else self.tally.units / max(self.facts["units"], 1),
-            finished,
-            kept_share=parts["kept_share"] if parts else None,
+            header.schedule,
+            1.0 if header.finished else self.tally.units / max(header.units, 1),
+            header.finished,
+            kept_share=header.incremental.kept_share if header.incremental else None,
         )
 
     def result(self) -> Result:
@@ -132,31 +134,33 @@ class StoredRun:
             return self._result()
 
     def _result(self) -> Result:
-        tally, names, facts, settings = self.tally, self.names, self.facts, self.settings
+        tally, names, header, stopping = self.tally, self.names, self.header, self.stopping
+        brief, ranking = self.standings(), stopping.ranking(tally)
+        # One that was withdrawn in mid-run has no row, and nothing else of it is shown either.
+        shown = {row.name for row in brief.leaderboard}
+        playing = {row.name for row in brief.leaderboard if row.status == "ok"}
         faults = {names[n]: count.first for n, count in enumerate(tally.counts) if count.first}
         faults |= {names[number]: fault for number, (fault, _) in self.out.items()}
-        brief, ranking = self.standings(), self._ranking()
-        playing = {row.name for row in brief.leaderboard if row.status == "ok"}
-        built_ins = [n for n, e in enumerate(self.entrants) if e.snapshot.source.kind == "built-in"]
+        logs = {names[number]: _log_text(log) for number, log in self.store.logs().items()}
+        baselines = [n for n, entrant in enumerate(self.entrants) if entrant.snapshot.is_baseline]
         families = [entrant.family for entrant in self.entrants]
-        measure = rows.RANKED_BY[settings.rank_by]
         with closing(self.blocks()) as blocks:
-            flags = find_flags(names, blocks, facts["same_play"], settings)
+            flags = find_flags(names, blocks, header.same_play, self.settings)
         return replace(
             brief,
-            command=repeat_command(facts, settings) if brief.finished else None,
-            head_to_head=rows.head_to_head(tally, names, self._alpha),
+            command=repeat_command(header) if brief.finished and len(shown) == len(names) else None,
+            head_to_head=rows.head_to_head(tally, names, stopping.alpha),
             habits=[row for row in rows.habit_rows(tally, names) if row.name in playing],
             luck=rows.luck_rows(tally, names),
-            first_faults=faults,
-            logs={names[number]: _log_text(log) for number, log in self.store.logs().items()},
-            sample=Replay.from_dict(facts["sample"]) if facts["sample"] else None,
-            sources=self._sources(),
-            beats=ranking.beaten(names, built_ins),
+            first_faults={name: fault for name, fault in faults.items() if name in shown},
+            logs={name: log for name, log in logs.items() if name in shown},
+            sample=Replay.from_dict(header.sample) if header.sample else None,
+            sources={name: source for name, source in self._sources().items() if name in shown},
+            beats=ranking.beaten(names, baselines),
             matches_to_settle=ranking.matches_to_settle(),
-            families=family_rows(tally, names, families, measure, self._alpha),
-            final=self._final(ranking) if facts["final"] else None,
-            flags=flags,
+            families=family_rows(tally, names, families, stopping.measure, stopping.alpha),
+            final=self._final(header.final, ranking) if header.final else None,
+            flags=[flag for flag in flags if shown.issuperset(flag.entrants)],
             placings=self._placings(ranking),
         )
 
@@ -176,13 +180,19 @@ def _log_text(log: bytes) -> str:
     return log[:MAX_LOG].decode(errors="replace") + cut
 
 
+def load_header(folder: Path) -> Header:
+    """What the run in `folder` is, without reading its matches."""
+    with closing(Store.open(folder)) as store, store.reading():
+        return Header.from_dict(store.facts())
+
+
 def load_result(folder: str | os.PathLike[str]) -> Result:
     """The result that a run stored in `folder`, or its standings so far."""
     # One transaction, so that a run that is going on is seen at one moment.
     with closing(Store.open(Path(folder).expanduser())) as store, store.reading():
-        record = StoredRun(store)
-        if "evolution" not in record.facts:
-            return record.result()
+        run = StoredRun(store)
+        if run.header.kind != "evolution":
+            return run.result()
     raise InputError(
         f"{folder} holds an evolution, which has no leaderboard. To rebuild its page, run: "
         f"hn evolve --out {quoted(folder)} --resume"

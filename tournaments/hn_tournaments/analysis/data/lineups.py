@@ -14,13 +14,13 @@ from hn_env.errors import whole_number
 from hn_env.play.seating import Seating
 from hn_env.rules import MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
-from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.data.columns import Columns, Part, write_parquet
 from hn_tournaments.analysis.data.decisions import decisions_in
+from hn_tournaments.analysis.study import Study
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
+from hn_tournaments.execution.field import open_field
 from hn_tournaments.execution.referee import Hire
-from hn_tournaments.execution.screening import only_bot, screen
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution, Limits, TournamentSettings
 
@@ -96,30 +96,24 @@ class _Lineup:
     def parts(
         self, seats: tuple[int, ...] | None = None, history: bool = False
     ) -> Generator[Part, None, None]:
-        rules, matches, limits = self.settings.rules, self.settings.matches, self.settings.limits
+        rules, matches = self.settings.rules, self.settings.matches
         # A bot in several seats is one entrant.
         firsts = [self.given.index(bot) for bot in self.given]
         distinct = sorted(set(firsts))
         with Workspace(self.execution) as workspace:
-            given = [workspace.intake.one(self.given[seat]) for seat in distinct]
-            entries = [entry for group in given for entry in group]
-            executor = workspace.executor(entries, limits)
-            groups = iter(screen(entries, rules, self.seed, executor))
-            screened = [
-                only_bot([each for _ in group for each in next(groups)], f"Seat {seat}")
-                for seat, group in zip(distinct, given, strict=True)
-            ]
-            company = Company(screened, rules, limits, executor)
+            leads = {f"Seat {seat}": self.given[seat] for seat in distinct}
+            field = open_field(workspace, self.settings, self.seed, leads=leads)
+            study = Study(field, field.screen())
             members = tuple(map(distinct.index, firsts))
-            names = np.array([company.entrants[number].name for number in members], object)
+            names = np.array([study.entrants[number].name for number in members], object)
             size = ceil(BATCH_DECISIONS / (rules.players * rules.deals * rules.lots))
             batches = (
                 _Matches(members, range(matches)[first : first + size], self.seed, seats, history)
                 for first in range(0, matches, size)
             )
-            for part in company.play(batches, ceil(matches / size)):
+            for part in study.play(batches, ceil(matches / size)):
                 yield {"match": part["match"], "name": names[part["seat"]], **part}
-            company.finish()
+            study.finish()
 
     def columns(self, parts: Iterable[Part], rows_a_match: int, advice: str) -> Columns:
         if (rows := rows_a_match * self.settings.matches) > MAX_ROWS_IN_MEMORY:

@@ -21,12 +21,12 @@ def load_blocks(folder: str | os.PathLike[str]) -> Columns:
     the field's in duels. `unit`, `stratum` and `replicate` say which blocks are independent.
     """
     with closing(Store.open(Path(folder).expanduser())) as store:
-        record = StoredRun(store)
-        rules = record.settings.rules
-        names = np.array([entrant.name for entrant in record.entrants], object)
+        run = StoredRun(store)
+        rules = run.settings.rules
+        names = np.array(run.names, object)
         parts: list[Part] = []
         first = 0
-        for unit, blocks in enumerate(list(record.blocks()) or [Blocks.none(rules.players)]):
+        for unit, blocks in enumerate(list(run.blocks()) or [Blocks.none(rules.players)]):
             block, place = np.divmod(np.arange(blocks.lineups.size), rules.players)
             parts.append(
                 {
@@ -34,11 +34,11 @@ def load_blocks(folder: str | os.PathLike[str]) -> Columns:
                     "place": place,
                     "name": names[blocks.lineups.ravel()],
                     **{name: blocks.outcomes[block, place, at] for at, name in enumerate(MEASURES)},
-                    "scored": (place == 0) | (not record.tally.duels),
+                    "scored": (place == 0) | (not run.tally.duels),
                     "unit": np.full_like(block, unit),
                     "stratum": blocks.stratum[block],
                     "replicate": blocks.replicate[block],
                 }
             )
             first += len(blocks.lineups)
-        return Columns(parts, rules, record.standings().seed)
+        return Columns(parts, rules, run.standings().seed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hn_env.view import Floats, Ints
 from hn_tournaments.schedule.blocks import MARGIN, Blocks
-from hn_tournaments.schedule.designs import MIN_BLOCKS, UNIT_BLOCKS
+from hn_tournaments.schedule.designs import MIN_BLOCKS, UNIT_BLOCKS, Schedule
 from hn_tournaments.schedule.units import ListedUnit, Unit
 
 # Two entrants, the lower number first, and how many seats that one has.
@@ -20,7 +20,7 @@ def every_mix(entrants: Iterable[int], players: int) -> list[Mix]:
     return [(*pair, seats) for pair in combinations(entrants, 2) for seats in range(1, players)]
 
 
-class Mixes:
+class Mixes(Schedule):
     """Each mix for its own number of laps, with the neighbours shuffled."""
 
     kind = "every mix of two entrants"
@@ -30,9 +30,6 @@ class Mixes:
         mixes = np.array(list(laps), np.int64).reshape(-1, 3)
         tables = np.where(np.arange(players) < mixes[:, 2:], mixes[:, :1], mixes[:, 1:2])
         self._tables = tables.repeat(list(laps.values()), axis=0)
-
-    def survives(self, alive: Ints) -> bool:
-        return True
 
     def units(self, alive: Ints) -> Iterator[Unit]:
         size = UNIT_BLOCKS // LAP

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 
@@ -11,18 +12,16 @@ import numpy as np
 from hn_env import InputError, Rules
 from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed, stream
-from hn_env.view import Ints
 from hn_tournaments.analysis.evolution import page
 from hn_tournaments.analysis.evolution.mixes import LAP, Mix, Mixes, Payoffs, every_mix
 from hn_tournaments.analysis.evolution.outcome import Evolution, figures
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
-from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution import launch
-from hn_tournaments.execution.executors import Executor
-from hn_tournaments.execution.main_loop import Contest, enrol
+from hn_tournaments.execution.field import Field, by_name, open_field
+from hn_tournaments.execution.launch import claim, enrol, new_run, play_through, study_run
 from hn_tournaments.execution.reopening import reopen
-from hn_tournaments.execution.screening import Screening, screen
+from hn_tournaments.execution.scheduled import ScheduledWork
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 from hn_tournaments.storage.stored_run import StoredRun
@@ -72,25 +71,20 @@ def evolve(
     chosen = given(rules=rules, matches=matches, baselines=baselines, limits=limits)
     with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
         if folder and resume:
-            record, entries = reopen(workspace, folder, as_list(entrants), chosen, seed)
-            if "evolution" not in record.facts:
+            field, run = reopen(workspace, folder, as_list(entrants), chosen, seed)
+            if run.header.kind != "evolution":
                 raise InputError(f"{folder} holds a tournament, and no evolution to resume.")
-            settings = record.settings
+            population, selection = _checked(population, selection, run.settings.rules)
         else:
             settings = TournamentSettings(**{"matches": MOST_FOR_A_MIX, **chosen})
-            record, entries = None, workspace.intake.many(entrants, settings.baselines)
-        population, selection = _checked(population, selection, settings.rules)
-        executor = workspace.executor(entries, settings.limits)
-        if record is None:
+            entries = workspace.intake.many(entrants, settings.baselines)
+            population, selection = _checked(population, selection, settings.rules)
             if folder:
-                launch.claim(workspace, folder)
-                if not overwrite:
-                    launch.refuse_to_overwrite(folder)
-            record = _begin(
-                workspace, entries, settings, settle_seed(seed), executor, folder, matches
-            )
-        _play(workspace, record, executor, progress)
-        evolution = _evolution(record, population, selection)
+                claim(workspace, folder, overwrite)
+            field = open_field(workspace, settings, settle_seed(seed), rest=entries)
+            run = _begin(field, folder, piloted=matches is None)
+        _play(field, run, progress)
+        evolution = _evolution(run, population, selection)
         if folder:
             page.write_files(evolution, folder)
         return evolution
@@ -111,100 +105,74 @@ def _require_a_field(count: int, out: Iterable[tuple[str, str]] = ()) -> None:
         raise InputError(f"Evolution takes 2 to {MAX_STRATEGIES} strategies, not {count:,}.{lost}")
 
 
-def _begin(
-    workspace: Workspace,
-    entries: Sequence[Snapshot],
-    settings: TournamentSettings,
-    seed: int,
-    executor: Executor,
-    folder: Path | None,
-    matches: int | None,
-) -> StoredRun:
+def _begin(field: Field, folder: Path | None, piloted: bool) -> StoredRun:
     # A file may hold several bots, so too few shows only once they are loaded.
-    _require_a_field(max(len(entries), 2))
-    screened = launch.by_name(screen(entries, settings.rules, seed, executor))
+    _require_a_field(max(len(field.rest), 2))
+    screened = by_name(field.screen())
     out = [(each.entrant.name, each.verdict.summary) for each in screened if each.verdict]
     _require_a_field(len(screened) - len(out), out)
-    # The laps of each mix, or None until a pilot has found them.
-    laps = None
-    if matches is not None:
-        players = settings.rules.players
-        mixes = every_mix(range(len(screened)), players)
-        laps = [math.ceil(settings.matches / (LAP * players))] * len(mixes)
-    facts = {"seed": seed, "design": None, "evolution": {"laps": laps}}
-    store = launch.new_store(
-        workspace, folder, launch.opening_facts(workspace, entries, settings) | facts
-    )
-    enrol(store, screened)
-    return StoredRun(store)
+    mixes = every_mix(range(len(screened)), field.settings.rules.players)
+    laps = None if piloted else [_most_laps(field.settings)] * len(mixes)
+    enrol(run := new_run(field, "evolution", folder, laps=laps), screened)
+    return run
 
 
-def _payoffs(record: StoredRun) -> Payoffs:
-    return Payoffs(record.blocks(), len(record.entrants), record.settings.rules.players)
+def _most_laps(settings: TournamentSettings) -> int:
+    return math.ceil(settings.matches / (LAP * settings.rules.players))
 
 
-def _play_out(contest: Contest, progress: Progress | None, start: float, end: float) -> None:
-    record = contest.record
-    for _ in contest.steps():
-        if progress:
-            progress(start + (end - start) * record.tally.units / max(record.facts["units"], 1))
+def _payoffs(run: StoredRun) -> Payoffs:
+    return Payoffs(run.blocks(), len(run.entrants), run.settings.rules.players)
 
 
-def _play(
-    workspace: Workspace, record: StoredRun, executor: Executor, progress: Progress | None
+def _play_mixes(
+    field: Field, run: StoredRun, laps: dict[Mix, int], progress: Callable[[float], None]
 ) -> None:
-    players, start = record.settings.rules.players, 0.0
-    mixes = every_mix(range(len(record.entrants)), players)
-    if (laps := record.facts["evolution"]["laps"]) is None:
-        laps, start = _pilot(workspace, record, mixes, executor, progress), _PILOT_SHARE
-    schedule = Mixes(dict(zip(mixes, laps, strict=True)), players)
-    _play_out(Contest(record, executor, lambda alive: schedule), progress, start, 1)
+    work = ScheduledWork(run, lambda alive: Mixes(laps, run.settings.rules.players))
+    play_through(field, work, lambda _: progress(run.tally.units / max(run.header.units, 1)))
 
 
-def _pilot(
-    workspace: Workspace,
-    record: StoredRun,
-    mixes: Sequence[Mix],
-    executor: Executor,
-    progress: Progress | None,
-) -> list[int]:
+def _play(field: Field, run: StoredRun, progress: Progress | None) -> None:
+    tell, start = progress or (lambda share: None), 0.0
+    mixes = every_mix(range(len(run.entrants)), run.settings.rules.players)
+    if (laps := run.header.laps) is None:
+        laps, start = (
+            _pilot(field, run, mixes, lambda part: tell(_PILOT_SHARE * part)),
+            _PILOT_SHARE,
+        )
+    by_mix = dict(zip(mixes, laps, strict=True))
+    _play_mixes(field, run, by_mix, lambda part: tell(start + (1 - start) * part))
+
+
+def _pilot(field: Field, run: StoredRun, mixes: Sequence[Mix], progress: Progress) -> list[int]:
     """Store the laps that each mix needs. The pilot's own matches chose those, so they go."""
-    settings, players = record.settings, record.settings.rules.players
-    screened = [
-        Screening(entrant, *record.out.get(number, ()))
-        for number, entrant in enumerate(record.entrants)
-    ]
-    schedule = Mixes(dict.fromkeys(mixes, PILOT_LAPS), players)
-    (folder := workspace.scratch / "pilot").mkdir()
-    seed = stream(record.seed, "pilot")
-    pilot = launch.prepare(
-        workspace, screened, settings, seed, executor, lambda alive: schedule, folder
-    )
-    _play_out(pilot, progress, 0, _PILOT_SHARE)
-    spreads = _payoffs(pilot.record).spreads
+    screened = [Screening(each, *run.out.get(n, ())) for n, each in enumerate(run.entrants)]
+    pilot = study_run(replace(field, seed=stream(run.seed, "pilot")), screened)
+    _play_mixes(field, pilot, dict.fromkeys(mixes, PILOT_LAPS), progress)
+    spreads = _payoffs(pilot).spreads
     wider = np.maximum(spreads, spreads.swapaxes(0, 1)[..., ::-1])
-    most = math.ceil(settings.matches / (LAP * players))
+    most = _most_laps(run.settings)
     needed = np.ceil((wider / AIMED_ERROR) ** 2 / LAP).clip(PILOT_LAPS, most).astype(int)
     laps = [needed[one, other, seats - 1].item() for one, other, seats in mixes]
-    with record.store.transaction():
-        record.store.set_facts({"evolution": {"laps": laps}})
-        for number, verdict in pilot.record.out.items():
-            if number not in record.out:
-                record.store.disqualify(number, *record.out.setdefault(number, verdict))
+    with run.store.transaction():
+        run.update(laps=laps)
+        for number, verdict in pilot.out.items():
+            if number not in run.out:
+                run.disqualify(number, *verdict)
     return laps
 
 
-def _evolution(record: StoredRun, population: int, selection: float) -> Evolution:
-    names, rules = record.names, record.settings.rules
-    out = {names[number]: fault.summary for number, (fault, _) in record.out.items()}
-    alive: Ints = np.setdiff1d(np.arange(len(names)), list(record.out))
+def _evolution(run: StoredRun, population: int, selection: float) -> Evolution:
+    names, rules = run.names, run.settings.rules
+    out = {names[number]: fault.summary for number, (fault, _) in run.out.items()}
+    alive = run.alive()
     _require_a_field(len(alive), out.items())
-    payoffs = _payoffs(record)
+    payoffs = _payoffs(run)
     return Evolution(
-        **figures([names[n] for n in alive], payoffs, alive, population, selection, record.seed),
+        **figures([names[n] for n in alive], payoffs, alive, population, selection, run.seed),
         disqualified=out,
         rules=rules,
         # Each block counts once for each of its two strategies.
         matches=int(payoffs.blocks.sum()) // 2 * rules.players,
-        seed=record.seed,
+        seed=run.seed,
     )

@@ -14,13 +14,14 @@ import numpy as np
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_env.view import Floats
-from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
 from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, follow
 from hn_tournaments.analysis.review.trials import HERO, Trials
+from hn_tournaments.analysis.study import Study
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.execution.screening import Screening, only_bot, screen
+from hn_tournaments.execution.field import by_name, open_field, rivals
+from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.report import wording
 from hn_tournaments.results import Interval
@@ -121,25 +122,15 @@ def review(
     )
     seed = settle_seed(seed)
     with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
-        own = [entrant] if isinstance(entrant, Snapshot) else workspace.intake.one(entrant)
-        rest = workspace.intake.many(field, baselines=False) or workspace.intake.many(
-            (), baselines=True
-        )
-        executor = workspace.executor([*own, *rest], settings.limits)
-        # Apart, so that a bot which is also in its field keeps its name.
-        hero, others = (
-            [each for group in screen(entries, settings.rules, seed, executor) for each in group]
-            for entries in (own, rest)
-        )
-        screened = [only_bot(hero, "The bot under review"), *_able(others)]
-        company = Company(screened, settings.rules, settings.limits, executor)
+        leads, rest = {"The bot under review": entrant}, rivals(workspace, field)
+        opened = open_field(workspace, settings, seed, leads=leads, rest=rest)
+        hero, *others = opened.screen(apart=True)
+        study = Study(opened, [hero, *_able(others)])
         file = (
-            None
-            if out is None
-            else ReviewedBot(Path(out), company.entrants[HERO], workspace.scratch)
+            None if out is None else ReviewedBot(Path(out), study.entrants[HERO], workspace.scratch)
         )
-        result = _Search(company, settings, seed, progress).review()
-        company.finish()
+        result = _Search(study, settings, seed, progress).review()
+        study.finish()
         if file:
             file.write([(tip.situation, tip.change) for tip in result.tips], result.sentences())
         return result
@@ -153,8 +144,7 @@ def _able(field: Sequence[Screening]) -> list[Screening]:
             )
     if not (able := [each for each in field if not each.verdict]):
         raise InputError("No bot of the field can play.")
-    # By name, so that the order in which they were given changes nothing.
-    return sorted(able, key=lambda each: each.entrant.name)
+    return by_name(able)
 
 
 def _estimate(blocks: Floats, alpha: float = 0.05) -> tuple[float, Interval]:
@@ -172,13 +162,13 @@ def _contenders(gains: Floats) -> list[int]:
 class _Search:
     def __init__(
         self,
-        company: Company,
+        study: Study,
         settings: TournamentSettings,
         seed: int,
         progress: Callable[[float], None] | None,
     ) -> None:
-        self._company, self._settings, self._seed = company, settings, seed
-        self._trials = Trials(company, settings.rank_by, seed)
+        self._study, self._settings, self._seed = study, settings, seed
+        self._trials = Trials(study, settings.rank_by, seed)
         self._blocks = max(MIN_BLOCKS, ceil(settings.matches / settings.rules.players))
         self._heats = [(most, max(4, ceil(part * self._blocks))) for most, part in HEATS]
         self._hopeless: set[Advice] = set()
@@ -201,7 +191,7 @@ class _Search:
         versions = [advice[:count] for count in range(len(advice) + 1)]
         results = self._trials.results(versions, self._blocks, self._tick)
         gains = np.diff(results, axis=0)
-        name, *field = (entrant.name for entrant in self._company.entrants)
+        name, *field = (entrant.name for entrant in self._study.entrants)
         rules = self._settings.rules
         return Review(
             name,
@@ -241,10 +231,10 @@ class _Search:
             if not (advice or heat):
                 worst = gains.sum(axis=1).argsort(kind="stable")[:-RETRIED]
                 self._hopeless = {running[index] for index in worst}
-            leader, *rivals = _contenders(so_far)
+            leader, *close = _contenders(so_far)
             # The first heat has so many runners that one may look sure by chance.
             sure = heat > 0 and self._is_worth_a_tip(gains[leader])
-            if sure and not rivals:
+            if sure and not close:
                 break
         return running[leader] if sure else None
 

@@ -12,8 +12,8 @@ from hn_env.play.crew import Crew
 from hn_env.play.seating import Seating, rotate, unrotate
 from hn_env.seeds import stream
 from hn_env.view import Floats, Ints
-from hn_tournaments.analysis.company import Company
 from hn_tournaments.analysis.review.tips import Advice, follow
+from hn_tournaments.analysis.study import Study
 from hn_tournaments.execution.referee import Hire
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
 from hn_tournaments.settings import RankBy
@@ -29,10 +29,13 @@ class _Advised:
 
     def __init__(self, crew: Crew, change: Callable[[Views, Ints], Ints]) -> None:
         self._crew, self._change = crew, change
-        self.listens = crew.listens
+        self.listens, self.revises = crew.listens, crew.revises
 
     def bid(self, views: Views) -> Ints:
         return self._change(views, self._crew.bid(views))
+
+    def revise(self, views: Views, rows: Ints, outcries: Ints) -> Ints:
+        return self._crew.revise(views, rows, outcries)
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         return self._crew.add_to_stakes(views, rows)
@@ -105,9 +108,9 @@ class _Sample(_Draws):
 class Trials:
     """Each call plays draws that no earlier call has seen."""
 
-    def __init__(self, company: Company, rank_by: RankBy, seed: int) -> None:
-        self._company, self._rank_by, self._seed = company, rank_by, seed
-        self._rivals = len(company.entrants) - 1
+    def __init__(self, study: Study, rank_by: RankBy, seed: int) -> None:
+        self._study, self._rank_by, self._seed = study, rank_by, seed
+        self._rivals = len(study.entrants) - 1
         self._batches = 0
 
     def _fresh_seed(self) -> int:
@@ -116,10 +119,10 @@ class Trials:
 
     def sample(self, advice: Sequence[Advice]) -> tuple[Views, Ints]:
         """Some of the hero's views when it follows `advice`, and the limits that it gave."""
-        rules = self._company.rules
+        rules = self._study.settings.rules
         blocks = ceil(SAMPLE_BIDS / (rules.players * rules.deals * rules.lots))
         batch = _Sample(self._fresh_seed(), min(blocks, UNIT_BLOCKS), self._rivals, (*advice,))
-        (answer,) = self._company.play([batch], 1)
+        (answer,) = self._study.play([batch], 1)
         return answer
 
     def results(
@@ -137,7 +140,7 @@ class Trials:
             for seed, size in zip(seeds, sizes, strict=True)
         ]
         results = []
-        for result in self._company.play(batches, len(batches)):
+        for result in self._study.play(batches, len(batches)):
             results.append(result)
             tick(len(result))
         return np.concatenate(results).reshape(len(versions), blocks)
