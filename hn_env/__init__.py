@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hn_env.engine.observation import OBSERVATION_NAMES
     from hn_env.engine.outcry_observation import OUTCRY_NAMES
     from hn_env.engine.tables import Tables
+    from hn_env.forward.playing_out import Forecast, play_out, try_bids
     from hn_env.pettingzoo_env import aec_env, parallel_env
     from hn_env.play.opponents import Pool
     from hn_env.replay.match import Recorder, Replay, record_match
@@ -33,6 +34,7 @@ __all__ = [
     "CodedBot",
     "Coding",
     "Event",
+    "Forecast",
     "InputError",
     "Outcries",
     "Outcry",
@@ -49,7 +51,9 @@ __all__ = [
     "Views",
     "aec_env",
     "parallel_env",
+    "play_out",
     "record_match",
+    "try_bids",
 ]
 
 # These load Numba or an RL library, which a bot has no need of.
@@ -62,6 +66,7 @@ __getattr__ = on_demand(
         "engine.observation": ["OBSERVATION_NAMES"],
         "engine.outcry_observation": ["OUTCRY_NAMES"],
         "engine.tables": ["Tables"],
+        "forward.playing_out": ["Forecast", "play_out", "try_bids"],
         "pettingzoo_env": ["aec_env", "parallel_env"],
         "play.opponents": ["Pool"],
         "replay.match": ["Recorder", "Replay", "record_match"],

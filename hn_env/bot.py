@@ -70,6 +70,9 @@ class Bot:
         """Whether a match should call `_overhear`."""
         return False
 
+    def _adopt_notes(self, views: Views, notes: Any) -> None:
+        """Join a match part way, with the engine's notes on the table of each view."""
+
     def _overhear(self, views: Views, sales: Ints) -> None:
         """Hear packed sales with the views that were bid on, whatever a subclass observes."""
 

@@ -79,7 +79,15 @@ def as_arrays(rules: Rules, packed: Ints) -> Sales | Payouts:
 
 
 def pack_sales(sales: Sequence[Sale]) -> Ints:
-    rows = [(sale.deal, sale.lot, sale.buyer, sale.price, *sale.limits) for sale in sales]
+    return _packed([(sale.deal, sale.lot, sale.buyer, sale.price, *sale.limits) for sale in sales])
+
+
+def pack_payouts(rules: Rules, payouts: Sequence[Payout]) -> Ints:
+    lot = rules.lots
+    return _packed([(each.deal, lot, each.added, *each.stakes, *each.takers) for each in payouts])
+
+
+def _packed(rows: Sequence[Sequence[int | None]]) -> Ints:
     return np.array([[NOBODY if each is None else each for each in row] for row in rows], np.int64)
 
 

@@ -105,6 +105,9 @@ class CodedBot(BatchBot):
     def _overhears(cls) -> bool:
         return cls.history is True
 
+    def _adopt_notes(self, views: Views, notes: Any) -> None:
+        self.__notes.adopt(views, notes)
+
     def _overhear(self, views: Views, sales: Ints) -> None:
         self.__unheard = None
         if self._own_coding().history:

@@ -26,6 +26,10 @@ class Notes:
         note_views(game_of(views.rules), views.packed, views.rows, sales, self._for(views))
         self._lots_left = views.lots_left.item(0) - 1
 
+    def adopt(self, views: Views, records: Records) -> None:
+        """Go on from notes that were taken elsewhere, one record for each view."""
+        self._for(views)[views.rows] = records
+
     def recall(self, views: Views, out: Observations) -> None:
         """Fill in the history of each view's observation."""
         if len(views):

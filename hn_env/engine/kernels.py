@@ -72,16 +72,23 @@ def _sell(game: Record, players: int, tables: Records, deal: int, lot: int, limi
             buyer = _highest_bidder(players, table, highest, deal, lot)
             ranked = highest if game.price_rank == 1 else second if game.price_rank == 2 else third
             price = max(1, min(ranked + game.increment, highest))
-            _pay(game, table, buyer, -price)
-            table.till += price
-            table.cards[buyer] += 1
-        table.buyer = table.lot_owners[lot] = buyer
-        table.last_price = price
-        if game.losers_pay:
-            for seat in range(players):
-                if seat != buyer:
-                    _pay(game, table, seat, -table.limits[seat])
-                    table.till += table.limits[seat]
+        award_lot(game, players, table, lot, buyer, price)
+
+
+@inlined
+def award_lot(game: Record, players: int, table: Record, lot: int, buyer: int, price: int) -> None:
+    """Hand over the card and take the payments. The table holds the limits already."""
+    if buyer != NOBODY:
+        _pay(game, table, buyer, -price)
+        table.till += price
+        table.cards[buyer] += 1
+    table.buyer = table.lot_owners[lot] = buyer
+    table.last_price = price
+    if game.losers_pay:
+        for seat in range(players):
+            if seat != buyer:
+                _pay(game, table, seat, -table.limits[seat])
+                table.till += table.limits[seat]
 
 
 @inlined
@@ -138,7 +145,7 @@ def empty_tills(games: Records, tables: Records, wishes: Ints) -> None:
     for index in range(len(tables)):
         table = tables[index]
         added = max(0, min(wishes[index], table.till))
-        if game.always_add or (game.add_if_ahead and _dealer_is_ahead(game, table)):
+        if game.always_add or (game.add_if_ahead and dealer_is_ahead(game, table)):
             added = table.till
         _pay(game, table, table.dealer, table.till - added)
         table.till = 0
@@ -151,7 +158,7 @@ def empty_tills(games: Records, tables: Records, wishes: Ints) -> None:
 
 
 @inlined
-def _dealer_is_ahead(game: Record, table: Record) -> bool:
+def dealer_is_ahead(game: Record, table: Record) -> bool:
     held = 0
     for seat in range(game.players):
         held += table.cards[seat]
@@ -179,22 +186,29 @@ def reveal_stakes(games: Records, tables: Records, deal: int) -> None:
     for index in range(len(tables)):
         table = tables[index]
         draw_positions(deal_key(table.key, deal, REVEAL), table.positions)
-        on_offer = 0
         for place in range(STAKES):
-            stake = table.revealed_stakes[place] = table.stakes[place]
-            taker = table.takers[place] = owner_of(game, table, table.positions[place])
-            points = points_for(game, stake)
-            on_offer += points
-            if taker != NOBODY:
-                table.purses[taker] += stake
-                table.scores[taker] += points
-                table.luck[taker] += DECK * points
-                table.stakes[place] = 0
-        for seat in range(game.players):
-            table.luck[seat] -= table.cards[seat] * on_offer
-        if deal + 1 < game.deals:
-            table.dealer = (table.dealer + 1) % game.players
-            _open_deal(game, table)
+            table.takers[place] = owner_of(game, table, table.positions[place])
+        pay_takers(game, table, deal)
+
+
+@inlined
+def pay_takers(game: Record, table: Record, deal: int) -> None:
+    """Pay each stake to the taker that the table holds for it, and open the next deal."""
+    on_offer = 0
+    for place in range(STAKES):
+        stake = table.revealed_stakes[place] = table.stakes[place]
+        taker, points = table.takers[place], points_for(game, stake)
+        on_offer += points
+        if taker != NOBODY:
+            table.purses[taker] += stake
+            table.scores[taker] += points
+            table.luck[taker] += DECK * points
+            table.stakes[place] = 0
+    for seat in range(game.players):
+        table.luck[seat] -= table.cards[seat] * on_offer
+    if deal + 1 < game.deals:
+        table.dealer = (table.dealer + 1) % game.players
+        _open_deal(game, table)
 
 
 @compiled

@@ -19,7 +19,8 @@ GAME = np.dtype(
         ("stake_row", "i8", STAKES),
         *((name, "i8") for name in ("price_rank", "increment")),
         *((name, "?") for name in ("losers_pay", "losers_shown", "buyer_shown")),
-        *((name, "?") for name in ("always_add", "add_if_ahead", "score_stakes", "score_profit")),
+        *((name, "?") for name in ("always_add", "add_if_ahead", "ask_dealer")),
+        *((name, "?") for name in ("score_stakes", "score_profit")),
     ],
     align=True,
 )
@@ -69,6 +70,7 @@ def game_of(rules: Rules) -> Records:
         *(auction.losers_shown, auction.buyer_shown),
         rules.add_proceeds == "always",
         rules.add_proceeds == "if_ahead",
+        rules.add_proceeds == "ask",
         rules.scoring == "stakes",
         rules.scoring == "profit",
     )

@@ -16,12 +16,14 @@ from hn_env.engine.observation import OBSERVATION_SIZE, Observations, observe_ta
 from hn_env.engine.outcry_observation import OUTCRY_SIZE, observe_outcries
 from hn_env.engine.pack_events import pack_events
 from hn_env.engine.pack_views import LazyViews, copy_open, pack_views
+from hn_env.engine.rebuilding import MAX_COPIED_TABLES, Heard, one_moment, rebuild
 from hn_env.engine.state import TABLE, Records, game_of
 from hn_env.engine.win_estimate import WIN_TRACK, track_wins
-from hn_env.errors import InputError
+from hn_env.errors import InputError, whole_number
 from hn_env.events import LIMITS, TAKERS
 from hn_env.rules import STAKES, Rules
-from hn_env.view import Floats, Ints, Views, packed_rows
+from hn_env.seeds import SeedOrGenerator, drawn_seed, stream
+from hn_env.view import Floats, Ints, View, Views, packed_rows
 
 # From this many views on, packing only the fields that are read saves more than it costs.
 _MANY_VIEWS = 1024
@@ -75,6 +77,41 @@ class Tables:
         self.notes = np.zeros(self.size, NOTES) if history else None
         self._revising = revising
         kernels.start_matches(self._game, self.state, keys, numbers)
+
+    @classmethod
+    def from_views(
+        cls,
+        views: View | Views,
+        copies: int = 1,
+        seed: SeedOrGenerator = None,
+        *,
+        events: Heard | None = None,
+        track_wins: bool = False,
+        history: bool = False,
+        revising: bool = False,
+    ) -> Self:
+        """Tables at the positions that the views show, each with fresh draws of its own.
+
+        Table `i` is a copy of view `i // copies`. `events` are all that `observe` or
+        `observe_batch` has been told so far. They make the tables exact. Without them, carried
+        stakes lie on one card, the notes are blank, and margins keep the luck of earlier deals.
+        """
+        views = one_moment(views)
+        copies = whole_number("copies", copies, 1, MAX_COPIED_TABLES // len(views))
+        # Hashed, so that even the real table's seed gives other draws.
+        seed = stream(drawn_seed(seed), "from views")
+        tables = cls(views.rules, seed, np.arange(len(views)), history=history, revising=revising)
+        rebuild(tables, views, events)
+        blocks = np.arange(len(views) * copies)
+        return tables._branch(blocks // copies, blocks, track_wins)
+
+    def _branch(self, rows: Ints, blocks: Ints, track_wins: bool) -> Self:
+        """Copies of some tables, which take the draws to come from other blocks."""
+        other = self.take(rows)
+        other.blocks = blocks
+        other.redraw(other.seeds)
+        other._wins = np.zeros((other.size, self.rules.players), WIN_TRACK) if track_wins else None
+        return other
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba is slow to recognise the copy of a dtype that unpickling makes.

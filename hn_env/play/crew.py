@@ -183,6 +183,16 @@ class LocalCrew:
             with self._generators:
                 self._pass_events(events)
 
+    def hand_notes(self, views: Views, notes: Any) -> None:
+        """Give a bot that keeps notes those of its tables, when it joins them part way."""
+        if self._overhears:
+            with self._generators:
+                for row, bot in enumerate(self._built()):
+                    if self.batched:
+                        bot._adopt_notes(views, notes)
+                    else:
+                        bot._adopt_notes(Views.of(views[row]), notes[row : row + 1])
+
     def _pass_sales(self, sales: Ints) -> None:
         views = self._bid_on
         for row, bot in enumerate(self._built()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from hn_agents.trained.shipped import ShippedBot
 from hn_env import Views
@@ -30,6 +31,9 @@ class Master(ShippedBot):
     @classmethod
     def _overhears(cls) -> bool:
         return True
+
+    def _adopt_notes(self, views: Views, notes: Any) -> None:
+        self._player._adopt_notes(views, notes)
 
     def _overhear(self, views: Views, sales: Ints) -> None:
         self._player._overhear(views, sales)
