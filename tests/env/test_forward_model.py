@@ -187,7 +187,9 @@ def test_rivals_sit_in_order_after_my_seat_and_each_view_has_its_own_limits(monk
 
 def test_every_limit_meets_the_same_draws():
     view = Tables(Rules(), 0).views()[1]
-    forecast = try_bids(view, [20, 0, 20], Half, Pool([Half, Pacer, AllIn]), seed=1, track_wins=True)
+    forecast = try_bids(
+        view, [20, 0, 20], Half, Pool([Half, Pacer, AllIn]), seed=1, track_wins=True
+    )
     for means in forecast:
         assert means[0] == means[2] != means[1]
     last = part_way(0, Rules(deals=1), 3)[1]

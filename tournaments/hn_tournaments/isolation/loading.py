@@ -98,6 +98,10 @@ def warm_up_for(bots: list[BotSource]) -> None:
             LocalCrew(ours, views.rules, 1, 0).bid(views)
     if coded := sys.modules.get("hn_env.coding.coded_bot"):
         coded.warm_up()
+    if "hn_env.engine.tables" in sys.modules:
+        from hn_env.forward.warming import warm_up
+
+        warm_up()
 
 
 @cache
@@ -105,9 +109,11 @@ def compile_kernels() -> None:
     """Fill the cache on disk, so that no bot that calls our kernels has to compile them."""
     from hn_env import Tables
     from hn_env.coding.coded_bot import warm_up
+    from hn_env.forward import warming
     from hn_env.play.seating import seat_bots
 
     warm_up()
+    warming.warm_up()
     tables = Tables(Rules(3), 0)
     seating = seat_bots(tables, np.arange(3)[None] % len(_TRAINED), _TRAINED, 0)
     while not tables.over:
