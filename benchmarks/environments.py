@@ -56,6 +56,21 @@ def batched_engine(seconds: float = SECONDS, batch: int = 2048) -> Rate:
     return measure(play, seconds)
 
 
+def filling_memory(seconds: float = SECONDS, batch: int = 2048) -> Rate:
+    """The limit for `batched_engine`: merely filling a new array of its observations' size."""
+    from hn_env import OBSERVATION_NAMES, Rules
+
+    rules = Rules()
+    steps, shape = rules.deals * rules.lots, (batch * rules.players, len(OBSERVATION_NAMES))
+
+    def play() -> tuple[int, int]:
+        for _ in range(steps):
+            np.empty(shape, np.float32).fill(0.5)
+        return steps * batch * rules.players, steps * batch
+
+    return measure(play, seconds)
+
+
 def vector_env(seconds: float = SECONDS, num_envs: int = 4096, **options) -> Rate:
     """`gymnasium.make_vec`: a learner and five default opponents at each table."""
     import gymnasium

@@ -29,6 +29,7 @@ ROUNDS = 3
 # Our path, its peer, and the ratio of their decisions that we must reach.
 ROWS = {
     "engine": (environments.batched_engine, peers.pgx_kuhn_poker, 4),
+    "limit": (environments.batched_engine, environments.filling_memory, None),
     "make_vec": (environments.vector_env, peers.open_spiel_raw, 25),
     "history": (environments.vector_env_with_history, environments.vector_env, 0.5),
     "gymnasium": (environments.gymnasium_env, peers.open_spiel_rl_environment, 2),
@@ -66,7 +67,7 @@ def row(name: str, against: Path | None) -> list[str]:
     return [
         *(name, f"{ours.decisions:,.0f}", f"{ours.table_steps:,.0f}"),
         *(peer.__name__, f"{theirs.decisions:,.0f}", f"{ratio:.2f}×"),
-        f"{target}×" + ", missed" * (ratio < target),
+        f"{target}×" + ", missed" * (ratio < target) if target else "",
         *[", ".join(f"{change:.2f}×" for change in sorted(changes))] * bool(against),
     ]
 

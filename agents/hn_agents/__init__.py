@@ -3,6 +3,7 @@
 from hn_agents.amending import amended
 from hn_agents.built_in import ALL_BUILT_INS, BUILT_INS, HEURISTICS
 from hn_agents.heuristics.adaptive import Adaptive
+from hn_agents.heuristics.closer import Closer
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.loading.importing import load_bot, load_bots
@@ -19,6 +20,7 @@ __all__ = [
     "Adaptive",
     "AllIn",
     "Champion",
+    "Closer",
     "Fair",
     "Fixed",
     "Half",
