@@ -82,7 +82,7 @@ class Habit:
     cards: float
     """Bought in a deal."""
     price: float | None
-    """Paid for a card. None if it bought none."""
+    """Paid for a card, with its losing bids where those are paid too. None if it bought none."""
     purse: float
     """At the start of a deal."""
 

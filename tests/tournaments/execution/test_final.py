@@ -11,6 +11,7 @@ from hn_env import InputError, Rules
 from hn_tournaments import load_result, run_tournament
 from hn_tournaments.execution.final import play_final
 from hn_tournaments.execution.workspace import Workspace
+from hn_tournaments.report.wording import remarks
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.schedule.designs import Doubling
 from hn_tournaments.settings import Execution, TournamentSettings
@@ -49,6 +50,32 @@ def test_equals_spend_the_budget_and_are_called_tied(tmp_path):
     assert 1300 <= result["half"].matches <= 1700
     assert "pass" in result.beats["twin"]
     assert "half" not in result.beats["twin"]
+
+
+def test_it_goes_on_until_the_thresholds_are_decided_or_says_for_whom_they_are_not(tmp_path):
+    field = [*APART, Twin]
+    terms = {"places": 1, "budget": 1600, "contenders": ["tactician", "twin", "half", "pass"]}
+    early = final(field, tmp_path, **terms, ranks=[1, 3], beats=["all-in"])
+    assert (early.final.settled, early.final.undecided) == (True, [])
+    assert early["half"].matches < 800
+    late = final(field, tmp_path, **terms, ranks=[2, 3], beats=["half", "all-in", "absent"])
+    assert late.final.settled
+    assert late["half"].matches > 1400
+    found = [(each.kind, each.threshold, sorted(each.names)) for each in late.final.undecided]
+    assert found == [("rank", 2, ["half", "twin"]), ("beats", "half", ["twin"])]
+    assert "It is undecided whether twin beats half." in remarks(late)
+    assert load_result(tmp_path) == late
+
+
+def test_a_final_keeps_the_thresholds_that_it_began_with(tmp_path):
+    def stop(standings):
+        raise KeyboardInterrupt
+
+    field, terms = [*APART, Twin], {"places": 1, "budget": 400}
+    with pytest.raises(KeyboardInterrupt):
+        final(field, tmp_path, seed=5, progress=stop, beats=["half"], **terms)
+    result = final(field, tmp_path, seed=None, **terms)
+    assert (result.seed, result.final.undecided[0].threshold) == (5, "half")
 
 
 def test_its_intervals_pay_for_its_looks_and_its_draws_are_its_own(tmp_path):

@@ -40,7 +40,12 @@ class HabitRecorder:
             buyers = tables.state["buyer"]
             slots = np.where(buyers < 0, 0, self._slots[self._rows, buyers])
             self._add(CARDS, slots, None)
-            self._add(PAID, slots, tables.state["last_price"])
+            if tables.rules.auction_format.losers_pay:
+                paid = tables.state["limits"][:, : tables.rules.players].copy()
+                paid[self._rows, buyers] = tables.state["last_price"]
+                self._add(PAID, self._slots.ravel(), paid.ravel())
+            else:
+                self._add(PAID, slots, tables.state["last_price"])
         elif tables.over:
             luck = tables.raw_margins() - tables.margins()
             self._add(LUCK_SQUARED, self._slots.ravel(), luck.ravel() ** 2)

@@ -128,9 +128,12 @@ def disqualified(entrant: Entrant, fault: Fault) -> InputError:
 
 def _compile_engine(rules: Rules) -> None:
     """Compile here, where the user is told of it, and not once in every worker."""
-    tables = Tables(Rules(rules.players, deals=1, hold_back=1), 0, track_wins=True)
+    short = Rules(rules.players, deals=1, auction=rules.auction, hold_back=1)
+    tables, passes = Tables(short, 0, track_wins=True), np.zeros((1, rules.players), np.int64)
     tables.views()
+    if rules.auction_format.aloud:
+        tables.open_bidding(passes)
     while tables.selling:
-        tables.sell(np.zeros((1, rules.players), np.int64))
+        tables.sell(passes)
     tables.settle()
     tables.margins()

@@ -32,6 +32,16 @@ def _script(rules: Rules) -> Ints:
     return np.asarray(temper * rng.uniform(-0.2, 1, shape).clip(0), np.int64)
 
 
+def _after_revisions(seating: Seating, limits: Ints) -> Ints:
+    """Two bots may open alike, and then go on quite differently."""
+    if not seating.tables.rules.auction_format.aloud:
+        return limits
+    bidding = seating.tables.open_bidding(limits)
+    while bidding.asked.any():
+        bidding.revise(seating.revisions())
+    return bidding.limits
+
+
 def _bids(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
     """The entrant sits in on scripted matches. It hears all, but its answers change nothing."""
     script = _script(rules)
@@ -50,8 +60,10 @@ def _bids(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
         purses = tables.state["purses"][:, : rules.players]
         # With next to nothing in the purse, all bots bid alike.
         telling = purses[mine] > min(3, rules.purse - 1)
-        bids.append(np.minimum(seating.limits(), purses)[mine][telling])
-        tables.sell(purses * shares // 1_000)
+        scripted = purses * shares // 1_000
+        limits = np.where(mine, np.minimum(seating.limits(), purses), scripted)
+        bids.append(_after_revisions(seating, limits)[mine][telling])
+        tables.sell(scripted)
         seating.announce()
     return np.concatenate(bids)
 

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hn_env import Rules
-    from hn_tournaments.results import Final, Interval, Meeting, Placing, RankedRow, Result, Tie
+    from hn_tournaments.results import (
+        Final,
+        Interval,
+        Meeting,
+        Placing,
+        RankedRow,
+        Result,
+        Tie,
+        Undecided,
+    )
 
 # By `rank_by`: the field of a row, and its name in a sentence.
 MEASURES = {"margin": "margin", "wins": "win_share"}
@@ -129,13 +138,25 @@ def _tie(tie: Tie, placed: Sequence[Placing]) -> str:
     return f"{places} tied between {listed(names, 8)}."
 
 
+def _undecided(threshold: Undecided) -> str:
+    """A teacher must know them all, so no name is left out."""
+    names, one = threshold.names, len(threshold.names) == 1
+    claim = f"{'beats' if one else 'beat'} {threshold.threshold}"
+    if threshold.kind == "rank":
+        top = "first" if threshold.threshold == 1 else f"among the first {threshold.threshold}"
+        claim = f"{'is' if one else 'are'} {top}"
+    return f"It is undecided whether {listed(names, len(names))} {claim}."
+
+
 def final_verdict(final: Final, placed: Sequence[Placing] = ()) -> list[str]:
     places = "first place" if final.places == 1 else f"the first {final.places} places"
+    undecided = list(map(_undecided, final.undecided))
     if final.settled:
-        return [f"The final has settled {places}."]
+        return [f"The final has settled {places}.", *undecided]
     return [
         f"The final has not settled {places}, within its budget of {final.budget:,} matches each.",
         *(_tie(tie, placed) for tie in final.tied),
+        *undecided,
     ]
 
 

@@ -46,7 +46,8 @@ class _Matches:
         return stream(self.draws, "batch", self.numbers.start)
 
     def play(self, rules: Rules, hire: Hire) -> Part:
-        tables = Tables(rules, self.draws, self.numbers, track_wins=True, history=self.history)
+        observed = {"history": self.history, "revising": rules.auction_format.aloud}
+        tables = Tables(rules, self.draws, self.numbers, track_wins=True, **observed)
         seating = Seating(tables, np.tile(self.members, (tables.size, 1)), hire)
         if self.seats is None:
             table, seat = np.divmod(np.arange(tables.size * rules.players), rules.players)
@@ -124,6 +125,12 @@ class _Lineup:
         return Columns(list(parts), self.settings.rules, self.seed)
 
 
+def _most_rows_a_lot(rules: Rules, seats: int) -> int:
+    """An open outcry asks all who are still in, from the whole table down to the last two."""
+    still_in = range(2, rules.players + 1) if rules.auction_format.aloud else [rules.players]
+    return sum(min(seats, count) for count in still_in)
+
+
 def play_lineup(
     lineup: Iterable[EntrantLike],
     *,
@@ -164,8 +171,10 @@ def collect(
     """Every decision of the matches that `play_lineup` plays, or of some `seats` in them.
 
     A row holds the view, the observation, the limit, the price, the buyer and the match's outcome,
-    as docs/studies.md lists them. `history` adds the notes on the rivals to the observation. With
-    `out`, the rows go to that Parquet file as they are played, and its path is returned.
+    as docs/studies.md lists them. In an open outcry each revision has a row too.
+
+    `history` adds the notes on the rivals to the observation. With `out`, the rows go to that
+    Parquet file as they are played, and its path is returned.
     """
     execution = Execution(workers, sandbox, in_process, scheduler)
     table = _Lineup.of(lineup, rules, matches, seed, limits, execution)
@@ -176,5 +185,5 @@ def collect(
     with closing(table.parts(tuple(chosen), history)) as parts:
         if out is not None:
             return write_parquet(Path(out).expanduser(), parts, rules, table.seed)
-        rows_a_match = len(chosen) * rules.deals * rules.lots
+        rows_a_match = _most_rows_a_lot(rules, len(chosen)) * rules.deals * rules.lots
         return table.columns(parts, rows_a_match, "Give out= a Parquet file to stream them to.")
