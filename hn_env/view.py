@@ -154,6 +154,10 @@ class Views:
         """The views picked by an array of indices or a mask. They keep their `rows`."""
         return Views(self.rules, np.ascontiguousarray(self.packed[:, rows]), self.rows[rows])
 
+    def _at_rows(self, rows: Ints) -> "Views":
+        """The same views, as these rows of a batch bot's seats."""
+        return Views(self.rules, self.packed, rows)
+
     def __len__(self) -> int:
         size: int = self.packed.shape[1]
         return size

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from hn_env.engine.arguments import whole_chips
 from hn_env.engine.kernels import raise_prices
-from hn_env.events import NOBODY
-from hn_env.outcry import LEFT_AT, LIMIT, PRICE
+from hn_env.engine.pack_events import pack_outcries
+from hn_env.outcry import LEFT_AT
 from hn_env.view import Ints
 
 
@@ -40,13 +40,8 @@ class Bidding:
 
     def outcries(self, places: Ints) -> Ints:
         """The packed outcry at each of `places`, which are table × players + seat."""
-        players = self.limits.shape[1]
-        at = places // players
-        packed = np.empty((len(places), LEFT_AT + players), np.int64)
-        prices, limits = self.prices.take(at), self.limits.take(at, axis=0)
-        packed[:, PRICE], packed[:, LIMIT] = prices, self.limits.take(places)
-        # This alone keeps the limits of those who are in secret.
-        packed[:, LEFT_AT:] = np.where(limits < prices[:, None], limits, NOBODY)
+        packed = np.empty((len(places), LEFT_AT + self.limits.shape[1]), np.int64)
+        pack_outcries(self.limits, self.prices, places, packed)
         return packed
 
     def take(self, rows: Ints) -> Self:

@@ -1,6 +1,8 @@
 """Copying what is announced out of the tables. This alone decides which limits stay secret."""
 
-from hn_env import events
+import numpy as np
+
+from hn_env import events, outcry
 from hn_env.engine.jit import compiled, inlined
 from hn_env.engine.state import Record, Records
 from hn_env.events import NOBODY
@@ -15,6 +17,21 @@ def pack_sale(game: Record, table: Record, packed: Ints, row: int) -> None:
     for seat in range(game.players):
         shown = game.buyer_shown if seat == table.buyer else game.losers_shown
         packed[row, events.LIMITS + seat] = table.limits[seat] if shown else NOBODY
+
+
+@compiled
+def pack_outcries(limits: Ints, prices: Ints, places: Ints, packed: Ints) -> None:
+    """Write the outcry at each of `places`. A rival's limit shows once the price has passed it."""
+    players = limits.shape[1]
+    for row in range(len(places)):
+        if not 0 <= places[row] < limits.size:
+            raise IndexError("There is no such place at these tables.")
+        index, me = divmod(np.uint32(places[row]), np.uint32(players))
+        price = packed[row, outcry.PRICE] = prices[index]
+        packed[row, outcry.LIMIT] = limits[index, me]
+        for seat in range(players):
+            limit = limits[index, seat]
+            packed[row, outcry.LEFT_AT + seat] = limit if limit < price else NOBODY
 
 
 @compiled

@@ -131,5 +131,10 @@ class LazyViews(Views):
             values.setflags(write=False)
         return self._known[row]
 
+    def _at_rows(self, rows: Ints) -> Views:
+        views = LazyViews(self.rules, *self._source[1:])
+        object.__setattr__(views, "_rows", rows)
+        return views
+
     def __len__(self) -> int:
         return len(self._source[-1])

@@ -163,8 +163,7 @@ class LocalCrew:
         with self._generators:
             bots = self._built()
             if self.batched:
-                bidders = Views(self.rules, views.packed, rows)
-                return self._ask_batch(bots[0].revise_batch, bidders, heard)
+                return self._ask_batch(bots[0].revise_batch, views._at_rows(rows), heard)
             methods = [_way_to_revise(bots[row]) for row in rows.tolist()]
             return self._ask_each(methods, views, heard)
 
@@ -172,8 +171,7 @@ class LocalCrew:
         with self._generators:
             bots = self._built()
             if self.batched:
-                dealers = Views(self.rules, views.packed, rows)
-                return self._ask_batch(bots[0].add_to_stakes_batch, dealers)
+                return self._ask_batch(bots[0].add_to_stakes_batch, views._at_rows(rows))
             return self._ask_each([bots[row].add_to_stakes for row in rows.tolist()], views)
 
     def observe(self, events: Ints) -> None:

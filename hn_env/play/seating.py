@@ -62,7 +62,8 @@ class Seating:
             rows = np.flatnonzero(bidding.asked.take(places))
             if len(rows):
                 asked = places[rows]
-                limits[asked] = crew.revise(tables.views(asked), rows, bidding.outcries(asked))
+                (views,) = tables.views_in_parts(asked, [slice(None)])
+                limits[asked] = crew.revise(views, rows, bidding.outcries(asked))
         return limits.reshape(tables.size, -1)
 
     def sell(self, limits: Ints) -> None:
