@@ -30,17 +30,18 @@ def play(
 ) -> None:
     """Play a match yourself, against any bots.
 
-    The bots named run in this process, with no isolation and no time limit.
+    A league's stored bot keeps its sandbox and limits. Other bots run in this process.
     """
-    from hn_agents import Master, load_bot
+    from hn_agents import Master
     from hn_cli.table.match import play_match
     from hn_cli.table.pace import Pace
+    from hn_env.play.opponents import resolve_one
     from hn_env.seeds import settle_seed
 
     rules, seed = game.rules, settle_seed(game.seed)
     check_destination(save)
     # By its class, since the name would mean a folder called master, where there is one.
-    adviser = Master if hint is None else load_bot(hint)
+    adviser = Master if hint is None else resolve_one(hint, confine=True)
     bots = fill_seats(opponents, rules.players - 1)
     try:
         match = play_match(rules, seed, bots, adviser, Pace(fast))

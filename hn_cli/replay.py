@@ -41,7 +41,7 @@ def replay(
 ) -> None:
     """Show a saved match, or play and show one between bots.
 
-    The bots named run in this process, with no isolation and no time limit.
+    A league's stored bot keeps its sandbox and limits. Other bots run in this process.
     """
     from contextlib import redirect_stdout
     from sys import stderr

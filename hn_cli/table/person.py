@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from hn_agents import load_bot
 from hn_cli.table.narrator import Narrator
 from hn_cli.terminal import out, plain
 from hn_env import BotError, InputError, Outcries, Outcry, View, Views
 from hn_env.bot import BotSource, bot_name
 from hn_env.play.crew import Crew, LocalCrew
+from hn_env.play.opponents import resolve_one
 from hn_env.support.text import tokens
 from hn_env.view import Ints
 
@@ -130,7 +130,7 @@ class Human:
                 out.print(plain(str(error).partition("\n")[0], "yellow"))
 
     def _hint(self, entrant: str, view: View, most: int, outcry: Outcry | None) -> None:
-        adviser = load_bot(entrant) if entrant else self._adviser
+        adviser = resolve_one(entrant, confine=True) if entrant else self._adviser
         crew = LocalCrew(adviser, view.rules, 1, self._seed)
         answers: list[Any] = [call(crew) for call in self._history]
         chips = min(int(answers[-1][0]), most)

@@ -21,10 +21,11 @@ _USUAL_COMPANY = (
 
 
 def fill_seats(entrants: Sequence[str] | None, seats: int) -> list[BotSource]:
-    """The entrants' bots, loaded into this process, and repeated until the seats are full."""
-    from hn_agents import load_bots
+    """The entrants' bots, loaded or confined, and repeated until the seats are full."""
+    from hn_env.play.opponents import resolve
 
-    bots = [bot for entrant in entrants or _USUAL_COMPANY[:seats] for bot in load_bots(entrant)]
+    named = entrants or _USUAL_COMPANY[:seats]
+    bots = [bot for entrant in named for bot in resolve(entrant, confine=True)]
     if len(bots) > seats:
         raise InputError(
             f"That is {len(bots)} bots for {seats} free seats. Name fewer, or raise --players."

@@ -19,19 +19,24 @@ DEFAULT_OPPONENTS = tuple(
     f"hn_agents:{name}" for name in ("Random", "AllIn", "Fixed", "Fair", "Pacer", "Hoarder")
 )
 _LOADER = "hn_agents:load_bots"
+_CONFINING_LOADER = "hn_tournaments.execution.stand_ins:load_confined"
 
 
-def resolve(opponent: Opponent) -> list[BotSource]:
-    """The bots that one opponent stands for. A file or a folder can hold several."""
+def resolve(opponent: Opponent, confine: bool = False) -> list[BotSource]:
+    """The bots that one opponent stands for. A file or a folder can hold several.
+
+    Code that a league keeps in its sandbox is refused. With `confine`, which suits one table at a
+    time, it plays from there instead.
+    """
     if isinstance(opponent, str | PathLike):
-        return list(resolve_name(_LOADER)(opponent))
+        return list(resolve_name(_CONFINING_LOADER if confine else _LOADER)(opponent))
     if is_bot(opponent):
         return [opponent]
     raise InputError(f"A bot is a subclass of Bot, or an entrant's name, not {opponent!r}.")
 
 
-def resolve_one(bot: Opponent) -> BotSource:
-    found = resolve(bot)
+def resolve_one(bot: Opponent, confine: bool = False) -> BotSource:
+    found = resolve(bot, confine)
     if len(found) > 1:
         raise InputError(f"{bot} holds {len(found)} bots. Name one, as in file.py:Class.")
     return found[0]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hn_env.bot import bot_name
+from hn_env.bot import BotSource, bot_name
 from hn_env.engine.tables import Tables
 from hn_env.errors import InputError, whole_number
 from hn_env.events import NOBODY
@@ -233,14 +233,25 @@ class Recorder:
         return Replay(tables.rules, *self._draw(tables), self.names, tuple(self.deals), *by_seat)
 
 
+def _loaded(lineup: Sequence[Opponent]) -> list[BotSource]:
+    """A bot that has several seats is loaded once."""
+    keys = [bot if isinstance(bot, str | PathLike) else id(bot) for bot in lineup]
+    distinct = dict(zip(keys, lineup, strict=True))
+    loaded = {key: resolve_one(bot, confine=True) for key, bot in distinct.items()}
+    return [loaded[key] for key in keys]
+
+
 def record_match(
     lineup: Sequence[Opponent],
     rules: Rules,
     seed: int | None = None,
     names: Sequence[str] | None = None,
 ) -> Replay:
-    """Play one match between bots that run in this process, a bot for each seat."""
-    rules, bots = rules_or_default(rules), list(map(resolve_one, lineup))
+    """Play one match, with a bot for each seat.
+
+    They run in this process, except for programs and a league's stored code, which are confined.
+    """
+    rules, bots = rules_or_default(rules), _loaded(lineup)
     if len(bots) != rules.players:
         raise InputError(f"The line-up has {len(lineup)} bots for {rules.players} seats.")
     seed = settle_seed(seed)

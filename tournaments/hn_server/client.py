@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import httpx
 
 from hn_env import InputError
+from hn_tournaments.entrants.copying import copy_submission
 from hn_tournaments.entrants.hand_ins import Author, read_hand_in
-from hn_tournaments.entrants.snapshots import copy_submission
 
 # How long a server that has answered once may stay away, as for a restart.
 PATIENCE_SECONDS = 30.0

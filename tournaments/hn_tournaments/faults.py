@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from hn_agents.loading.blame import describe, is_users_file
+from hn_agents.programs.program import ProgramError
 from hn_env import InputError, View
 from hn_tournaments.old_releases import with_fault_kind
 
@@ -177,6 +178,8 @@ class FaultCount:
             raise KeyboardInterrupt
         if isinstance(error, MemoryError):
             raise DisqualifiedError(fatal(error, view))
+        if isinstance(error, ProgramError):
+            raise DisqualifiedError(Fault(str(error), kind=error.kind))
         self.faults += count
         if (cause := _cause(error)) in self.causes:
             self._count(cause, count, self.causes[cause][1])

@@ -33,6 +33,9 @@ class Limits:
     """What each decision adds to the bank."""
     fault_share: float = 0.1
     """The share of its decisions that may be faults."""
+    build_seconds: float = 120.0
+    """For the build that a `bot.toml` names."""
+    build_memory_mb: float = 2048.0
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

@@ -32,6 +32,8 @@ def describe(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         file, line, text = error.filename, error.lineno, error.msg
     elif isinstance(error, NoBidError) and error.code:
+        if not is_users_file(error.code.co_filename):
+            return f"NoBidError: it answered {text.partition(' returned ')[2]}"
         # The method has returned, so the line that did so is not known.
         return f"NoBidError: {text} ({Path(error.code.co_filename).name}, in {error.code.co_name})"
     trace = error.__traceback__ if file is None else None

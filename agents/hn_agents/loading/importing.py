@@ -2,7 +2,10 @@
 
 import importlib
 import os
+import shutil
 import sys
+import tempfile
+import weakref
 from contextlib import chdir
 from pathlib import Path
 from pkgutil import resolve_name
@@ -15,6 +18,9 @@ from hn_agents.loading.inspection import NO_BOT, bots_in, flaw
 from hn_agents.loading.own_imports import LOADING_SEED
 from hn_agents.loading.reading import may_define_a_class, python_text
 from hn_agents.loading.sources import POLICY_READERS, Source, find_sources
+from hn_agents.programs.launching import build
+from hn_agents.programs.manifest import Manifest, is_program
+from hn_agents.programs.program import program_bot
 from hn_env import Bot, InputError
 from hn_env.bot import BotSource
 from hn_env.play.opponents import resolve_one
@@ -51,6 +57,8 @@ def load_source(source: Source) -> list[BotSource]:
 def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     """Run a source's code, and find its bots. `code` stands in for what is in its file."""
     refuse_unconfined(source)
+    if source.kind == "folder" and is_program(Path(source.location)):
+        return [_built_and_started(Path(source.location))]
     try:
         return _run(source, code)
     except FileNotFoundError:
@@ -61,6 +69,17 @@ def import_bots(source: Source, code: bytes | None = None) -> list[type[Bot]]:
     # In a tournament it works in its own folder, so it may open its data by a relative path.
     with chdir(folder):
         return _run(source, code)
+
+
+def _built_and_started(folder: Path) -> type[Bot]:
+    manifest = Manifest.read(folder)
+    if not manifest.build:
+        return program_bot(manifest, folder)
+    scratch = tempfile.mkdtemp(prefix="hn-")
+    weakref.finalize(manifest, shutil.rmtree, scratch, ignore_errors=True)
+    copy = shutil.copytree(folder, Path(scratch, folder.name), ignore=shutil.ignore_patterns(".*"))
+    build(manifest.build, copy)
+    return program_bot(manifest, copy)
 
 
 def _run(source: Source, code: bytes | None) -> list[type[Bot]]:

@@ -11,7 +11,13 @@ from pathlib import Path
 from typing import Literal
 
 from hn_agents.built_in import ALL_BUILT_INS, FIRST_NAMES
-from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE, RESULTS_FILE
+from hn_agents.file_names import (
+    COMPETITION_FILE,
+    FOLDER_ENTRY,
+    POLICY_FILE,
+    PROGRAM_FILE,
+    RESULTS_FILE,
+)
 from hn_env import InputError
 from hn_env.errors import suggestion
 
@@ -37,7 +43,7 @@ class Source:
     """One place that bots come from.
 
     `location` is the name of a built-in, a module or a Python object, or the absolute path of a
-    file, of a folder with a `bot.py`, or of a policy's file.
+    file, of a folder with a `bot.py` or a `bot.toml`, or of a policy's file.
     `member` picks one class of a file or a module.
     `within` is the download, archive or folder that a hand-in was read from. Its `location` then
     only says where in there it was, and need not exist.
@@ -125,10 +131,12 @@ def module_places(name: str) -> list[Path]:
 
 def _in_path(path: Path, text: str, claim: Claim | None) -> list[Source]:
     if source := _submission(path):
-        if source.kind == "folder" and any(map(_has_entry, path.iterdir())):
+        if source.kind == "folder" and any(
+            map(_entry_file, filterfalse(is_clutter, path.iterdir()))
+        ):
             logging.getLogger("hn_agents").warning(
-                f"{path} has a {FOLDER_ENTRY}, so it is one entrant, and the folders in it are not "
-                "entered. If it is a collection, rename that file."
+                f"{path} has a {_entry_file(path)}, so it is one entrant, and the folders in it "
+                "are not entered. If it is a collection, rename that file."
             )
         return [source]
     if (path / COMPETITION_FILE).is_file() and (path / "submissions").is_dir():
@@ -146,20 +154,25 @@ def _in_path(path: Path, text: str, claim: Claim | None) -> list[Source]:
             f"{text!r} is a notebook, which hn check, duel, tournament and submit take. "
             "Here, give the bot in a .py file."
         )
+    if path.name == PROGRAM_FILE:
+        return [Source("folder", str(path.parent))]
     if not path.is_dir():
         raise InputError(f"{text!r} is not a .py file, a policy or a folder.")
     if (sources := _collect(path, MAX_DEPTH, claim)) is not None:
         return sources
-    raise InputError(f"The folder {text!r} holds no .py file and no {POLICY_FILE}.")
+    raise InputError(
+        f"The folder {text!r} holds no .py file, no {PROGRAM_FILE} and no {POLICY_FILE}."
+    )
 
 
-def _has_entry(path: Path) -> bool:
-    return not is_clutter(path) and (path / FOLDER_ENTRY).is_file()
+def _entry_file(path: Path) -> str | None:
+    """The file that makes a folder one entrant."""
+    return next((name for name in (FOLDER_ENTRY, PROGRAM_FILE) if (path / name).is_file()), None)
 
 
 def _submission(path: Path) -> Source | None:
     if path.is_dir():
-        if (path / FOLDER_ENTRY).is_file():
+        if _entry_file(path):
             return Source("folder", str(path))
         if (path / POLICY_FILE).is_file():
             return Source("policy", str(path / POLICY_FILE))

@@ -48,14 +48,18 @@ class Entrant:
 
 
 class Intake:
-    """Takes snapshots of what the user gave into a run's scratch folder."""
+    """Takes snapshots of what the user gave into a run's scratch folder.
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    If that folder is to be `shipped` to other machines, it gets every copy.
+    """
+
+    def __init__(self, scratch: Path, shipped: bool = False) -> None:
+        self._scratch, self._shipped = scratch, shipped
         self._slots = map(str, count(1))
 
     def snapshot(self, source: Source, name: str | None = None) -> Snapshot:
-        return replace(take_snapshot(source, self._scratch, next(self._slots)), name=name)
+        taken = take_snapshot(source, self._scratch, next(self._slots), reuse=not self._shipped)
+        return replace(taken, name=name)
 
     def one(self, entrant: EntrantLike) -> list[Snapshot]:
         return self.many([entrant], baselines=False)

@@ -2,8 +2,6 @@
 
 import hashlib
 import inspect
-import os
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +14,13 @@ from hn_agents.loading.fingerprints import (
     object_fingerprint,
     surroundings,
 )
-from hn_agents.loading.sources import Source, own_files
+from hn_agents.loading.sources import Source
+from hn_agents.programs.manifest import is_program
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_class, state_digest
+from hn_tournaments.entrants.copying import copy_submission
+from hn_tournaments.entrants.working_copies import working_copy
 
-MAX_BYTES = 512 * 2**20
-MAX_FILES = 10_000
 OBJECT_FILE = "bot.pickle"
 
 
@@ -32,7 +31,7 @@ class Snapshot:
     source: Source
     digest: str = ""
     copy: str | None = None
-    """Its path inside the run's scratch folder. None for what is installed."""
+    """Its path from the run's scratch folder. None for what is installed."""
     problem: str | None = None
     """Why it could not be copied."""
     detached: bool = False
@@ -47,25 +46,32 @@ class Snapshot:
     """What incremental standings know it by, if its name may change."""
     baseline: bool = False
     """Whether it plays only to be measured against, as every built-in does."""
+    program: bool = False
+    """Whether it is a folder whose `bot.toml` names a program."""
 
     @property
     def is_baseline(self) -> bool:
         return self.baseline or self.source.kind == "built-in"
 
 
-def take_snapshot(source: Source, scratch: Path, slot: str) -> Snapshot:
+def take_snapshot(source: Source, scratch: Path, slot: str, reuse: bool) -> Snapshot:
+    """With `reuse`, a league's version may have a copy already, outside the scratch folder."""
     if source.kind == "built-in":
         return Snapshot(source, fingerprint(source))
     original = local_module(source.location) if source.kind == "module" else Path(source.location)
     if original is None:
         return Snapshot(source)
+    program = source.kind == "folder" and is_program(original)
+    if reuse and source.kind in ("folder", "policy") and (kept := working_copy(original)):
+        return Snapshot(source, kept[1], str(kept[0]), program=program)
     copy = scratch / slot / original.name
     try:
         files = copy_submission(original, copy)
     except InputError as error:
         return Snapshot(source, problem=str(error))
     around = surroundings(original) if source.kind != "policy" and original.is_file() else None
-    return Snapshot(source, digest_of(copy, files), f"{slot}/{original.name}", surroundings=around)
+    digest, place = digest_of(copy, files), f"{slot}/{original.name}"
+    return Snapshot(source, digest, place, surroundings=around, program=program)
 
 
 def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) -> Snapshot:
@@ -91,23 +97,3 @@ def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) ->
         text = inspect.getsource(bot_class(bot))
     digest = hashlib.sha256((text + state_digest(bot)).encode()).hexdigest()
     return Snapshot(source, digest, f"{slot}/{OBJECT_FILE}", surroundings=object_fingerprint(bot))
-
-
-def copy_submission(original: Path, copy: Path) -> list[Path]:
-    """Copy a file, or a folder without its clutter, and list the files made."""
-    files, size = [], 0
-    for file in own_files(original):
-        if not os.access(file, os.R_OK):
-            raise InputError(f"{file} can't be read.")
-        files.append(file)
-        size += file.stat().st_size
-        if size > MAX_BYTES or len(files) > MAX_FILES:
-            raise InputError(
-                f"{original.name} is too large: an entrant may have {MAX_FILES:,} files and "
-                f"{MAX_BYTES >> 20} MB."
-            )
-    copies = [copy / file.relative_to(original) for file in files]
-    for file, target in zip(files, copies, strict=True):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, target)
-    return copies

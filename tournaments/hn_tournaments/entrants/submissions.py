@@ -17,7 +17,7 @@ from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_env.support.files import read_toml
 from hn_env.support.formats import Format, NewerFormatError
-from hn_tournaments.entrants.snapshots import copy_submission
+from hn_tournaments.entrants.copying import copy_submission
 
 FOLDER = "submissions"
 FILES = "files"

@@ -2,14 +2,12 @@
 
 import asyncio
 import hashlib
-import io
 import logging
 import shutil
 import sys
 import tempfile
 import threading
 import uuid
-import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -23,6 +21,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.comm.core import CommClosedError
 
 from hn_env import InputError
+from hn_tournaments.entrants.copying import pack, unpack
 from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.faults import StoppedError, naming_a_full_disk
 from hn_tournaments.isolation.pool import WorkerSetup
@@ -57,11 +56,7 @@ class Shipment(WorkerPlugin):
         self.name = f"high-hopes-{uuid.uuid4().hex}"
         self.worker_setup = setup
         self.wanted = installed()
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w") as archive:
-            for file in Path(setup.scratch).glob("*/**/*"):
-                archive.write(file, file.relative_to(setup.scratch))
-        self.archive = packed.getvalue()
+        self.archive = pack(Path(setup.scratch), Path(setup.scratch).glob("*/**/*"))
 
     def setup(self, worker: Any) -> None:
         self.lock = threading.Lock()
@@ -99,7 +94,7 @@ class Shipment(WorkerPlugin):
             folder, self.reaper = Path(tempfile.mkdtemp(prefix="hn-")), Reaper()
             self.reaper.remove_later(folder)
             try:
-                zipfile.ZipFile(io.BytesIO(self.archive)).extractall(folder)
+                unpack(self.archive, folder)
             except OSError:
                 # A bot with half of its files would be blamed for the rest.
                 self.reaper.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -19,9 +20,10 @@ from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import EntrantCrew, EntrantOutError, Spent, blaming
 from hn_tournaments.execution.interruption import Interruption
 from hn_tournaments.faults import DisqualifiedError, Fault, RetryReason, StoppedError
-from hn_tournaments.isolation.loading import Traits, load, traits_of
+from hn_tournaments.isolation.loading import Traits, traits_of
 from hn_tournaments.isolation.pool import Key, ProcessPool, WorkerSetup
 from hn_tournaments.isolation.process import BotProcess
+from hn_tournaments.settings import Limits
 
 Work = TypeVar("Work")
 # From an entrant's number and how many seats it has, its crew.
@@ -31,6 +33,21 @@ Hire = Callable[[int, int], EntrantCrew]
 TRIAL_BIDS = 600
 # A shutdown signals one process after another. This long lets it reach the organiser.
 _SHUTDOWN_SECONDS = 1.0
+# Whatever its shape, one of our perceptrons in so few bytes keeps well within these limits.
+_SMALL_POLICY_BYTES = 2**20
+_AMPLE = {
+    "load_seconds": 5,
+    "hang_seconds": 5,
+    "memory_mb": 512,
+    "cpu_seconds": 5,
+    "cpu_ms_per_bid": 0.25,
+}
+
+
+def _is_surely_within(limits: Limits, policy: Path) -> bool:
+    """Such a policy is spared a process, which would cost more than all its bids."""
+    small = policy.suffix == ".safetensors" and policy.stat().st_size <= _SMALL_POLICY_BYTES
+    return small and all(getattr(limits, name) >= least for name, least in _AMPLE.items())
 
 
 @dataclass
@@ -59,13 +76,19 @@ class Referee:
         self.pool.close()
 
     def isolates(self, snapshot: Snapshot) -> bool:
-        return snapshot.source.is_code and not self.setup.in_process
+        """Whether it plays in a process of its own, where it is held to the limits."""
+        setup = self.setup
+        if setup.in_process:
+            return snapshot.program
+        if snapshot.source.kind == "policy" and snapshot.copy:
+            return not _is_surely_within(setup.limits, setup.copy_of(snapshot))
+        return snapshot.source.is_code
 
     def load_here(self, entrant: Entrant) -> list[BotSource]:
         snapshot = entrant.snapshot
         if snapshot not in self._here:
             with self._keeping_stdout_clean():
-                self._here[snapshot] = load(self.setup.order(snapshot))
+                self._here[snapshot] = self.setup.loader(snapshot, apart=False)()
             if snapshot.source.kind == "policy":
                 # Its warnings would name it after the folder of its private copy.
                 vars(self._here[snapshot][0])["name"] = entrant.name
@@ -78,7 +101,7 @@ class Referee:
             with blaming(0):
                 if problem := entrant.snapshot.problem:
                     raise DisqualifiedError(Fault.cant_load(problem))
-                if self.isolates(entrant.snapshot):
+                if entrant.snapshot.source.is_code and self.isolates(entrant.snapshot):
                     return self.pool.get(entrant.key).found
                 return traits_of(self.load_here(entrant))
 

@@ -81,7 +81,7 @@ def _screen(
         screened = Screening(each, log=b"" if index else log, found=bot)
         if bot.flaw:
             screened = replace(screened, verdict=Fault.cant_load(bot.flaw), loaded=False)
-        elif play and each.snapshot.source.is_code:
+        elif play and (each.snapshot.source.is_code or runner.isolates(each.snapshot)):
             screened = _spar(runner, screened, rules, seed)
         if probing and not screened.verdict:
             screened = replace(screened, probe=probe(runner, each, rules))

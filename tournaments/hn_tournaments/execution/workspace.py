@@ -46,7 +46,7 @@ class Workspace(ExitStack):
         self._reaper.remove_later(self.scratch)
         self.callback(shutil.rmtree, self.scratch, ignore_errors=True)
         self.enter_context(naming_a_full_disk(self.scratch))
-        self.intake = Intake(self.scratch)
+        self.intake = Intake(self.scratch, shipped=execution.scheduler is not None)
         # Folders that are hidden from a sandbox, like the entrants' own files.
         self.private: list[Path] = []
         self._interruption = Interruption()

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import json
+import logging
 import os
 import pickle
 import signal
@@ -11,17 +12,20 @@ import threading
 import time
 import traceback
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
 from hn_agents.loading.blame import is_users_file
+from hn_agents.programs.program import ProgramBot
 from hn_env import Rules, Views
+from hn_env.bot import BotSource, bot_class
 from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.loading import Order, load, traits_of, warm_up_for
+from hn_tournaments.isolation.loading import traits_of, warm_up_for
 from hn_tournaments.isolation.streams import IN_BOT, take_pipes
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -31,7 +35,9 @@ class Host:
     def __init__(self, replies: IO[bytes]) -> None:
         self.replies = replies
         self.writing = threading.Lock()
+        self.bots: list[BotSource] = []
         self.crew: Any = None
+        self.crews: dict[int, LocalCrew] = {}
         self.count = FaultCount()
         # Odd while a request is being answered.
         self.turn = 0
@@ -57,14 +63,23 @@ class Host:
             self.turn += 1
             if count.faults > before:
                 self.send_json(wire.FAULTS, asdict(count))
-            self.send(wire.ANSWERS, b"" if answers is None else answers.tobytes())
+            self.send(wire.ANSWERS, b"" if answers is None else memoryview(answers).tobytes())
 
     def greet(self, pulse: float) -> None:
         threading.Thread(target=self._beat, args=(pulse,), daemon=True).start()
 
-    def load(self, order: Order) -> None:
-        sys.argv = [order.source.location]
-        self.bots = load(order)
+    def build(self, source: Path, work: Path) -> bytes:
+        from hn_tournaments.isolation.building import run_build
+
+        return run_build(source, work)
+
+    def load(self, loader: "partial[list[BotSource]]") -> None:
+        source = loader.args[0]
+        sys.argv = [source.location]
+        if not source.is_code:
+            # The organiser has had a policy's notices already.
+            logging.disable()
+        self.bots = loader()
         self.send_json(wire.LOADED, [asdict(found) for found in traits_of(self.bots)])
 
     def warm(self) -> None:
@@ -75,6 +90,15 @@ class Host:
     def begin(self, index: int, rules: Rules, size: int, seed: int) -> None:
         self.count = FaultCount()
         self.crew = LocalCrew(self.bots[index], rules, size, seed, self.count.record, alone=True)
+
+    def join(self, number: int, index: int, rules: Rules, size: int, seed: int) -> None:
+        """Add a crew that plays beside others, as the seats of one table do."""
+        self.crews[number] = LocalCrew(self.bots[index], rules, size, seed, self.count.record)
+
+    def ask_crew(self, number: int, method: str, *arguments: Ints) -> Any:
+        self.crew, self.count.first = self.crews[number], None
+        self.count.causes.clear()
+        return getattr(self, method)(*arguments)
 
     def bid(self, packed: Ints) -> Any:
         return self.crew.bid(Views(self.crew.rules, packed))
@@ -90,20 +114,25 @@ class Host:
 
     def _beat(self, pulse: float) -> None:
         """During a long reply, tell the referee that calls are ending, or where one is stuck."""
-        seen, told = (0, 0), False
+        seen, told = (0, 0), None
         while True:
             time.sleep(pulse)
             now = (self.turn, self.crew.calls if self.crew else 0)
             if now != seen:
-                seen, told = now, False
+                seen, told = now, None
                 if self.turn % 2 and self.crew:
                     self.send(wire.BEAT)
-            elif self.turn % 2 and not told:
-                told = True
-                self.send_json(wire.STUCK, asdict(_whereabouts(loading=not self.crew)))
+            elif self.turn % 2 and (place := self._whereabouts()) != told:
+                told = place
+                self.send_json(wire.STUCK, asdict(place))
+
+    def _whereabouts(self) -> Fault:
+        if self.crew and issubclass(cls := bot_class(self.crew.source), ProgramBot):
+            return Fault(f". {cls.program.why_silent()}")
+        return _place_in_code(loading=not self.crew)
 
 
-def _whereabouts(loading: bool) -> Fault:
+def _place_in_code(loading: bool) -> Fault:
     frame = sys._current_frames()[threading.main_thread().ident or 0]
     whole = traceback.extract_stack(frame)
     stack = [entry for entry in whole if is_users_file(entry.filename)]

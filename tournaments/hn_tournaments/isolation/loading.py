@@ -1,9 +1,10 @@
-"""What a bot's process is told to load, and the loading itself."""
+"""Loading an entrant where it is to play, and saying what its bots are like."""
 
 import inspect
 import os
 import pickle
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,21 +16,12 @@ from hn_agents import BUILT_INS
 from hn_agents.loading.importing import import_bots, load_source
 from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
+from hn_agents.programs.manifest import Manifest, is_program
+from hn_agents.programs.program import program_bot
 from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name
 from hn_env.play.crew import LocalCrew, answers_in_batches, listens, revises
 from hn_tournaments.faults import DisqualifiedError, Fault
-
-
-@dataclass(frozen=True)
-class Order:
-    source: Source
-    code: str | None = None
-    """A file to read in place of the source's own."""
-    home: str | None = None
-    """The folder to work in."""
-    search_first: tuple[str, ...] = ()
-    search_last: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,18 +45,26 @@ class Traits:
         return cls(str(sent["name"]), str(sent["member"]), listens, revises, batched, flaw, hint)
 
 
-def load(order: Order) -> list[BotSource]:
+def load(
+    source: Source,
+    code: str | None = None,
+    home: str | None = None,
+    search_first: Sequence[str] = (),
+    search_last: Sequence[str] = (),
+) -> list[BotSource]:
+    """`code` is a file to read in place of the source's own, and `home` the folder to work in."""
     try:
-        if order.home:
-            os.chdir(order.home)
-        sys.path[:0] = order.search_first
-        sys.path += [path for path in order.search_last if path not in sys.path]
-        code = Path(order.code).read_bytes() if order.code else None
-        if order.source.kind == "object" and code:
-            return [pickle.loads(code)]
-        if order.source.is_code:
-            return list(import_bots(order.source, code))
-        return load_source(order.source)
+        if home:
+            os.chdir(home)
+        sys.path[:0] = search_first
+        sys.path += [path for path in search_last if path not in sys.path]
+        text = Path(code).read_bytes() if code else None
+        if source.kind == "object" and text:
+            return [pickle.loads(text)]
+        if source.kind == "folder" and is_program(folder := Path(source.location)):
+            # Its build has run already, under limits of its own.
+            return [program_bot(Manifest.read(folder), folder)]
+        return list(import_bots(source, text)) if source.is_code else load_source(source)
     except InputError as error:
         raise DisqualifiedError(Fault.cant_load(str(error))) from None
     except (Exception, SystemExit) as error:

@@ -4,16 +4,20 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import psutil
 
+from hn_agents.loading.confinement import refuse_unconfined
+from hn_env.bot import BotSource
 from hn_tournaments.entrants.snapshots import Snapshot
+from hn_tournaments.entrants.working_copies import built_copy
 from hn_tournaments.faults import DisqualifiedError, Fault, StoppedError
 from hn_tournaments.isolation import sandbox
+from hn_tournaments.isolation.building import build_once, names_a_build
 from hn_tournaments.isolation.fork_server import CAN_FORK, HOST, Child, ForkServer, launch
-from hn_tournaments.isolation.loading import Order, compile_kernels
+from hn_tournaments.isolation.loading import compile_kernels, load
 from hn_tournaments.isolation.process import BotProcess
 from hn_tournaments.isolation.reaper import Reaper
 from hn_tournaments.isolation.streams import python_module
@@ -45,36 +49,39 @@ class WorkerSetup:
     hidden: tuple[str, ...] = ()
     search: tuple[str, ...] = field(default_factory=lambda: tuple(sys.path))
 
-    def order(self, snapshot: Snapshot) -> Order:
-        """How to load a snapshot here."""
+    def copy_of(self, snapshot: Snapshot) -> Path:
+        """The files that play: a program's are those that its build has left."""
+        copy = Path(self.scratch, snapshot.copy or "")
+        return built_copy(copy) if snapshot.program and built_copy(copy).exists() else copy
+
+    def loader(self, snapshot: Snapshot, apart: bool) -> "partial[list[BotSource]]":
+        """The call that loads a snapshot, in this process or `apart` in its own."""
         source = snapshot.source
         at_home = not (self.sandbox or self.remote or snapshot.detached)
         search = (*self.search, str(Path.cwd())) if at_home else ()
         if snapshot.copy is None:
-            return Order(source, search_last=search)
-        copy = Path(self.scratch, snapshot.copy)
-        if self.sandbox and source.is_code:
+            return partial(load, source, search_last=search)
+        copy = self.copy_of(snapshot)
+        if self.sandbox and apart:
             copy = sandbox.INSIDE / copy.name
         if source.kind == "object":
-            return Order(source, code=str(copy), search_last=search)
-        if self.in_process and not snapshot.detached:
-            return Order(source)
+            return partial(load, source, code=str(copy), search_last=search)
+        if self.in_process and not (apart or snapshot.detached):
+            return partial(load, source)
         if source.kind == "module":
-            return Order(source, search_first=(str(copy.parent),), search_last=search)
+            return partial(load, source, search_first=[str(copy.parent)], search_last=search)
         if source.kind == "file" and at_home:
             # Under its own path, so that it finds the files beside it.
-            return Order(source, code=str(copy), home=str(Path(source.location).parent))
+            return partial(load, source, code=str(copy), home=str(Path(source.location).parent))
         home = {"file": str(copy.parent), "folder": str(copy)}.get(source.kind)
-        return Order(replace(source, location=str(copy)), home=None if self.in_process else home)
+        return partial(load, replace(source, location=str(copy)), home=home if apart else None)
 
     def tidy(self, fault: Fault, snapshot: Snapshot) -> Fault:
         """The fault with none of this machine's folders in it, since its author may be shown it."""
-        places = [
-            Path(source.location) for source in (snapshot.source, self.order(snapshot).source)
-        ]
+        copy = self.copy_of(snapshot)
+        places = [Path(snapshot.source.location), copy, sandbox.INSIDE / copy.name]
         homes = places if snapshot.source.kind == "folder" else [place.parent for place in places]
-        slot = Path(self.scratch, snapshot.copy or "").parent
-        folders = [*homes, slot, self.scratch, sandbox.INSIDE, *self.search, *sys.path]
+        folders = [*homes, copy.parent, self.scratch, sandbox.INSIDE, *self.search, *sys.path]
         return fault.without(map(str, [*folders, *sandbox.package_roots()]))
 
 
@@ -112,8 +119,31 @@ class ProcessPool:
             self._live[key] = self._live.pop(key)
             return self._live[key]
         setup, snapshot = self.setup, key[0]
-        child = self._start(snapshot)
-        meter = Meter(self._reaper.watch(child.pid), setup.limits)
+        if not setup.sandbox:
+            refuse_unconfined(snapshot.source)
+        if snapshot.program and names_a_build(copy := Path(setup.scratch, snapshot.copy or "")):
+            build_once(copy, partial(self._build, key, copy))
+        process = self._greeted(key, setup.limits)
+        process.load(setup.loader(snapshot, apart=True))
+        return process
+
+    def _build(self, key: Key, copy: Path, work: str) -> bytes:
+        limits = self.setup.limits
+        limits = replace(
+            limits, load_seconds=limits.build_seconds, memory_mb=limits.build_memory_mb
+        )
+        if self.setup.sandbox:
+            copy, work = sandbox.INSIDE / copy.name, "/tmp"
+        try:
+            return self._greeted(key, limits).build(copy, Path(work))
+        finally:
+            self.end([key])
+
+    def _greeted(self, key: Key, limits: Limits) -> BotProcess:
+        """A new process, in which none of the entrant's code has run."""
+        setup = self.setup
+        child = self._start(key[0])
+        meter = Meter(self._reaper.watch(child.pid), limits)
         process = self._live[key] = BotProcess(child, meter, self._watchdog, setup.sandbox)
         self._watchdog.meters.append(meter)
         try:
@@ -128,7 +158,6 @@ class ProcessPool:
             ) from None
         if CAN_FORK and not setup.sandbox:
             self._shared_bytes = meter.tree.resident
-        process.load(setup.order(snapshot))
         return process
 
     def _start(self, snapshot: Snapshot) -> Child:
@@ -136,7 +165,7 @@ class ProcessPool:
         compile_kernels()
         if not self.setup.sandbox:
             return self._fork_server.start()
-        own = Path(self.setup.scratch, snapshot.copy).parent if snapshot.copy else None
+        own = self.setup.copy_of(snapshot).parent if snapshot.copy else None
         # The sandbox's first process shows its environment to the bot.
         return launch(self._sandbox.confine(python_module(HOST), own), env={})
 

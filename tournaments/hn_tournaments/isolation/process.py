@@ -6,12 +6,15 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any, NoReturn, cast
 
 import numpy as np
 
 from hn_env.view import Ints
+from hn_tournaments.entrants.copying import MAX_BYTES
 from hn_tournaments.faults import (
     DisqualifiedError,
     Fault,
@@ -21,7 +24,7 @@ from hn_tournaments.faults import (
 )
 from hn_tournaments.isolation import wire
 from hn_tournaments.isolation.fork_server import Child
-from hn_tournaments.isolation.loading import Order, Traits
+from hn_tournaments.isolation.loading import Traits
 from hn_tournaments.isolation.usage import SLOWEST
 from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
@@ -31,6 +34,7 @@ _MAX_REPLY = 2**22
 # and a log-off. SIGKILL is also how Linux makes room when the machine's memory is full.
 _TOLD_TO_END = (0xC000013A, 0x40010004) if sys.platform == "win32" else (-1, -2, -15)
 _KILLED = -9
+_NONSENSE = Fault("wrote something other than bids to the organiser's pipe", kind="protocol")
 
 
 class BotProcess:
@@ -66,8 +70,16 @@ class BotProcess:
         self.ask("greet", min(0.5, self.meter.limits.hang_seconds / 4))
         self.meter.admit()
 
-    def load(self, order: Order) -> None:
-        self.ask("load", order)
+    def build(self, source: Path, work: Path) -> bytes:
+        """The folder that a program's build makes of `source`, packed."""
+        self.meter.stage = Stage.BUILDING
+        self.meter.heard()
+        packed = self._exchange(("build", source, work), MAX_BYTES + _MAX_REPLY)
+        self.enforce()
+        return packed
+
+    def load(self, loader: Callable[[], object]) -> None:
+        self.ask("load", loader)
         self.meter.stage = Stage.WARMING
         self.ask("warm")
         self.enforce()
@@ -83,22 +95,25 @@ class BotProcess:
 
     def ask(self, *request: Any, answers: int = 0, rows: int = 0) -> Ints:
         """`rows` are those that the bot gets in a single call, which may take that much longer."""
+        self.meter.expect(answers, rows)
+        reply = self._exchange(request, _MAX_REPLY)
+        if len(reply) != answers * np.dtype(np.int64).itemsize:
+            self._fail(DisqualifiedError(_NONSENSE))
+        return np.frombuffer(reply, np.int64)
+
+    def _exchange(self, request: tuple[Any, ...], most: int) -> bytes:
         meter = self.meter
-        meter.expect(answers, rows)
         self._watchdog.awaited = meter, threading.get_native_id()
         try:
             wire.send(self._requests, wire.REQUEST, pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
-            while (frame := wire.receive(self._replies, _MAX_REPLY))[0] != wire.ANSWERS:
+            while (frame := wire.receive(self._replies, most))[0] != wire.ANSWERS:
                 self._hear(*frame)
             self._stuck = Fault("")
-            return np.frombuffer(frame[1], np.int64).reshape(answers)
+            return frame[1]
         except (EOFError, OSError):
             self._fail(meter.breach or self._ending())
         except (ValueError, TypeError, KeyError, RecursionError):
-            nonsense = Fault(
-                "wrote something other than bids to the organiser's pipe", kind="protocol"
-            )
-            self._fail(DisqualifiedError(nonsense))
+            self._fail(DisqualifiedError(_NONSENSE))
         finally:
             self._watchdog.awaited = None
 

@@ -5,7 +5,7 @@ import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +21,7 @@ APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 _PACKAGE_FOLDERS = ("site-packages", "dist-packages")
 _KERNELS = "/kernels"
+_PATH = "/usr/local/bin:/usr/bin:/bin"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives")
 
 
@@ -46,7 +47,7 @@ class Sandbox:
                 "The sandbox needs bubblewrap, which runs on Linux only, and `bwrap` was not "
                 "found. On Debian or Ubuntu: sudo apt install bubblewrap"
             )
-        variables = {**CHILD_VARIABLES, "HOME": "/tmp", "USER": "bot", "PATH": "/usr/bin:/bin"}
+        variables = {**CHILD_VARIABLES, "HOME": "/tmp", "USER": "bot", "PATH": _PATH}
         variables["PYTHONPATH"] = os.pathsep.join(map(str, package_roots()))
         variables["PYTHONUSERBASE"] = site.getuserbase()
         variables[CACHE_VARIABLE] = _KERNELS
@@ -78,19 +79,25 @@ def _mounts(hidden: Iterable[str]) -> list[str]:
     python += map(Path, [*site.getsitepackages(), site.getusersitepackages()])
     # A virtual environment may borrow another's packages, by a line in a .pth file.
     python += [path for path in map(Path, sys.path) if path.name in _PACKAGE_FOLDERS]
-    readable = {path for path in (*map(Path, _SYSTEM), *python, *_packages()) if path.exists()}
+    wanted = [path for path in (*map(Path, _SYSTEM), *python, *_packages()) if path.exists()]
+    readable = {path.resolve() for path in wanted}
     mounts = {path: ["--ro-bind", str(path), str(path)] for path in readable}
-    # A folder shows under each link to it, as /usr/lib does under /lib.
-    views = [(root, root.resolve()) for root in readable]
-    for secret in {Path(text).resolve() for text in hidden} - {real for _, real in views}:
-        for root, real in views:
-            if secret.is_relative_to(real) and secret.exists():
-                shown = root / secret.relative_to(real)
-                empty = (
-                    ["--size", "4096", "--tmpfs"] if secret.is_dir() else ["--ro-bind", os.devnull]
-                )
-                mounts[shown] = [*empty, str(shown)]
+    for link in {link for path in (*wanted, Path(sys.executable)) for link in _links_to(path)}:
+        if readable.isdisjoint(link.parents):
+            mounts[link] = ["--symlink", str(link.readlink()), str(link)]
+    for secret in {Path(text).resolve() for text in hidden} - readable:
+        if not readable.isdisjoint(secret.parents) and secret.exists():
+            empty = ["--size", "4096", "--tmpfs"] if secret.is_dir() else ["--ro-bind", os.devnull]
+            mounts[secret] = [*empty, str(secret)]
     return [word for path in sorted(mounts) for word in mounts[path]]
+
+
+def _links_to(path: Path) -> Iterator[Path]:
+    """Every link that the system follows to reach a path, as with a Python that uv installed."""
+    for step in (path, *path.parents):
+        if step.is_symlink():
+            yield (link := step.parent.resolve() / step.name)
+            yield from _links_to(link.parent / link.readlink())
 
 
 def explain(said: str) -> str:
@@ -101,7 +108,15 @@ def explain(said: str) -> str:
     if "Traceback" in said:
         remedy = "It shows only what is installed in this Python, and nothing on PYTHONPATH."
     elif "Unknown option" in said:
-        remedy = "It needs bubblewrap 0.7 or later."
+        asked = subprocess.run(
+            [shutil.which("bwrap") or "", "--version"], capture_output=True, check=False
+        )
+        remedy = (
+            f"This is {asked.stdout.decode().strip()}, which can't cap the size of a bot's /tmp. "
+            "The sandbox needs 0.7 or later, as Debian 12, Ubuntu 24.04 and conda-forge have."
+        )
+    elif "execvp" in said:
+        remedy = f"It can't reach {sys.executable}. Try a Python that is installed elsewhere."
     elif restricted:
         profile = f"profile bwrap {shutil.which('bwrap')} flags=(unconfined) {{ userns, }}"
         remedy = (

@@ -27,6 +27,7 @@ _SETTLING_SECONDS = 1.0
 
 class Stage(Enum):
     STARTING = auto()
+    BUILDING = auto()
     LOADING = auto()
     WARMING = auto()
     PLAYING = auto()
@@ -119,16 +120,19 @@ class Meter:
     def _too_large(self) -> DisqualifiedError | None:
         megabytes = self.limits.memory_mb
         if self.stage is not Stage.STARTING and self.tree.holds_more_than(megabytes * 2**20):
-            return _breach(
-                "memory", f"used more than its {megabytes:g} MB of memory", RetryReason.LEFTOVERS
-            )
+            who = "can't load: its build " * (self.stage is Stage.BUILDING)
+            reason = f"{who}used more than its {megabytes:g} MB of memory"
+            return _breach("memory", reason, RetryReason.LEFTOVERS)
         return None
 
     def _hung(self) -> DisqualifiedError | None:
         if self.stage is not Stage.PLAYING:
-            seconds = self.limits.load_seconds if self.stage is Stage.LOADING else OUR_SECONDS
-            late = self._silence > seconds
-            return _breach("load", f"hung while loading, for over {seconds:g} s") if late else None
+            ours = self.stage in (Stage.STARTING, Stage.WARMING)
+            seconds = OUR_SECONDS if ours else self.limits.load_seconds
+            building = self.stage is Stage.BUILDING
+            what = "can't load: its build ran" if building else "hung while loading,"
+            reason = f"{what} for over {seconds:g} s"
+            return _breach("load", reason) if self._silence > seconds else None
         seconds = self.limits.hang_seconds
         if self._silence <= seconds + self._rows * self._seconds_a_row:
             return None

@@ -9,8 +9,8 @@ from hn_agents.loading.fingerprints import files_beside
 from hn_env import InputError
 from hn_env.support.files import write_whole
 from hn_tournaments.analysis.review.tips import ALWAYS, CHANGES, SITUATIONS, Advice, sets_the_limit
+from hn_tournaments.entrants.copying import copy_submission
 from hn_tournaments.entrants.intake import Entrant
-from hn_tournaments.entrants.snapshots import copy_submission
 
 _FIRST_LINE = '"""A bot with the tips of `hn review` applied."""'
 _TEXT = '''\

@@ -19,7 +19,7 @@ from typing import IO
 
 from hn_agents.file_names import COMPETITION_FILE, RESULTS_FILE
 from hn_agents.loading.reading import Outline
-from hn_tournaments.entrants.snapshots import MAX_BYTES, MAX_FILES
+from hn_tournaments.entrants.copying import MAX_BYTES, MAX_FILES
 
 # Of archives inside one another, in what one person hands in.
 MAX_DEPTH = 3

@@ -1,0 +1,1 @@
+"""Bots in any language: a folder whose `bot.toml` names a program that speaks JSON lines."""
