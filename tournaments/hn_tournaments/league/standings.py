@@ -41,6 +41,8 @@ def entries(
 def _field(settings: LeagueSettings, played: Iterable[Submission]) -> str:
     """Stands for all that the standings depend on."""
     terms = {**settings.terms(), "sandbox": None}
+    # Stored leagues hold a hash that was made before builds had limits.
+    terms = {key: value for key, value in terms.items() if "build_" not in key}
     versions = [(each.name, each.version) for each in played]
     return hashlib.sha256(json.dumps([terms, versions]).encode()).hexdigest()
 
