@@ -29,7 +29,7 @@ PROWLER = """
     class Prowler(Bot):
         heard = 0
         def bid(self, view):
-            return view.purse // SHARE + self.rng.integers(3) + random.randint(0, 2) + self.heard % 3
+            return view.purse // SHARE + self.rng.integers(3) + random.getrandbits(1) + self.heard%3
         def revise(self, view, outcry): return outcry.limit + self.rng.integers(2)
         def add_to_stakes(self, view): return self.heard
         def observe(self, event): self.heard += len(repr(event))
