@@ -2,16 +2,19 @@
 
 import logging
 import os
+import ssl
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
+from urllib.request import getproxies
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import httpx
 
 from hn_env import InputError
+from hn_env.support.files import parse_json
 from hn_tournaments.entrants.copying import copy_submission
 from hn_tournaments.entrants.hand_ins import Author, read_hand_in
 
@@ -34,15 +37,17 @@ class Connection:
     def __init__(self, url: str, token: str | None = None) -> None:
         self.url = url.rstrip("/")
         self._token = (token or os.environ.get("HN_TOKEN", "")).strip()
+        certificates = _trusted_certificates()
         try:
             self._http = httpx.Client(
-                base_url=f"{self.url}/api/", timeout=httpx.Timeout(60, connect=10)
+                base_url=f"{self.url}/api/",
+                timeout=httpx.Timeout(60, connect=10),
+                verify=certificates,
             )
             reply = self._http.get("league")
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise InputError(
-                f"Can't reach {self.url}. Check the address, and that the server is up. ({error})"
-            ) from None
+        # httpx lets the errors of a bad address or proxy through under many other types.
+        except Exception as error:
+            raise InputError(f"Can't reach {self.url}. {_advice(error)} ({error})") from None
         self.league = self._introduction(reply)
         """Its title, rules, deadline and limit of size."""
 
@@ -128,9 +133,30 @@ class Connection:
         )
 
 
+def _trusted_certificates() -> ssl.SSLContext:
+    """The usual authorities, and this computer's own, among which a campus puts its certificate."""
+    try:
+        context = httpx.create_ssl_context()
+    except OSError as error:
+        raise InputError(f"SSL_CERT_FILE names no file of certificates. ({error})") from None
+    context.load_default_certs()
+    return context
+
+
+def _advice(error: Exception) -> str:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return (
+            "This computer doesn't trust its certificate. If your campus signs its own, ask for "
+            "that certificate's file, and put its path in SSL_CERT_FILE."
+        )
+    if proxies := [f"{kind.upper()}_PROXY" for kind in getproxies() if kind != "no"]:
+        return f"Check the address, and the proxy in {' or '.join(proxies)}."
+    return "Check the address, and that the server is up."
+
+
 def _document(reply: httpx.Response) -> Document:
     try:
-        document = reply.json()
+        document = parse_json(reply.content)
     except ValueError:
         return {}
     return document if isinstance(document, dict) else {}
