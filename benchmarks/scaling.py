@@ -1,6 +1,7 @@
 """How time and memory grow, and how long the commands take to start, for docs/performance.md.
 
 Usage: python benchmarks/scaling.py [start] [workers] [matches] [entrants] [thousand] [league]
+                                    [sandboxed_league]
 
 It needs Linux, where it can count the CPU time of every process that a command leaves behind.
 """
@@ -73,7 +74,8 @@ def thousand():
     alone(1_000, 2_000)
 
 
-def league(sizes=(5_000, 20_000)):
+def league(sandbox=False, matches=12_000):
+    """One worker on both sides, since each further one loads every bot again in the full run."""
     with tempfile.TemporaryDirectory() as folder:
         bots, to = Path(folder, "bots"), ("--to", Path(folder, "league"))
         bots.mkdir()
@@ -87,16 +89,18 @@ def league(sizes=(5_000, 20_000)):
             write(number, 4 + number / 4)
         hn("league", "init", to[1])
         hn("submit", bots, *to, "--matches", 1)
-        for number, count in enumerate(sizes):
-            flags = (*to, "--matches", count)
-            title = f"a league of 60 and the built-ins, {count:,} matches each"
-            full = row(title, hn, "submit", *flags)
-            cpu = row("one new version", hn, "submit", write(number, 3), *flags)
-            print(f"That is {cpu / full:.1%} of the full run's CPU.", flush=True)
+        flags = (*to, "--matches", matches, "--workers", 1, *["--sandbox"] * sandbox)
+        full = row(f"a league of 60 and the built-ins, sandbox={sandbox}", hn, "submit", *flags)
+        cpu = median(row("one new version", hn, "submit", write(n, 3), *flags) for n in range(3))
+        print(f"That is {cpu / full:.1%} of the full run's CPU.", flush=True)
+
+
+def sandboxed_league():
+    league(sandbox=True)
 
 
 if __name__ == "__main__":
     adopt_orphans()
-    for part in (start, workers, matches, entrants, thousand, league):
+    for part in (start, workers, matches, entrants, thousand, league, sandboxed_league):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
