@@ -270,7 +270,10 @@ def parts():
     ):
         shares, bias = mended_coverage(count, settings, 36, runs)
         held = ", ".join(f"{k} {v:.1%}" for k, v in shares.items())
-        print(f"Coverage in parts, {title}, {runs} runs: {held}; bias {bias:.2f}", flush=True)
+        print(
+            f"Coverage of incremental standings, {title}, {runs} runs: {held}; bias {bias:.2f}",
+            flush=True,
+        )
 
 
 def finals():

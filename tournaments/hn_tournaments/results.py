@@ -202,7 +202,7 @@ class Result:
     seed: int | None
     """None until the run has finished, since a bot that knew it could work out the draws.
 
-    Standings that are built up in parts have none.
+    Incremental standings have none.
     """
     bids: int
     leaderboard: list[RankedRow]
@@ -229,7 +229,7 @@ class Result:
     """About how many more each would settle first place: 0 if it is, and None for a dead heat."""
     families: list[FamilyRow] = field(default_factory=list, repr=False)
     kept_share: float | None = None
-    """In standings that are built up in parts, the share of blocks kept from earlier ones."""
+    """In incremental standings, the share of blocks kept from earlier ones."""
     final: Final | None = None
     flags: list[Flag] = field(default_factory=list, repr=False)
     """What the organiser should look at."""

@@ -63,7 +63,7 @@ def test_it_goes_on_until_the_thresholds_are_decided_or_says_for_whom_they_are_n
     assert late["half"].matches > 1400
     found = [(each.kind, each.threshold, sorted(each.names)) for each in late.final.undecided]
     assert found == [("rank", 2, ["half", "twin"]), ("beats", "half", ["twin"])]
-    assert "It is undecided whether twin beats half." in remarks(late)
+    assert "The points for beating half are undecided for twin." in remarks(late)
     assert load_result(tmp_path) == late
 
 

@@ -1,4 +1,4 @@
-"""Standings in parts: what is kept, what is played again, and that the two add up."""
+"""Incremental standings: what is kept, what is played again, and that the two add up."""
 
 import random
 from collections import Counter

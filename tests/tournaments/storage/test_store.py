@@ -24,6 +24,7 @@ from hn_tournaments.settings import Execution, TournamentSettings
 from hn_tournaments.storage import command
 from hn_tournaments.storage import sqlite as store
 from hn_tournaments.storage.sqlite import DamagedStoreError
+from hn_tournaments.storage.stored_run import load_header
 from release.pinned import assert_kept, plain
 
 GOLDEN = ROOT / "tests" / "golden"
@@ -91,6 +92,28 @@ def test_an_interrupted_final_of_format_2_ends_as_it_would_have(tmp_path):
         entries = workspace.intake.many(FIELD, False)
         result = play_final(workspace, entries, SETTINGS, None, folder, places=4, budget=400)
     assert_kept(expected, plain(result.to_dict()))
+
+
+@pytest.mark.parametrize("kind", ["final", "incremental"])
+def test_results_of_format_3_open_whole(kind):
+    folder = GOLDEN / "results-3" / kind
+    result = load_result(folder)
+    assert_kept(json.loads((folder / "leaderboard.json").read_text()), plain(result.to_dict()))
+    assert result.first_faults["Shaky"].kind == "faulty"
+    assert load_header(folder).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("tournament-1", "tournament"),
+        ("results-2/final", "final"),
+        ("results-2/in-parts", "incremental"),
+        ("release-2/evolution", "evolution"),
+    ],
+)
+def test_an_older_run_is_given_its_kind(name, kind):
+    assert load_header(GOLDEN / name).kind == kind
 
 
 def test_reading_changes_nothing(tmp_path, monkeypatch):

@@ -140,12 +140,11 @@ def _tie(tie: Tie, placed: Sequence[Placing]) -> str:
 
 def _undecided(threshold: Undecided) -> str:
     """A teacher must know them all, so no name is left out."""
-    names, one = threshold.names, len(threshold.names) == 1
-    claim = f"{'beats' if one else 'beat'} {threshold.threshold}"
+    names, feat = threshold.names, f"beating {threshold.threshold}"
     if threshold.kind == "rank":
-        top = "first" if threshold.threshold == 1 else f"among the first {threshold.threshold}"
-        claim = f"{'is' if one else 'are'} {top}"
-    return f"It is undecided whether {listed(names, len(names))} {claim}."
+        top = threshold.threshold
+        feat = "first place" if top == 1 else f"a place among the first {top}"
+    return f"The points for {feat} are undecided for {listed(names, len(names))}."
 
 
 def final_verdict(final: Final, placed: Sequence[Placing] = ()) -> list[str]:
