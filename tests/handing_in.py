@@ -4,6 +4,9 @@ import io
 import json
 import zipfile
 
+from hn_agents.loading.importing import load_source
+from hn_tournaments.entrants.hand_ins import Author, read_hand_in
+
 
 def bot(limit, top="", name="MyBot"):
     """The text of a bot that always bids `limit`."""
@@ -32,3 +35,14 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
     return folder
+
+
+def hand_in(folder, files):
+    given = sorted(write(folder / "given", files).iterdir())
+    return read_hand_in(given, folder / "scratch", Author("1", "North"))
+
+
+def limit_of(handed):
+    assert handed.refusal is None
+    (found,) = load_source(handed.source)
+    return found().bid(None)

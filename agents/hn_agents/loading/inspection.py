@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 
+from hn_agents.loading.origins import origin
 from hn_env import BatchBot, Bot, InputError
 from hn_env.errors import suggestion
 from hn_env.play.crew import answers_in_batches
@@ -68,9 +69,14 @@ def _not_a_subclass(cls: type) -> str:
 
 def _line(cls: type) -> str:
     try:
-        return f" (line {inspect.getsourcelines(cls)[1]})"
+        return _at(inspect.getfile(cls), inspect.getsourcelines(cls)[1])
     except (OSError, TypeError):
         return ""
+
+
+def _at(file: str, line: int) -> str:
+    cell, line = origin(file, line)
+    return f" ({cell}, line {line})" if cell else f" (line {line})"
 
 
 def flaw(cls: type[Bot]) -> str | None:
@@ -109,8 +115,8 @@ def misspelt(cls: type[Bot]) -> str | None:
         if name not in (*_METHODS, *used) and (
             close := get_close_matches(name.lower(), unwritten, n=1, cutoff=0.8)
         ):
-            line = method.__code__.co_firstlineno
-            return f"Nothing calls {cls.__name__}.{name} (line {line}). Did you mean {close[0]}?"
+            line = _at(method.__code__.co_filename, method.__code__.co_firstlineno)
+            return f"Nothing calls {cls.__name__}.{name}{line}. Did you mean {close[0]}?"
     return None
 
 
@@ -123,5 +129,5 @@ def _misdeclared(cls: type[Bot], name: str, arguments: str) -> str | None:
         inspect.signature(method, follow_wrapped=False).bind(None, *arguments.split())
         if not inspect.iscoroutinefunction(method):
             return None
-    line = method.__code__.co_firstlineno
-    return f"{cls.__name__}.{name} must be written `def {name}(self, {arguments}):` (line {line})."
+    line = _at(method.__code__.co_filename, method.__code__.co_firstlineno)
+    return f"{cls.__name__}.{name} must be written `def {name}(self, {arguments}):`{line}."

@@ -11,10 +11,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from handing_in import bot, notebook, write, zipped
-from hn_agents.loading.importing import load_source
+from handing_in import bot, hand_in, limit_of, notebook, zipped
 from hn_agents.trained.champion import WEIGHTS
-from hn_tournaments.entrants.hand_ins import Author, fingerprint, read_hand_in, tidying
+from hn_tournaments.entrants.hand_ins import fingerprint, tidying
 
 HELPED = bot("helpers.LIMIT", "import helpers")
 READS = bot("N", "from pathlib import Path\nN = int((Path(__file__).parent / %r).read_text())")
@@ -41,17 +40,6 @@ def link(name):
 
 def nested(depth):
     return {"a.zip": zipped(nested(depth - 1))} if depth else {"x.py": bot(7)}
-
-
-def hand_in(folder, files):
-    given = sorted(write(folder / "given", files).iterdir())
-    return read_hand_in(given, folder / "scratch", Author("1", "North"))
-
-
-def limit_of(handed):
-    assert handed.refusal is None
-    (found,) = load_source(handed.source)
-    return found().bid(None)
 
 
 SEVEN = {
@@ -115,46 +103,6 @@ SEVEN = {
 @pytest.mark.parametrize("files", SEVEN.values(), ids=SEVEN)
 def test_the_bot_is_found(tmp_path, files):
     assert limit_of(hand_in(tmp_path, files)) == 7
-
-
-NOTEBOOKS = {
-    "the later class": [bot("missing", "missing = 1 / 0"), bot(7)],
-    "magics": [
-        "%pip install x \\\n  y\n!ls\npip install z\nfiles = !ls\nBot?\nif True:\n    !ls",
-        "%%bash\nexit 1",
-        "%%time\nA = 10\n%time B = (A\n% 7)\nC = (A\n!= 3)",
-        bot("B + 3 + C"),
-    ],
-    "trials": [
-        "import absent, math\nfrom hn_tournaments import duel\nfrom google.colab import drive",
-        "drive.mount('/content')\nK = math.isqrt(49)",
-        bot("K"),
-        "def try_it():\n    return duel(MyBot, 'half')\nrow = try_it()\nprint(row.margin, K)",
-        "import matplotlib.pyplot as plt\nplt.plot([K])\nassert MyBot().bid(None) == 0\n1 / 0",
-    ],
-    "a table filled through another name": [
-        "TABLE = {0: [0]}\ndef learn():\n    TABLE[0][0] += 1",
-        bot("TABLE[0][0]"),
-        "row = TABLE[0]\nrow[0] = 4\nfor _ in range(3):\n    learn()",
-    ],
-    "set afterwards": [bot("self.K + N"), "MyBot.K = 3\ndef f():\n    global N\n    N = 4\nf()"],
-    "built on its draft": [bot(3), bot("super().bid(view) + 4").replace("(Bot)", "(MyBot)")],
-    "as IPython forgives it": ["  A = 3", "#@title Set up\n%%capture\nB = 4", bot("A + B")],
-    "a broken cell elsewhere": ["this is not Python", bot(7), "print('a'"],
-    "writefile": ["%%writefile helpers.py\nLIMIT = 7", "%%writefile mine.py\n" + HELPED, "1 / 0"],
-}
-
-
-@pytest.mark.parametrize("cells", NOTEBOOKS.values(), ids=NOTEBOOKS)
-def test_a_notebook_runs_only_what_its_bot_needs(tmp_path, cells):
-    assert limit_of(hand_in(tmp_path, {"hw.ipynb": notebook(*cells)})) == 7
-
-
-def test_a_value_that_a_trial_would_have_set_is_noted(tmp_path):
-    tuning = "for k in range(9):\n    if MyBot().bid(None) < k:\n        BEST = k"
-    handed = hand_in(tmp_path, {"hw.ipynb": notebook("BEST = 7", bot("BEST"), tuning)})
-    assert limit_of(handed) == 7
-    assert "code cell 3 of hw.ipynb sets BEST" in handed.notes[0]
 
 
 def test_what_might_have_been_meant_to_play_is_noted(tmp_path):

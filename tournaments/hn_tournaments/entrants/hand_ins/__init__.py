@@ -8,3 +8,4 @@ from hn_tournaments.entrants.hand_ins.classes import read_hand_ins as read_hand_
 from hn_tournaments.entrants.hand_ins.hand_in import HandIn as HandIn
 from hn_tournaments.entrants.hand_ins.hand_in import fingerprint as fingerprint
 from hn_tournaments.entrants.hand_ins.hand_in import read_hand_in as read_hand_in
+from hn_tournaments.entrants.hand_ins.notebooks import program_in as program_in

@@ -30,6 +30,10 @@ from hn_tournaments.entrants.hand_ins.hand_in import (
     path_list,
     prepare,
 )
+from hn_tournaments.entrants.hand_ins.notebooks.cells import (
+    may_hold_a_bot,
+    plays_only_as_a_notebook,
+)
 from hn_tournaments.entrants.hand_ins.tidying import proper_name
 
 # Folders that one person keeps, as opposed to a group's folders of people.
@@ -78,7 +82,10 @@ def needs_unpacking(path: Path) -> bool:
     name = proper_name(path.name)
     disguised = name.endswith(".py") and path.suffix.lower() != ".py"
     packed = ARCHIVE.search(name) or name.endswith(".ipynb") or disguised
-    return bool(packed) and os.path.isfile(path)  # noqa: PTH113 - is_file raises on a long name
+    if not os.path.isfile(path):  # noqa: PTH113 - is_file raises on a long name
+        return False
+    file = Item.at(path).file if path.suffix == ".py" else None
+    return bool(packed or (file and plays_only_as_a_notebook(file)))
 
 
 def _without_namesakes(hand_ins: Sequence[HandIn]) -> list[HandIn]:
@@ -233,7 +240,7 @@ def _is_code_or_archive(item: Item) -> bool:
 
 def _defines_a_bot(item: Item) -> bool:
     with suppress(RefusalError):
-        return bool(item.file and _suffix(item) == ".py" and item.file.outline.bots())
+        return bool(item.file and _suffix(item) == ".py" and may_hold_a_bot(item.file))
     return False
 
 

@@ -26,6 +26,7 @@ from hn_tournaments.entrants.hand_ins.contents import (
     RefusalError,
     files_in,
 )
+from hn_tournaments.entrants.hand_ins.notebooks.cells import was_a_notebook
 
 PathText = str | os.PathLike[str]
 
@@ -136,9 +137,7 @@ def _as_it_lies(bundle: Bundle) -> Source | None:
     item = bundle.items[0]
     if item.file:
         suffix = item.place.suffix
-        ready = suffix == ".safetensors" or (
-            suffix == ".py" and not choosing.was_a_notebook(item.file)
-        )
+        ready = suffix == ".safetensors" or (suffix == ".py" and not was_a_notebook(item.file))
     else:
         ready = FOLDER_ENTRY in item.names or POLICY_FILE in item.names
     return replace(find_sources(item.place)[0], member=bundle.member) if ready else None
