@@ -59,6 +59,9 @@ def check(
     else:
         for report in reports:
             show_report(report)
+        if program := reports[0].program:
+            out.print("\nThe notebook plays as this program:\n")
+            out.print(plain(program, "dim"), soft_wrap=True)
         if rows := reports[0].leaderboard:
             out.print("\nAgainst the built-ins, in a short tournament:\n")
             out.print(leaderboard.table(rows))

@@ -11,6 +11,7 @@ from hn_env.play.seating import Seating
 from hn_env.rules import DECK, MAX_PLAYERS
 from hn_env.seeds import settle_seed, stream
 from hn_tournaments.entrants.finding import EntrantLike
+from hn_tournaments.entrants.hand_ins import program_in
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.entrant_crew import Spent
 from hn_tournaments.execution.launch import start
@@ -56,6 +57,8 @@ class CheckReport:
     """What is allowed, and probably not what its author meant."""
     sample: dict[str, Any] | None = field(default=None, repr=False, compare=False)
     """A match that it played, as a replay's document."""
+    program: str | None = field(default=None, repr=False)
+    """Of a notebook, the code that was taken from its cells."""
 
     @property
     def passed(self) -> bool:
@@ -233,7 +236,11 @@ def examine(
     arguments = [(each, rules, seed, every_size, seats) for group in groups for each in group]
     reports = iter(list(executor.map(_examine, arguments, len(arguments), ahead=len(arguments))))
     executor.close()
-    return [[next(reports) for _ in group] for group in groups]
+    programs = [program_in(workspace.scratch / e.copy) if e.copy else None for e in entries]
+    return [
+        [replace(next(reports), program=program) for _ in group]
+        for group, program in zip(groups, programs, strict=True)
+    ]
 
 
 def _after_tournament(report: CheckReport, result: Result) -> CheckReport:
