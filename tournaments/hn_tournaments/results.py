@@ -175,9 +175,9 @@ class Final:
 class Flag:
     """Something for the organiser to look at. It proves nothing, and disqualifies nobody."""
 
-    kind: Literal["feeds", "same_play"]
+    kind: Literal["feeds", "same_play", "near_copy"]
     entrants: tuple[str, ...]
-    """For `feeds`, the giver and then the taker."""
+    """For `feeds`, the giver and then the taker. For `near_copy`, the original comes first."""
     headline: str
     evidence: tuple[str, ...]
     """Sentences that give the figures."""

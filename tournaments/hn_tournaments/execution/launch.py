@@ -16,6 +16,7 @@ from hn_env.view import Ints
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.field import Field, by_name, open_field
 from hn_tournaments.execution.main_loop import play
+from hn_tournaments.execution.probe import purses
 from hn_tournaments.execution.scheduled import ScheduledWork
 from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
@@ -24,6 +25,7 @@ from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN, Doubling, Schedule, round_robin
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats import same_play
+from hn_tournaments.stats.near_copies import near_copies
 from hn_tournaments.storage.header import Header, RunKind
 from hn_tournaments.storage.sqlite import FILE_NAME, Store
 from hn_tournaments.storage.stored_run import StoredRun
@@ -72,12 +74,17 @@ def new_run(field: Field, kind: RunKind, folder: Path | None = None, **more: Any
 
 def enrol(run: StoredRun, screened: Sequence[Screening]) -> None:
     """Store the entrants, numbered in this order, with the verdicts of their screening."""
-    built_in = [each.entrant.snapshot.source.kind == "built-in" for each in screened]
+    baseline = [each.entrant.snapshot.is_baseline for each in screened]
+    probes = [each.probe for each in screened]
+    alike, copies = same_play.groups(probes, baseline), []
+    if sum(each is not None for each in probes) > 1 and not all(baseline):
+        copies = near_copies(probes, baseline, purses(run.settings.rules), alike)
     with run.store.transaction():
         run.update(
             entrants=[each.entrant for each in screened],
             screened_out=sum(each.verdict is not None for each in screened),
-            same_play=same_play.groups([each.probe for each in screened], built_in),
+            same_play=alike,
+            near_copies=copies,
         )
         run.store.add_logs({number: each.log for number, each in enumerate(screened)})
         for number, each in enumerate(screened):

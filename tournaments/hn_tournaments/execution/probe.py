@@ -6,8 +6,9 @@ from math import ceil
 
 import numpy as np
 
+from hn_agents import AllIn
 from hn_env import Rules, Tables
-from hn_env.play.crew import Crew
+from hn_env.play.crew import Crew, LocalCrew
 from hn_env.play.seating import OUTSIDE, Seating
 from hn_env.seeds import stream
 from hn_env.view import Ints
@@ -42,7 +43,7 @@ def _after_revisions(seating: Seating, limits: Ints) -> Ints:
     return bidding.limits
 
 
-def _bids(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
+def bids_of(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
     """The entrant sits in on scripted matches. It hears all, but its answers change nothing."""
     script = _script(rules)
     tables = Tables(rules, 0, np.arange(script.shape[1]))
@@ -68,6 +69,12 @@ def _bids(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
     return np.concatenate(bids)
 
 
+@lru_cache(maxsize=1)
+def purses(rules: Rules) -> Ints:
+    """The entrant's purse in each position."""
+    return bids_of(lambda _, size: LocalCrew(AllIn, rules, size, 0), rules)
+
+
 def probe(runner: Runner, entrant: Entrant, rules: Rules) -> Probe | None:
     """The entrant's limits on positions that depend on the rules alone. None if it breaks."""
     snapshot = entrant.snapshot
@@ -75,7 +82,7 @@ def probe(runner: Runner, entrant: Entrant, rules: Rules) -> Probe | None:
     for turn in range(2):
         # Its own seeds, since two policies that shared their draws would seem more alike.
         seed = stream(turn, snapshot.source.trail[-1], snapshot.digest, entrant.index)
-        outcome = runner.conduct({0: entrant}, rules, seed, lambda hire: _bids(hire, rules))
+        outcome = runner.conduct({0: entrant}, rules, seed, lambda hire: bids_of(hire, rules))
         if outcome.played is None:
             return None
         rows.append(outcome.played)

@@ -31,19 +31,44 @@ def find_flags(
 
 def _same_play(names: Sequence[str], entrants: list[int], likeness: float, positions: int) -> Flag:
     group = tuple(names[number] for number in entrants)
-    more = len(group) - _NAMES_SHOWN
-    *most, last = [*group[:_NAMES_SHOWN], f"{more:,} more"] if more > 1 else group
     share = f"{likeness:.0%}" if len(group) == 2 or likeness == 1 else f"at least {likeness:.0%}"
     return Flag(
         "same_play",
         group,
-        f"{', '.join(most)} and {last} bid alike.",
+        f"{_listed(group)} bid alike.",
         (
             f"On the same {positions:,} positions their bids were {share} alike.",
             "One may be a copy, though a simple idea can occur to several people.",
         ),
         {"likeness": likeness, "positions": positions},
     )
+
+
+def near_copy_flag(
+    names: Sequence[str], entrants: list[int], of_a_baseline: bool, **figures: Any
+) -> Flag:
+    """From one of what `near_copies` gave."""
+    original, *copies = group = tuple(names[number] for number in entrants)
+    more = figures["chips_more"][0]
+    doubt = "A constant that was changed, or an agent trained onward from another, looks so too."
+    return Flag(
+        "near_copy",
+        group,
+        f"{_listed(copies)} may be {original} in a thin disguise.",
+        (
+            f"On the same {figures['positions']:,} positions their bids rose and fell together, "
+            f"with a correlation of {'at least ' * (len(copies) > 1)}{figures['correlation']:.3f}.",
+            f"On average {copies[0]} bid {abs(more):.1f} chips {'less' if more < 0 else 'more'}.",
+            doubt if of_a_baseline else f"Play can't tell which came first. {doubt}",
+        ),
+        figures,
+    )
+
+
+def _listed(group: Sequence[str]) -> str:
+    more = len(group) - _NAMES_SHOWN
+    *most, last = [*group[:_NAMES_SHOWN], f"{more:,} more"] if more > 1 else group
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _feeds(

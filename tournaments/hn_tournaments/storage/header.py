@@ -68,6 +68,7 @@ class Header:
     entrants: Sequence[Entrant] = ()
     screened_out: int = 0
     same_play: Sequence[dict[str, Any]] = ()
+    near_copies: Sequence[dict[str, Any]] = ()
     schedule: str = "screening"
     duels: bool = False
     units: int = 0

@@ -21,7 +21,7 @@ from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.settings import MAX_LOG, TournamentSettings
 from hn_tournaments.stats import places, rows
 from hn_tournaments.stats.families import family_rows
-from hn_tournaments.stats.flags import find_flags
+from hn_tournaments.stats.flags import find_flags, near_copy_flag
 from hn_tournaments.stats.ranking import Ranking
 from hn_tournaments.stats.stopping import StoppingRule, open_thresholds
 from hn_tournaments.stats.tally import Tally
@@ -146,6 +146,7 @@ class StoredRun:
         families = [entrant.family for entrant in self.entrants]
         with closing(self.blocks()) as blocks:
             flags = find_flags(names, blocks, header.same_play, self.settings)
+        flags += [near_copy_flag(names, **each) for each in header.near_copies]
         return replace(
             brief,
             command=repeat_command(header) if brief.finished and len(shown) == len(names) else None,
