@@ -271,7 +271,11 @@ def check(
     with Workspace(Execution(None, sandbox, in_process)) as workspace:
         entries = workspace.intake.one(entrant)
         groups = examine(workspace, entries, settings.rules, settings.limits, seed)
-        reports = [report for group in groups for report in group]
+        reports = [
+            replace(report, notes=[*workspace.intake.notes.get(entry.source, ()), *report.notes])
+            for entry, group in zip(entries, groups, strict=True)
+            for report in group
+        ]
         if not all(report.passed for report in reports):
             return reports
         result = start(workspace, workspace.intake.many(entrant, True), settings, seed)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import hn_env
+from hn_agents.loading import origins
 from hn_env.play.answers import NoBidError
 
 PACKAGES = ("hn_env", "hn_agents", "hn_tournaments", "hn_train", "hn_server", "hn_cli")
@@ -35,13 +36,15 @@ def describe(error: BaseException) -> str:
         if not is_users_file(error.code.co_filename):
             return f"NoBidError: it answered {text.partition(' returned ')[2]}"
         # The method has returned, so the line that did so is not known.
-        return f"NoBidError: {text} ({Path(error.code.co_filename).name}, in {error.code.co_name})"
+        cell, _ = origins.origin(error.code.co_filename, error.code.co_firstlineno)
+        where = cell or Path(error.code.co_filename).name
+        return f"NoBidError: {text} ({where}, in {error.code.co_name})"
     trace = error.__traceback__ if file is None else None
     while trace:
         if is_users_file(trace.tb_frame.f_code.co_filename):
             file, line = trace.tb_frame.f_code.co_filename, trace.tb_lineno
         trace = trace.tb_next
-    place = f" ({Path(file).name}, line {line})" if file and line else ""
+    place = f" ({origins.place(file, line)})" if file and line else ""
     advice = f". {advice}" if (advice := _advice(error)) else ""
     return f"{type(error).__name__}: {text}".removesuffix(": ") + place + advice
 

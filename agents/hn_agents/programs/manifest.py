@@ -14,7 +14,7 @@ from hn_env.support.files import MAX_TOML_BYTES, read_toml
 from hn_env.support.formats import Format
 
 FORMAT = Format[dict[str, Any]]("bot.toml")
-_NAMES_A_COMMAND = re.compile(rb"""^\W*command["']?\s*=""", re.MULTILINE)
+NAMES_A_COMMAND = re.compile(rb"""^\W*command["']?\s*=""", re.MULTILINE)
 _SHELL_WORDS = frozenset({"&&", "||", "|", ";", ">", "<", "&"})
 
 
@@ -25,7 +25,7 @@ def is_program(folder: Path) -> bool:
     if not (folder / FOLDER_ENTRY).is_file():
         return True
     with file.open("rb") as stream:
-        return bool(_NAMES_A_COMMAND.search(stream.read(MAX_TOML_BYTES)))
+        return bool(NAMES_A_COMMAND.search(stream.read(MAX_TOML_BYTES)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A class's files, divided among its participants."""
 
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -202,6 +203,15 @@ def test_a_plain_collection(tmp_path, packed):
     assert all("holds 2 bots" in found.pop(name) for name in ("undecided", "drafts"))
     names = ["north", "bot_2_10_final", "south", "east", "west", "a", "b"]
     assert found == dict(zip(names, range(1, 8), strict=True))
+
+
+def test_bots_in_other_languages_are_each_one_entry(tmp_path):
+    program = {"bot.toml": 'command = "node bot.js"', "bot.js": "", "a.py": bot(1), "b.py": bot(2)}
+    files = {"north.zip": zipped(program), **{f"south/{name}": "" for name in ("bot.toml", "b.c")}}
+    found = read_hand_ins(write(tmp_path / "class", files), tmp_path / "scratch")
+    assert [Path(each.source.location).name for each in found] == ["north", "south"]
+    (alone,) = read_hand_ins(tmp_path / "class" / "north.zip", tmp_path / "scratch")
+    assert {path.name for path in Path(alone.source.location).iterdir()} == set(program)
 
 
 def test_one_persons_project_is_no_collection(tmp_path):

@@ -63,6 +63,7 @@ SEVEN = {
     "bot.py only imports": {"bot.py": "from b import MyBot", "a.py": bot(1), "b.py": bot(7)},
     "the same twice": {"mine.py": bot(7), "mine (1).py": bot(7)},
     "a notebook beside": {"mine.py": bot(7), "tries.ipynb": notebook(bot(1))},
+    "settings called bot.toml": {"mine.py": bot(7), "bot.toml": "share = 3"},
     "a model beside": {"mine.py": bot(7), "model.zip": SB3_MODEL},
     "a Mac's zip": {"hw.zip": zipped({"hw/mine.py": bot(7), "__MACOSX/hw/._mine.py": "\0"})},
     "Windows paths": {"hw.ZIP": zipped({"hw\\mine.py": HELPED, "hw\\helpers.py": "LIMIT = 7"})},
@@ -146,6 +147,24 @@ def test_a_training_run_is_its_policy(tmp_path):
     assert Path(source.location).read_bytes() == WEIGHTS.read_bytes()
 
 
+PROGRAM = {"bot.toml": 'command = ["node", "src/bot.js"]', "src/bot.js": "", "spar.py": bot(1)}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        PROGRAM,
+        {"hw.zip": zipped({f"hw/{name}": text for name, text in PROGRAM.items()}), "a.pdf": ""},
+        {name.replace(".toml", ".toml.txt"): text for name, text in PROGRAM.items()},
+    ],
+    ids=["loose", "zipped", "saved by Notepad"],
+)
+def test_a_bot_in_another_language_is_taken_whole(tmp_path, files):
+    folder = Path(hand_in(tmp_path, files).source.location)
+    assert all((folder / name).read_text() == text for name, text in PROGRAM.items())
+    assert not (folder / "bot.py").exists()
+
+
 def patched(archive, offset, value):
     """With a field changed in the list of names, which is all that a reader may go by."""
     at = archive.rindex(b"PK\x01\x02") + offset
@@ -161,6 +180,8 @@ REFUSED = {
     "hw.ipynb defines no bot": {"hw.ipynb": notebook("1")},
     "mine.py is not UTF-8": {"hw.zip": zipped({"mine.py": bot(7).encode("utf-16")})},
     "old.py is not UTF-8": {"hw.zip": zipped({"old.py": bot("7  # семь").encode("cp1251")})},
+    "bot.cpp is not Python, so it needs a bot.toml": {"bot.cpp": ""},
+    "2 bots, in a/bot.toml and b/bot.toml": {"a/bot.toml": "", "b/bot.toml": ""},
     "Make a .zip": {"hw.rar": "Rar!"},
     "wraps it in a CodedBot": {"model.zip": SB3_MODEL},
     "can't be read as a notebook": {"hw.ipynb": '{"nbformat": 4, "cells": [5]}'},

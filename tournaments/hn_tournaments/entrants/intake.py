@@ -56,6 +56,8 @@ class Intake:
     def __init__(self, scratch: Path, shipped: bool = False) -> None:
         self._scratch, self._shipped = scratch, shipped
         self._slots = map(str, count(1))
+        # What each author would be told of how their hand-in was read.
+        self.notes: dict[Source, tuple[str, ...]] = {}
 
     def snapshot(self, source: Source, name: str | None = None) -> Snapshot:
         taken = take_snapshot(source, self._scratch, next(self._slots), reuse=not self._shipped)
@@ -105,5 +107,6 @@ class Intake:
             return replace(self.snapshot(found.source), family=found.family)
         if not found.hand_in.source:
             return Snapshot(found.source, problem=found.hand_in.refusal)
+        self.notes[found.source] = found.hand_in.notes
         copy = self.snapshot(found.hand_in.source)
         return replace(copy, source=found.source, detached=True, surroundings=None)

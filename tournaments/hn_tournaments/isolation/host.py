@@ -17,6 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
+from hn_agents.loading import origins
 from hn_agents.loading.blame import is_users_file
 from hn_agents.programs.program import ProgramBot
 from hn_env import Rules, Views
@@ -136,7 +137,7 @@ def _place_in_code(loading: bool) -> Fault:
     frame = sys._current_frames()[threading.main_thread().ident or 0]
     whole = traceback.extract_stack(frame)
     stack = [entry for entry in whole if is_users_file(entry.filename)]
-    place = f" ({Path(stack[-1].filename).name}, line {stack[-1].lineno})" if stack else ""
+    place = f" ({origins.place(stack[-1].filename, stack[-1].lineno or 1)})" if stack else ""
     if loading and any("multiprocessing" in Path(entry.filename).parts for entry in whole):
         place += ". A process that is spawned imports the file again, so start a pool in a method"
     return Fault(place, "".join(traceback.format_list(stack))[-MAX_TEXT:])

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from keyword import iskeyword
 from pathlib import PurePosixPath
 
-from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE
 from hn_agents.loading.reading import python_text
+from hn_agents.loading.sources import POLICY_READERS
 from hn_env import InputError
 from hn_tournaments.entrants.hand_ins.archives import ARCHIVE
-from hn_tournaments.entrants.hand_ins.contents import File, Files, RefusalError
+from hn_tournaments.entrants.hand_ins.contents import OTHER_CODE, File, Files, RefusalError
 from hn_tournaments.entrants.hand_ins.notebooks import convert
 from hn_tournaments.entrants.hand_ins.notebooks.cells import may_hold_a_bot, was_a_notebook
-from hn_tournaments.entrants.hand_ins.tidying import has_python_bot, under
+from hn_tournaments.entrants.hand_ins.tidying import has_python_bot, programs_in, under
 
 MAX_NOTEBOOKS = 20
 # Such a script may define a bot to spar with.
@@ -26,6 +27,17 @@ _PLAIN_TEXT = ("", ".txt", ".text", ".python")
 
 class NoBotError(RefusalError):
     """Nothing in a hand-in looks like a bot."""
+
+
+def program_folder(files: Files) -> Files | None:
+    """All that lies with a `bot.toml`, as it is, since we can't tell what a program uses."""
+    found = programs_in(files)
+    if len(found) > 1:
+        raise RefusalError(f"It holds {len(found)} bots, in {_listed(found)}. Hand in only one.")
+    if not found:
+        return None
+    top = found[0].parent
+    return {path.relative_to(top): file for path, file in under(files, top).items()}
 
 
 def with_notebooks_converted(files: Files, notes: list[str]) -> Files:
@@ -82,7 +94,7 @@ def choose_bot(
         and path not in bots
         and (not bots or file.outline.imports & stems)
     ]
-    policies = [path for path in files if path.suffix == ".safetensors"]
+    policies = [path for path in files if path.suffix in POLICY_READERS]
     policies = [path for path in policies if path.name == POLICY_FILE] or policies
     bots = [path for path in bots if not _is_script(path)] or (bots if not policies else [])
     found = bots or policies or [path for path in code if code[path].outline.mentions_bid]
@@ -124,6 +136,11 @@ def require_text(path: PurePosixPath, file: File) -> None:
 def _why_no_bot(code: list[PurePosixPath], handed: list[PurePosixPath]) -> str:
     if unread := [path for path in handed if path.suffix.lower() in UNREAD_ARCHIVES]:
         return f"{unread[0]} is a kind of archive that can't be opened here. Make a .zip."
+    if other := [path for path in handed if path.suffix.lower() in OTHER_CODE]:
+        return (
+            f"{other[0]} is not Python, so it needs a {PROGRAM_FILE} that says how to run it. "
+            "hn new --language writes an example."
+        )
     if code := code + [path for path in handed if path.suffix == ".ipynb"]:
         return (
             f"{_listed(code)} {'defines' if len(code) == 1 else 'define'} no bot. "

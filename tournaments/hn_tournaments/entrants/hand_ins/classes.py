@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE
 from hn_agents.loading.sources import MAX_DEPTH, MAX_SOURCES, find_sources
 from hn_env import InputError
 from hn_tournaments.entrants.hand_ins.archives import ARCHIVE, Archives
@@ -17,6 +17,7 @@ from hn_tournaments.entrants.hand_ins.authors import Author, Bundle
 from hn_tournaments.entrants.hand_ins.choosing import DOCUMENTS, SCRIPT, UNREAD_ARCHIVES
 from hn_tournaments.entrants.hand_ins.contents import (
     CODE,
+    OTHER_CODE,
     Allowance,
     Item,
     RefusalError,
@@ -113,7 +114,7 @@ def _given(item: Item, archives: Archives) -> list[Bundle]:
         find_sources(root.place)
     while not root.on_disk and len(root.children) == 1 and _is_a_wrapper(root):
         root = root.children[0]
-    if not _is_a_download(root) and _holds(root, FOLDER_ENTRY, POLICY_FILE):
+    if not _is_a_download(root) and _holds(root, FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE):
         return whole
     members = list(_members(root, archives, MAX_DEPTH))
     if any(member.participant.course for member in members):
@@ -216,7 +217,7 @@ def _module(item: Item) -> str:
 
 def _is_handed_in(item: Item) -> bool:
     """A folder with only a report in it is somebody's, but a loose one may be the teacher's."""
-    others = (*UNREAD_ARCHIVES, *DOCUMENTS * item.is_folder)
+    others = (*UNREAD_ARCHIVES, *(*DOCUMENTS, *OTHER_CODE) * item.is_folder)
     return any(
         _is_code_or_archive(each) or _suffix(each) in others or each.problem
         for each in _within(item)
@@ -229,13 +230,17 @@ def _may_hold_a_bot(item: Item, archives: Archives) -> bool:
             names = archives.peek(each)
             if not names or any(map(_is_code_or_archive, _within(names))):
                 return True
-        elif _defines_a_bot(each) or _suffix(each) in (".ipynb", ".safetensors"):
+        elif _defines_a_bot(each) or (_is_code(each) and _suffix(each) != ".py"):
             return True
     return False
 
 
 def _is_code_or_archive(item: Item) -> bool:
-    return _suffix(item) in CODE or bool(ARCHIVE.search(item.name))
+    return _is_code(item) or bool(ARCHIVE.search(item.name))
+
+
+def _is_code(item: Item) -> bool:
+    return _suffix(item) in CODE or proper_name(item.name) == PROGRAM_FILE
 
 
 def _defines_a_bot(item: Item) -> bool:

@@ -17,8 +17,9 @@ from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from hn_agents.file_names import COMPETITION_FILE, RESULTS_FILE
+from hn_agents.file_names import COMPETITION_FILE, PROGRAM_FILE, RESULTS_FILE
 from hn_agents.loading.reading import Outline
+from hn_agents.loading.sources import POLICY_READERS
 from hn_tournaments.entrants.copying import MAX_BYTES, MAX_FILES
 
 # Of archives inside one another, in what one person hands in.
@@ -30,7 +31,9 @@ MAX_ARCHIVES = 100
 MAX_LISTED = 200_000
 MAX_CODE_BYTES = 32 * 2**20
 
-CODE = (".py", ".ipynb", ".safetensors")
+CODE = (".py", ".ipynb", *POLICY_READERS)
+# A bot in one of these needs a `bot.toml`.
+OTHER_CODE = (".js", ".mjs", ".ts", ".c", ".cc", ".cpp", ".java", ".rs", ".go", ".cs", ".jl", ".r")
 CLUTTER = re.compile(
     r"\..*|__MACOSX|__pycache__|node_modules|site-packages|Thumbs\.db|desktop\.ini"
     r"|high_hopes-.*\.whl",
@@ -127,7 +130,7 @@ class Item:
         """As is a virtual environment, or the folder of a tournament that its owner ran."""
         made_by_a_tool = not {"pyvenv.cfg", RESULTS_FILE, COMPETITION_FILE}.isdisjoint(self.names)
         if made_by_a_tool and "_assignsubmission_" not in self.name:
-            return not any(name.endswith(CODE) for name in self.names)
+            return not any(name.endswith((*CODE, PROGRAM_FILE)) for name in self.names)
         return CLUTTER.fullmatch(self.name) is not None
 
 

@@ -11,9 +11,16 @@ from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE
 from hn_agents.loading.fingerprints import digest_of
-from hn_agents.loading.sources import Source, absolute, find_sources, named_built_in, own_files
+from hn_agents.loading.sources import (
+    POLICY_READERS,
+    Source,
+    absolute,
+    find_sources,
+    named_built_in,
+    own_files,
+)
 from hn_env import InputError
 from hn_env.support.text import printable
 from hn_tournaments.entrants.hand_ins import choosing, tidying
@@ -137,9 +144,9 @@ def _as_it_lies(bundle: Bundle) -> Source | None:
     item = bundle.items[0]
     if item.file:
         suffix = item.place.suffix
-        ready = suffix == ".safetensors" or (suffix == ".py" and not was_a_notebook(item.file))
+        ready = suffix in POLICY_READERS or (suffix == ".py" and not was_a_notebook(item.file))
     else:
-        ready = FOLDER_ENTRY in item.names or POLICY_FILE in item.names
+        ready = not {FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE}.isdisjoint(item.names)
     return replace(find_sources(item.place)[0], member=bundle.member) if ready else None
 
 
@@ -151,10 +158,15 @@ def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[st
     sent = [item.name for item in items] if bundle.participant.course == "canvas" else []
     if sent:
         files = tidying.without_copy_marks(files, notes, sent)
-    if not tidying.has_python_bot(files):
+    if not (tidying.has_python_bot(files) or tidying.programs_in(files)):
         files = tidying.with_archives_opened(files, archives, allowance)
-    elif packed := tidying.unnamed_archives(files):
+    elif not tidying.programs_in(files) and (packed := tidying.unnamed_archives(files)):
         notes.append(f"A .py file has a bot, so {packed[0]} was not unpacked.")
+    if program := choosing.program_folder(files):
+        # A program that gives itself no name is called after its folder.
+        name = _UNSAFE.sub("_", bundle.participant.name.replace("/", "_"))[:60] or "bot"
+        _write(program, folder := Path(tempfile.mkdtemp(dir=scratch), name))
+        return Source("folder", str(folder))
     handed = tidying.unwrapped(files)
     files = choosing.with_notebooks_converted(handed, notes)
     if bundle.first:
@@ -163,9 +175,9 @@ def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[st
         files = tidying.without_copy_marks(files, notes)
         entry = choosing.choose_bot(files, notes, handed, bundle.member)
     folder = Path(tempfile.mkdtemp(dir=scratch), "handed_in")
-    if entry.suffix == ".safetensors":
-        _write({PurePosixPath(POLICY_FILE): files[entry]}, folder)
-        return Source("policy", str(folder / POLICY_FILE))
+    if entry.suffix in POLICY_READERS:
+        policy = PurePosixPath(POLICY_FILE).with_suffix(entry.suffix)
+        return Source("policy", str(_write({policy: files[entry]}, folder)[0]))
     choosing.require_text(entry, files[entry])
     files = choosing.as_folder(files, entry)
     written = _write(files, folder)

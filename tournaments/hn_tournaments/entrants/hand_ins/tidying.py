@@ -4,11 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
+from hn_agents.file_names import FOLDER_ENTRY, PROGRAM_FILE
+from hn_agents.programs.manifest import NAMES_A_COMMAND
 from hn_tournaments.entrants.hand_ins.archives import ARCHIVE, Archives
 from hn_tournaments.entrants.hand_ins.contents import (
     CODE,
     MAX_CODE_BYTES,
     MAX_DEPTH,
+    OTHER_CODE,
     Allowance,
     Files,
     Item,
@@ -18,7 +21,7 @@ from hn_tournaments.entrants.hand_ins.contents import (
 
 # As editors and browsers save them: MY_BOT.PY, my_bot.py.txt, bot.ipynb.json.
 _SUFFIX = re.compile(
-    r"\.(py|ipynb|safetensors)w?(-\d+| ?\(\d+\))?(\.(txt|json|py))?$", re.IGNORECASE
+    r"\.(py|ipynb|safetensors|onnx|toml)w?(-\d+| ?\(\d+\))?(\.(txt|json|py))?$", re.IGNORECASE
 )
 _COPY = re.compile(r" ?\(\d+\)$")
 _SENT_AGAIN = re.compile(r"( ?\(\d+\))?(-\d{1,3})?$")
@@ -56,7 +59,8 @@ def without_copy_marks(files: Files, notes: list[str], sent: Sequence[str] = ())
     kept: Files = {}
     for plain, paths in copies.items():
         # Only Canvas says which came last. And layer-1.npy and layer-2.npy may be two files.
-        wanted = plain.suffix in CODE or plain.name in quoted or ARCHIVE.search(plain.name)
+        code = plain.suffix in (*CODE, *OTHER_CODE) or plain.name == PROGRAM_FILE
+        wanted = code or plain.name in quoted or ARCHIVE.search(plain.name)
         if len(paths) == 1 or (paths[-1] in order and wanted):
             kept[plain] = files[paths[-1]]
             notes += [f"{plain} was sent more than once, and the latest counts."] * (len(paths) > 1)
@@ -88,7 +92,7 @@ def with_archives_opened(
             raise RefusalError(f"Its archives may be {MAX_DEPTH} deep at most. Zip the files once.")
         root = archives.open(Item(path.name, Path(path.name), file=files[path]), allowance)
         inside = with_proper_names(files_in(root.children, allowance))
-        if not has_python_bot(inside):
+        if not (has_python_bot(inside) or programs_in(inside)):
             inside = with_archives_opened(inside, archives, allowance, depth + 1)
         if is_sb3_model(root.inside) or (len(files) > 1 and not _has_code(inside)):
             continue
@@ -102,7 +106,19 @@ def with_archives_opened(
 
 
 def _has_code(files: Files) -> bool:
-    return any(path.suffix in CODE for path in files)
+    return any(path.suffix in CODE or path.name == PROGRAM_FILE for path in files)
+
+
+def programs_in(files: Files) -> list[PurePosixPath]:
+    """The uppermost `bot.toml`. With no command, one beside a Python bot is only its data."""
+    found = [path for path in files if path.name == PROGRAM_FILE]
+    if found and any(path.suffix in CODE for path in files):
+        starts = {path: next(files[path].chunks(), b"") for path in found}
+        found = [path for path in found if NAMES_A_COMMAND.search(starts[path])]
+    top = min((len(path.parts) for path in found), default=0)
+    if any(path.name == FOLDER_ENTRY and len(path.parts) < top for path in files):
+        return []
+    return [path for path in found if len(path.parts) == top]
 
 
 def has_python_bot(files: Files) -> bool:
