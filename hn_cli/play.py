@@ -7,6 +7,7 @@ from typer import Argument, Option
 from hn_cli.options import Game
 from hn_cli.table.seats import Fast, Save, check_destination, fill_seats
 from hn_cli.terminal import out, plain
+from hn_env import InputError
 
 
 def play(
@@ -20,8 +21,13 @@ def play(
     hint: Annotated[
         str | None,
         Option(
-            metavar="ENTRANT", help="The bot that advises you when you type h. Default: master."
+            metavar="ENTRANT",
+            help="The bot that gives you hints. Default: master.",
         ),
+    ] = None,
+    web: Annotated[bool, Option("--web", help="Play in a browser, with real cards.")] = False,
+    port: Annotated[
+        int | None, Option(help="With --web, the port to listen on. Default: any that is free.")
     ] = None,
     fast: Fast = False,
     save: Save = None,
@@ -40,9 +46,18 @@ def play(
 
     rules, seed = game.rules, settle_seed(game.seed)
     check_destination(save)
+    if port is not None and not web:
+        raise InputError("--port is for playing in a browser, so add --web.")
+    if fast and web:
+        raise InputError("--fast is for the terminal. In the browser, Skip leaves out a pause.")
     # By its class, since the name would mean a folder called master, where there is one.
     adviser = Master if hint is None else resolve_one(hint, confine=True)
     bots = fill_seats(opponents, rules.players - 1)
+    if web:
+        from hn_cli.table.web import play_in_browser
+
+        play_in_browser(rules, seed, bots, adviser, save, port or 0)
+        return
     try:
         match = play_match(rules, seed, bots, adviser, Pace(fast))
     except (EOFError, KeyboardInterrupt):

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hn_cli import options
+from hn_server.play import MOST_TABLES
 
 
 def serve(
@@ -20,6 +21,9 @@ def serve(
             help="The participants may do anything on this machine, so don't turn the sandbox on.",
         ),
     ] = False,
+    tables: Annotated[
+        int, Option(help="The most tables at which people play on /play. 0 turns that off.")
+    ] = MOST_TABLES,
     *,
     running: Annotated[options.Running, "limit", "sandbox", "in_process"],
 ) -> None:
@@ -27,4 +31,6 @@ def serve(
     import hn_server
 
     with suppress(KeyboardInterrupt):
-        hn_server.serve(folder, host=host, port=port, trusted=trusted, **running.keywords)
+        hn_server.serve(
+            folder, host=host, port=port, trusted=trusted, tables=tables, **running.keywords
+        )

@@ -28,6 +28,9 @@ _ON_REQUEST: dict[str, type[Bot]] = {Closer.name: Closer}
 ALL_BUILT_INS: Mapping[str, type[Bot]] = ChainMap(_ON_REQUEST, BUILT_INS)
 """Every built-in, by name: the baselines, and those that play only where they are named."""
 
+# Those that fill the empty seats when a person plays or watches, the best company first.
+USUAL_COMPANY = (Tactician, Adaptive, Pacer, Hoarder, Half, Random, Fixed, Fair, AllIn, Pass)
+
 # A version rises when the built-in's play changes, and only then. Stored runs know it by this.
 VERSIONS: Mapping[str, int] = dict.fromkeys(ALL_BUILT_INS, 1)
 

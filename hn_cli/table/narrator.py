@@ -10,6 +10,7 @@ from rich.text import Text
 from hn_cli.table.pace import Pace
 from hn_cli.terminal import out
 from hn_env import Rules
+from hn_env.picture.words import SKILL_AND_LUCK
 from hn_env.replay.cards import in_order
 from hn_env.replay.match import Deal, Replay
 from hn_env.support.text import printable, tokens
@@ -223,6 +224,4 @@ class Narrator:
                 Text("" if not win else "winner" if win == 1 else "joint winner", "bold green"),
             )
         out.print(table)
-        out.print(
-            "Skill is what the cards held were expected to take. Luck is the rest.", style="dim"
-        )
+        out.print(SKILL_AND_LUCK, style="dim")

@@ -14,6 +14,7 @@ from hn_cli.table.narrator import Narrator
 from hn_cli.terminal import out, plain
 from hn_env import BotError, InputError, Outcries, Outcry, View, Views
 from hn_env.bot import BotSource, bot_name
+from hn_env.picture import words
 from hn_env.play.crew import Crew, LocalCrew
 from hn_env.play.opponents import resolve_one
 from hn_env.support.text import tokens
@@ -134,17 +135,11 @@ class Human:
         crew = LocalCrew(adviser, view.rules, 1, self._seed)
         answers: list[Any] = [call(crew) for call in self._history]
         chips = min(int(answers[-1][0]), most)
-        if outcry:
-            if not crew.revises:
-                # It would have kept to its own first limit, which may not be yours.
-                chips = min(int(answers[self._last_bid][0]), most)
-            stays = chips > outcry.price
-            advice = f"stay in up to {self.narrator.money(chips)}" if stays else "stop"
-        elif view.lot == view.rules.lots:
-            advice = f"add {self.narrator.money(chips)}"
-        else:
-            advice = f"bid {self.narrator.money(chips)}" if chips else "pass"
-        out.print(plain(f"{bot_name(adviser)} would {advice}.", "magenta"))
+        if outcry and not crew.revises:
+            # It would have kept to its own first limit, which may not be yours.
+            chips = min(int(answers[self._last_bid][0]), most)
+        till, price = view.lot == view.rules.lots, outcry.price if outcry else None
+        out.print(plain(words.hint(bot_name(adviser), view.rules, chips, till, price), "magenta"))
 
 
 def _read_line(prompt: str) -> str:

@@ -1,6 +1,5 @@
 """What `hn play` and `hn replay` both take: bots for the seats, the pace, and a file to save."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
@@ -10,21 +9,18 @@ from typer import Option
 
 from hn_env import InputError
 from hn_env.bot import BotSource, bot_name
+from hn_env.support.text import told_apart
 
 Fast = Annotated[bool, Option("--fast", help="Leave out the pauses.")]
 Save = Annotated[Path | None, Option(metavar="FILE", help="Save the match as a JSON replay.")]
 
-_USUAL_COMPANY = (
-    *("tactician", "adaptive", "pacer", "hoarder", "half"),
-    *("random", "fixed", "fair", "all-in", "pass"),
-)
-
 
 def fill_seats(entrants: Sequence[str] | None, seats: int) -> list[BotSource]:
     """The entrants' bots, loaded or confined, and repeated until the seats are full."""
+    from hn_agents.built_in import USUAL_COMPANY
     from hn_env.play.opponents import resolve
 
-    named = entrants or _USUAL_COMPANY[:seats]
+    named = entrants or [bot_name(bot) for bot in USUAL_COMPANY[:seats]]
     bots = [bot for entrant in named for bot in resolve(entrant, confine=True)]
     if len(bots) > seats:
         raise InputError(
@@ -35,13 +31,7 @@ def fill_seats(entrants: Sequence[str] | None, seats: int) -> list[BotSource]:
 
 def seat_names(bots: Sequence[BotSource], taken: Sequence[str] = ()) -> list[str]:
     """The names in `taken`, then the bots' own, numbered where they repeat."""
-    names = [bot_name(bot) for bot in bots]
-    total, so_far = Counter([*taken, *names]), Counter[str]()
-    numbered = list(taken)
-    for name in names:
-        so_far[name] += 1
-        numbered.append(f"{name}#{so_far[name]}" if total[name] > 1 else name)
-    return numbered
+    return told_apart([*taken, *map(bot_name, bots)])
 
 
 def check_destination(save: Path | None) -> None:

@@ -88,8 +88,8 @@ def draw(moment: Moment, floor: Floor) -> Group:
     first, players = max(moment.viewer or 0, 0), len(moment.seats)
     spots = [floor.spots[(seat - first) % players] for seat in range(players)]
     shapes = [_felt(floor)]
-    if moment.verdict:
-        shapes.append(_verdict(moment.verdict, floor))
+    if moment.banner:
+        shapes.append(_banner(moment, floor))
     elif moment.stakes:
         shapes.append(Group(*floor.auction, _auction(moment), floor.scale))
         shapes.append(Group(*floor.stakes, _stakes(moment), floor.scale))
@@ -175,15 +175,15 @@ def _stakes(moment: Moment) -> tuple[Shape, ...]:
     return tuple(shapes)
 
 
-def _verdict(verdict: str, floor: Floor) -> Group:
-    room = min(floor.width - 60, 560)
+def _banner(moment: Moment, floor: Floor) -> Group:
+    banner, room = moment.banner, min(floor.width - 60, 560)
     shapes = (
         centred(room + 24, 104, 16, "#00000040", GOLD, 1.5),
-        Label(0, -26, "♠  ♥  ♛  ♦  ♣", 20, GOLD),
-        Label(0, 15, verdict, shrunk(verdict, 32, room, True), WHITE, True),
+        Label(0, -26, moment.sign[0] or "♠  ♥  ♛  ♦  ♣", 18, GOLD),
+        Label(0, 15, banner, shrunk(banner, 32, room, True), WHITE, True),
     )
     y = (floor.auction[1] + floor.stakes[1]) / 2
-    return Group(floor.width / 2, y, shapes, 1, Entrance("verdict", "pop"))
+    return Group(floor.width / 2, y, shapes, 1, Entrance("banner", "pop"))
 
 
 def _seat(moment: Moment, seat: int, spot: Spot, source: tuple[float, float]) -> tuple[Shape, ...]:
@@ -215,8 +215,8 @@ def _hand(hand: tuple[str, ...], room: float, fresh: str, start: tuple[float, fl
         cards.append(Group(x, -15 - 3 * marked, face, 1, flight))
     if hand.count("") > 4:
         # Only the number of cards matters, and backs are hard to count.
-        count = pieces.pill(f"{len(hand)} cards", 11, 70, pieces.PLATE, WHITE)
-        cards.append(Group(-step * (len(hand) - hand.count("")) / 2, -17, count))
+        count = pieces.pill(str(len(hand)), 11, 24, pieces.PLATE, WHITE)
+        cards.append(Group(cards[0].x + 1, -18, count))
     return Group(0, 0, tuple(cards))
 
 

@@ -45,8 +45,8 @@ class Moment:
     """What stands beside the block: a word, over a figure."""
     fresh: str = ""
     """The card that has just been bought or turned up."""
-    verdict: str = ""
-    """Who has won, once the match is over."""
+    banner: str = ""
+    """It takes the place of all that is in the middle, before the match and after it."""
     caption: str = ""
     seconds: float = 2
     """How long it takes to see."""

@@ -55,17 +55,22 @@ def write_picture(
         write_whole(file, pages.page(pages.player(moments_of(replay, seat, deal))))
 
 
+def first_moments(replay: "Replay", seat: int | None = None) -> list[Moment]:
+    """The whole match or, if that is long, its first deals. The last caption then says so."""
+    moments = list(islice(story.told(replay, seat, range(replay.rules.deals)), MOST_EMBEDDED + 1))
+    if len(moments) <= MOST_EMBEDDED:
+        return moments
+    whole = [moment for moment in moments if moment.deal < moments[-1].deal]
+    note = f"This match is long, so it is shown only as far as deal {moments[-1].deal:,}."
+    return [*whole, whole[-1].then(note, 5)]
+
+
 def embedded(replay: "Replay", seat: int | None = None) -> str:
     """Markup that plays the match in any page that runs `pages.script`. It holds no seed.
 
-    With a `seat`, it holds only what that seat could see. Of a long match it shows the start.
+    With a `seat`, it holds only what that seat could see.
     """
-    moments = list(islice(story.told(replay, seat, range(replay.rules.deals)), MOST_EMBEDDED + 1))
-    if len(moments) <= MOST_EMBEDDED:
-        return pages.player(moments)
-    whole = [moment for moment in moments if moment.deal < moments[-1].deal]
-    note = f"This match is long, so it is shown only as far as deal {moments[-1].deal:,}."
-    return f"<p>{note}</p>{pages.player(whole)}"
+    return pages.player(first_moments(replay, seat))
 
 
 def in_notebook(replay: "Replay") -> str:

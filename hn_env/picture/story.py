@@ -4,9 +4,9 @@ Each function takes the moment before and gives the next. This is where secrets 
 or a limit that the viewer may not see never enters a moment.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from hn_env.picture import words
@@ -14,7 +14,7 @@ from hn_env.picture.moment import Moment, SeatShown, StakeShown
 from hn_env.picture.pieces import card_name
 from hn_env.picture.shapes import shortened
 from hn_env.rules import Rules
-from hn_env.support.text import printable, tokens
+from hn_env.support.text import printable, tokens, told_apart
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Deal, Lot, Replay
@@ -25,14 +25,9 @@ _LONGEST_NAME = 14
 
 def seated(rules: Rules, names: Sequence[str], viewer: int | None) -> Moment:
     """The table before the first deal."""
-    shown = [shortened(printable(name), 1, _LONGEST_NAME) for name in names]
-    copies, so_far = Counter(shown), Counter[str]()
-    seats = []
-    for name in shown:
-        so_far[name] += 1
-        numbered = f"{name}#{so_far[name]}" if copies[name] > 1 else name
-        seats.append(SeatShown(numbered, rules.purse * rules.chips_per_token, 0, ()))
-    return Moment(rules, viewer, tuple(seats))
+    shown = told_apart([shortened(printable(name), 1, _LONGEST_NAME) for name in names])
+    purse = rules.purse * rules.chips_per_token
+    return Moment(rules, viewer, tuple(SeatShown(name, purse, 0, ()) for name in shown))
 
 
 def money(moment: Moment, chips: int) -> str:
@@ -44,9 +39,9 @@ def _do(moment: Moment, seats: Sequence[int], verb: str) -> str:
     names = ["you" if seat == moment.viewer else moment.seats[seat].name for seat in seats]
     if len(names) > 3:
         return f"{len(names)} players {verb}"
-    if [name.lower() for name in names] == ["you"]:
-        return f"You {verb}"
     listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+    if names[0].lower() == "you":
+        return f"Y{listed[1:]} {verb}"
     return f"{listed} {verb}{'s' * (len(names) == 1)}"
 
 
@@ -96,7 +91,7 @@ def called(before: Moment, price: int, left_at: Mapping[int, int], since: int = 
         at = max(left_at[seat] for seat in leaving)
         gone = f"{_do(before, leaving, 'drop')} out at {money(before, at)}."
         lines.append(gone if at else f"{_do(before, leaving, 'stay')} out.")
-    lines.append(f"The price is {money(before, price)}, and {_do(before, staying, 'stay')} in.")
+    lines.append(f"The price is {money(before, price)}. {_do(before, staying, 'stay')} in.")
     moment = before.then(" ".join(lines), 1.6, sign=("THE PRICE IS", money(before, price)))
     for seat in staying:
         moment = moment.with_seat(seat, says="I'm in", mood="in")
@@ -170,14 +165,21 @@ def block_cleared(sale: Moment) -> Moment:
     return sale.then(sale.caption, sale.seconds, lot=sale.lot + 1, card="", sign=("", ""))
 
 
-def closed(before: Moment, deal: "Deal") -> Iterator[Moment]:
-    """The till, the call, and the five cards one by one."""
-    moment = _till_emptied(before, deal)
-    if deal.till:
-        yield moment
-    yield (moment := _call(moment, deal))
-    for place in range(len(deal.stakes)):
-        yield (moment := _turned_up(moment, deal, place))
+def till_offered(before: Moment) -> Moment:
+    assert before.dealer is not None
+    till = money(before, before.till)
+    caption = (
+        f"{_do(before, [before.dealer], 'decide')} how much of the till of {till} to add to the "
+        "stakes. The rest goes to the dealer's purse."
+    )
+    return before.then(caption, 2, sign=("THE TILL", till))
+
+
+def closing(deal: "Deal") -> list[Callable[[Moment], Moment]]:
+    """The steps that end a deal: the till, the call, and the five cards one by one."""
+    till = [partial(_till_emptied, deal=deal)] if deal.till else []
+    five = (partial(_turned_up, deal=deal, place=place) for place in range(len(deal.stakes)))
+    return [*till, partial(_call, deal=deal), *five]
 
 
 def _till_emptied(before: Moment, deal: "Deal") -> Moment:
@@ -245,7 +247,7 @@ def ended(before: Moment, replay: "Replay") -> Moment:
     best = tokens(max(replay.deals[-1].scores), replay.rules.score_unit)
     wins = _do(before, winners, "win" if len(winners) == 1 else "tie")
     caption = f"{wins}, with a score of {best}. {words.SKILL_AND_LUCK}"
-    moment = before.then(caption, 6, verdict=f"{wins}!", dealer=None)
+    moment = before.then(caption, 6, banner=f"{wins}!", dealer=None, sign=("", ""))
     for seat, (skill, raw) in enumerate(zip(replay.margins, replay.raw_margins, strict=True)):
         says = f"skill {skill:+z,.1f}  luck {raw - skill:+z,.1f}".replace("-", "−")
         moment = moment.with_seat(
@@ -276,8 +278,8 @@ def told(replay: "Replay", viewer: int | None, deals: range) -> Iterator[Moment]
                 yield from _outcry(moment, lot)
             yield (moment := sold(moment, lot))
             moment = block_cleared(moment)
-        yield from (closing := list(closed(moment, deal)))
-        moment = closing[-1]
+        for step in closing(deal):
+            yield (moment := step(moment))
     if deals.stop == rules.deals:
         yield ended(moment, replay)
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hn_env.rules import Rules
+from hn_env.support.text import tokens
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Replay
@@ -28,8 +29,27 @@ SKILL_AND_LUCK = "Skill is what the cards held were expected to take. Luck is th
 def how_lots_sell(rules: Rules) -> str:
     auction = rules.auction_format
     if auction.aloud:
-        return f"All start in, and may drop out at any time: {auction.wording}."
+        return f"Anybody may drop out, and nobody comes back in: {auction.wording}."
     return f"All name a secret limit, the most they would pay. The highest wins: {auction.wording}."
+
+
+def the_rules(rules: Rules) -> list[str]:
+    """The game in a few lines, for someone who is about to play."""
+    if not rules.lots:
+        return [THE_GAME, "But this table has none to spare. To bid, add --rule hold_back=1."]
+    return [THE_GAME, how_lots_sell(rules), TILLS[rules.add_proceeds], GOALS[rules.scoring]]
+
+
+def hint(adviser: str, rules: Rules, chips: int, till: bool, price: int | None = None) -> str:
+    """What a bot would do, about the till or a lot. `price` is that of an outcry in progress."""
+    amount = tokens(chips, rules.chips_per_token)
+    if price is not None:
+        advice = f"stay in up to {amount}" if chips > price else "stop"
+    elif till:
+        advice = f"add {amount}"
+    else:
+        advice = f"bid {amount}" if chips else "pass"
+    return f"{adviser} would {advice}."
 
 
 def verdict(replay: "Replay", seat: int) -> tuple[str, str]:

@@ -201,6 +201,10 @@ class Recorder:
             self.deals.append(self._settled(tables))
             self._sales = []
 
+    def last_lot(self, card: str) -> Lot:
+        """The sale that has just been recorded, which was of this card."""
+        return Lot(card, *self._sales[-1])
+
     def _draw(self, tables: Tables) -> tuple[int, int]:
         return int(tables.seeds[self.table]), int(tables.blocks[self.table])
 

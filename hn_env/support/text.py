@@ -1,5 +1,8 @@
 """Making a user's text, and amounts of money, fit to show."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 
 def printable(text: str, *, lines: bool = False) -> str:
     """`text` with control and direction characters spelt out, as in `\\x1b`."""
@@ -10,3 +13,13 @@ def printable(text: str, *, lines: bool = False) -> str:
 def tokens(chips: int, unit: int) -> str:
     """An amount in tokens of `unit` chips, with enough decimals to show one chip."""
     return f"{chips / unit:,.{len(str(unit - 1))}f}" if unit > 1 else f"{chips:,}"
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """The names, numbered where they repeat."""
+    total, so_far = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        so_far[name] += 1
+        numbered.append(f"{name}#{so_far[name]}" if total[name] > 1 else name)
+    return numbered

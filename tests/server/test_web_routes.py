@@ -12,7 +12,6 @@ from http.client import HTTPConnection
 
 import httpx
 import pytest
-import uvicorn
 
 import made_up
 from classroom import bot_file
@@ -23,25 +22,11 @@ from hn_server.web.app import make_app
 from hn_tournaments.league import serving
 from hn_tournaments.league.people.participants import Person, enrol, issue_tokens, revoke_tokens
 from hn_tournaments.league.state import history
+from listening import listening
 
 OURS = {"Sec-Fetch-Site": "same-origin"}
 FILE_HEAD = b'--x\r\nContent-Disposition: form-data; name="file"; filename="bot.py"\r\n\r\n'
 LIMITS = "[uploads]\nmax_mb = 1\nper_hour = 4\n"
-
-
-@contextmanager
-def listening(app):
-    config = uvicorn.Config(app, log_level="error", ws="none", lifespan="off")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from hn_env import InputError
 from hn_env.errors import whole_number
 from hn_env.support.extras import require
+from hn_server.play import MOST_TABLES
 from hn_server.worker import working
 from hn_tournaments.league.serving import League
 from hn_tournaments.settings import Execution
@@ -23,12 +24,14 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     trusted: bool = False,
+    tables: int = MOST_TABLES,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> None:
     """Serve a league until interrupted, as `hn serve` does. Port 0 takes any that is free.
 
-    It turns the league's sandbox on for good, unless the participants are `trusted`.
+    It turns the league's sandbox on for good, unless the participants are `trusted`. People can
+    play at up to `tables` tables at once, and 0 turns that off.
     """
     require("fastapi", "uvicorn", "python_multipart")
     import uvicorn
@@ -36,6 +39,7 @@ def serve(
     from hn_server.web.app import make_app
 
     execution = Execution(workers, sandbox=not trusted, scheduler=scheduler)
+    tables = whole_number("tables", tables, 0, 1000)
     league = League.open(folder)
     try:
         alone = FileLock(league.folder / ".serving").acquire(timeout=0)
@@ -47,7 +51,7 @@ def serve(
         league.clear_arrivals()
         with working(league.folder, execution) as stalled:
             config = uvicorn.Config(
-                make_app(league, stalled),
+                make_app(league, stalled, tables),
                 log_level="error",
                 # Someone may put a token in an address by mistake.
                 access_log=False,

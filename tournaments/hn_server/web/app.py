@@ -11,17 +11,15 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hn_env import InputError
-from hn_server.web import api, browser
+from hn_server.play import MOST_TABLES
+from hn_server.play.assets import POLICY
+from hn_server.web import api, browser, play_routes
 from hn_server.web.site import Site
 from hn_server.web.unread import cutting_off
 from hn_tournaments.league.serving import League, UploadRefused
 
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
 _HEADERS = {
-    b"content-security-policy": _POLICY.encode(),
+    b"content-security-policy": POLICY.encode(),
     b"x-content-type-options": b"nosniff",
     b"referrer-policy": b"same-origin",
     b"cache-control": b"no-store",
@@ -56,11 +54,12 @@ def _as_http(error: Exception) -> HTTPException:
     return HTTPException(503, "The league can't answer just now. Try again, or tell the organiser.")
 
 
-def make_app(league: League, stalled: threading.Event) -> ASGIApp:
+def make_app(league: League, stalled: threading.Event, tables: int = MOST_TABLES) -> ASGIApp:
     site = Site(league, stalled)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(api.routes(site), prefix="/api")
     app.include_router(browser.routes(site))
+    app.include_router(play_routes.routes(site, tables))
 
     def refuse(request: Request, error: Exception) -> Response:
         refusal = _as_http(error)

@@ -1,0 +1,59 @@
+// Talking to the server, and keeping the key to a seat so that a reload returns to it.
+const part = (id) => document.getElementById(id);
+const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+const write = (id, text) => part(id).textContent !== text && (part(id).textContent = text);
+const NO_ANSWER = "The server is not answering. Still trying.";
+
+// Leagues under different paths of one host share their storage.
+const remembered = (what) => localStorage.getItem(`${location.pathname} ${what}`);
+const remember = (what, value) => localStorage.setItem(`${location.pathname} ${what}`, value);
+
+// The code of the table and the key to the seat, while there is one.
+let place = null;
+
+// A refusal has a `status`. Any other error is the network's, or a proxy's.
+async function request(action, fields = {}) {
+  const reply = await fetch(`api/play/${action}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ ...place, ...fields }),
+    signal: AbortSignal.timeout(action === "look" ? 12000 : 30000),
+  });
+  const answer = await reply.json();
+  if (!reply.ok) throw Object.assign(new Error(answer.detail), { status: reply.status });
+  return answer;
+}
+
+// A request that a person has made. If it fails, the page says why, and this gives nothing.
+async function act(action, fields) {
+  write("problem", "");
+  try {
+    return await request(action, fields);
+  } catch (error) {
+    write("problem", error.status ? error.message : "That did not reach the server. Try again.");
+    part("sign-in").hidden = error.status !== 401;
+  }
+}
+
+// Give `show` each new state of the table, until the seat is gone. The server holds each request
+// until it has news, which works through any proxy.
+async function follow(show) {
+  const seat = place;
+  let version, shownForm;
+  while (place === seat) {
+    const { form } = part("table");
+    let state;
+    try {
+      state = await request("look", { form, version: form === shownForm ? version : null });
+    } catch (error) {
+      if (place !== seat) return;
+      if (error.status === 404) return write("problem", error.message);
+      write("problem", NO_ANSWER);
+      await sleep(1000);
+      continue;
+    }
+    if (part("problem").textContent === NO_ANSWER) write("problem", "");
+    [version, shownForm] = [state.version, form];
+    if (state.scene && place === seat) show(state);
+  }
+}
