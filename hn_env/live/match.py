@@ -141,7 +141,7 @@ class LiveMatch:
                 bidding.revise([limits])
             else:
                 bidding = tables.open_bidding([limits])
-            limits, price = bidding.limits[0].tolist(), int(bidding.prices[0])
+            limits, price = list(map(int, bidding.limits[0])), int(bidding.prices[0])
             if not bidding.asked.any():
                 return limits
             left_at = {seat: limit for seat, limit in enumerate(limits) if limit < price}

@@ -199,8 +199,8 @@ def _seat(moment: Moment, seat: int, spot: Spot, source: tuple[float, float]) ->
         key = f"says {seat} {shown.says}"
         # On a phone a bubble lies over the hand, so the viewer's own moves aside.
         aside = own and spot.width >= 300 and len(shown.says) < 12
-        at = (width / 2 + 46, 16) if aside else (0, spot.speaks)
-        shapes.append(Group(*at, bubble, 1, Entrance(key, "pop")))
+        x, y = (width / 2 + 46, 16) if aside else (0, spot.speaks)
+        shapes.append(Group(x, y, bubble, 1, Entrance(key, "pop")))
     return tuple(shapes)
 
 

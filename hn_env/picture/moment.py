@@ -61,5 +61,5 @@ class Moment:
     def then(self, caption: str, seconds: float, **changes: Any) -> Self:
         """The next moment, in which nobody says anything yet."""
         seats = tuple(seat._replace(says="", mood="plain") for seat in self.seats)
-        fields = {"seats": seats, "fresh": "", "caption": caption, "seconds": seconds}
-        return replace(self, **fields | changes)
+        quiet = replace(self, seats=seats, fresh="", caption=caption, seconds=seconds)
+        return replace(quiet, **changes)

@@ -191,7 +191,7 @@ class Room:
             for seat, sitter in match.sitters.items()
             if sitter.absence
         ]
-        question = None
+        question: dict[str, object] | None = None
         if own.question and not own.absence:
             number, kind, most, advice, price = own.question
             hint = words.hint(adviser, match.rules, advice, kind == "till", price)

@@ -95,7 +95,7 @@ def write_feedback(
             refusal=people[who.name].refusal,
             tips=tips.get(who.name),
             versions=records,
-            sample=figures.sample(played.sample) if played and played.sample else None,
+            sample=played.sample if played else None,
         )
         grade.feedback.parent.mkdir(parents=True, exist_ok=True)
         write_whole(grade.feedback, page)
