@@ -14,6 +14,9 @@ def new(
     league: Annotated[
         Path | None, Option(metavar="DIR", help="Take the rules and limits from this league.")
     ] = None,
+    language: Annotated[
+        str, Option(metavar="NAME", help="The bot's language: python, javascript or cpp.")
+    ] = "python",
     json: options.Json = False,
     *,
     game: Annotated[options.Game, "seed"],
@@ -21,7 +24,7 @@ def new(
     """Write a participant's starter kit: a bot, a test, a guide, and all that they need."""
     from hn_tournaments.league import kit
 
-    paths = kit.new(folder, league=league, rules=game.rules_if_given)
+    paths = kit.new(folder, league=league, rules=game.rules_if_given, language=language)
     if json:
         print_json({"files": [str(path) for path in paths]})
     else:

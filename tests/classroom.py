@@ -99,3 +99,14 @@ def think(seconds):
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this.")
 needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="It sends POSIX signals.")
+
+
+def program(folder, answer="print([view['purse'] // 3 for view in views])", before="", keys=""):
+    """Write a bot.toml and its program, which runs `before` on each line, and `answer` if asked."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "bot.toml").write_text(f'command = ["python", "-S", "-u", "main.py"]\n{keys}')
+    (folder / "main.py").write_text(
+        f"import json, sys\nfor line in sys.stdin:\n    {before or 'pass'}\n"
+        f"    if views := json.loads(line).get('views'):\n        {answer}\n"
+    )
+    return folder

@@ -32,6 +32,8 @@ def launch(command: Sequence[str], folder: Path, **options: Any) -> "subprocess.
     program = _find(name, folder)
     try:
         return subprocess.Popen([program, *command[1:]], cwd=folder, **options)
+    except ValueError as error:
+        reason: object = error
     except OSError as error:
         reason = error.strerror
         if error.errno == errno.ENOEXEC:
@@ -40,7 +42,7 @@ def launch(command: Sequence[str], folder: Path, **options: Any) -> "subprocess.
             reason = "the interpreter that it names is not installed, or its line ends in CR LF"
         elif error.errno == errno.ENOENT:
             reason = "there is no such file in the bot's folder"
-        raise InputError(f"{PROGRAM_FILE} names {name!r}, which can't start: {reason}.") from None
+    raise InputError(f"{PROGRAM_FILE} names {name!r}, which can't start: {reason}.")
 
 
 def _find(name: str, folder: Path) -> str:

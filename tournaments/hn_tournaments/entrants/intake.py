@@ -13,6 +13,7 @@ from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.finding import EntrantLike, Found, find
 from hn_tournaments.entrants.snapshots import Snapshot, snapshot_object, take_snapshot
+from hn_tournaments.entrants.working_copies import share_build
 from hn_tournaments.settings import MAX_ENTRANTS
 
 
@@ -55,12 +56,18 @@ class Intake:
 
     def __init__(self, scratch: Path, shipped: bool = False) -> None:
         self._scratch, self._shipped = scratch, shipped
+        # By digest, the first copy of each program.
+        self._programs: dict[str, Path] = {}
         self._slots = map(str, count(1))
         # What each author would be told of how their hand-in was read.
         self.notes: dict[Source, tuple[str, ...]] = {}
 
     def snapshot(self, source: Source, name: str | None = None) -> Snapshot:
         taken = take_snapshot(source, self._scratch, next(self._slots), reuse=not self._shipped)
+        if taken.program and taken.copy:
+            copy = self._scratch / taken.copy
+            if (first := self._programs.setdefault(taken.digest, copy)) != copy:
+                share_build(first, copy)
         return replace(taken, name=name)
 
     def one(self, entrant: EntrantLike) -> list[Snapshot]:

@@ -56,9 +56,14 @@ def working_copy(original: Path) -> tuple[Path, str] | None:
 def keep_build(copy: Path, stored: Path) -> None:
     """Give a version that has just been `stored` the build that its check made of `copy`."""
     if built_copy(copy).exists() and (kept := working_copy(stored)):
-        with suppress(OSError), TemporaryDirectory(prefix=".", dir=kept[0].parents[1]) as draft:
-            whole = shutil.copytree(built_copy(copy), Path(draft, "built", stored.name))
-            whole.parent.rename(built_copy(kept[0]).parent)
+        share_build(copy, kept[0])
+
+
+def share_build(copy: Path, twin: Path) -> None:
+    """Spare a copy with the same files its own build, if this one has been built."""
+    with suppress(OSError), TemporaryDirectory(prefix=".", dir=twin.parents[1]) as draft:
+        whole = shutil.copytree(built_copy(copy), Path(draft, "built", twin.name))
+        whole.parent.rename(built_copy(twin).parent)
 
 
 def _make(original: Path, folder: Path) -> None:
