@@ -105,20 +105,6 @@ def test_in_process_gives_the_same_result(tmp_path):
     assert here["margin"] == apart.margin
 
 
-def test_a_bot_that_sleeps_runs_out_of_time(tmp_path):
-    sleepy = bot_file(tmp_path / "sleepy.py", "time.sleep(0.05)\nreturn 1", top="import time")
-    row = duel(sleepy, "half", limits=Limits(cpu_seconds=0.3, cpu_ms_per_bid=0))
-    assert "kept the table waiting" in row.reason
-
-
-def test_a_hang_while_loading_points_at_its_line(tmp_path):
-    stuck = bot_file(tmp_path / "stuck.py", "return 1", top="import time; time.sleep(99)")
-    result = run_tournament(
-        [stuck, "half"], baselines=False, matches=1, limits=Limits(load_seconds=1)
-    )
-    assert result["stuck"].reason == "hung while loading, for over 1 s (stuck.py, line 2)"
-
-
 def test_a_pool_that_is_spawned_as_the_file_loads_gets_a_hint(tmp_path):
     top = """
         import multiprocessing

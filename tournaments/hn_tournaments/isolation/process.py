@@ -29,6 +29,8 @@ from hn_tournaments.isolation.usage import SLOWEST
 from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
 from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
 
+# How often a bot's process says how a long call is going.
+PULSE = 0.5
 _MAX_REPLY = 2**22
 # How a process ends when it is told to: SIGHUP, SIGINT and SIGTERM, or on Windows a closed console
 # and a log-off. SIGKILL is also how Linux makes room when the machine's memory is full.
@@ -67,7 +69,7 @@ class BotProcess:
 
     def greet(self) -> None:
         """Wait until our own program is up. None of the bot's code has run yet."""
-        self.ask("greet", min(0.5, self.meter.limits.hang_seconds / 4))
+        self.ask("greet", min(PULSE, self.meter.limits.hang_seconds / 4))
         self.meter.admit()
 
     def build(self, source: Path, work: Path) -> bytes:

@@ -21,7 +21,7 @@ def _has_work(stat: bytes) -> bool:
     return stat.rpartition(b") ")[2][:1] in (b"R", b"D")
 
 
-def thread_has_work(thread: int) -> bool:
+def _thread_has_work(thread: int) -> bool:
     """Of a thread of this process, where the system says."""
     with suppress(OSError):
         return _has_work(Path(f"/proc/self/task/{thread}/stat").read_bytes())
@@ -104,6 +104,32 @@ class ProcessTree:
                 except (psutil.AccessDenied, OSError):
                     total += process.memory_info().rss
         return total
+
+
+class BotClock:
+    """A bot's own time: what it computes, plus what it sleeps while it is being waited for.
+
+    What it spends waiting for a core or a disk is the machine's.
+    """
+
+    def __init__(self, tree: ProcessTree) -> None:
+        self._tree = tree
+        self._slept = 0.0
+
+    @property
+    def computed(self) -> float:
+        """As of the tree's last `read`."""
+        return self._tree.cpu_seconds
+
+    @property
+    def slept(self) -> float:
+        return self._slept
+
+    def tick(self, elapsed: float, referee: int) -> None:
+        """Count a moment for which the thread `referee` has waited."""
+        # A bot also sleeps while its referee has yet to write to it, or to read its answer.
+        if not (self._tree.has_work() or _thread_has_work(referee)):
+            self._slept += elapsed
 
 
 def _peak(process: psutil.Process) -> int:

@@ -1,8 +1,4 @@
-"""Holding a bot's process to its limits, and ending it when it passes one.
-
-Every limit on time is in the bot's own time: what it computes, plus what it sleeps while it is
-being waited for. What it spends waiting for a core or a disk is the machine's.
-"""
+"""Holding a bot's process to its limits, and ending it when it passes one."""
 
 import threading
 import time
@@ -13,7 +9,7 @@ import psutil
 
 from hn_tournaments.faults import DisqualifiedError, Fault, FaultKind, RetryReason
 from hn_tournaments.isolation.trees import kill_trees
-from hn_tournaments.isolation.usage import SLOWEST, ProcessTree, thread_has_work
+from hn_tournaments.isolation.usage import SLOWEST, BotClock, ProcessTree
 from hn_tournaments.settings import Limits
 
 TICK = 0.1
@@ -38,13 +34,14 @@ class Meter:
 
     def __init__(self, root: psutil.Process, limits: Limits) -> None:
         self.tree = ProcessTree(root)
+        self.clock = BotClock(self.tree)
         self.limits = limits
         self.stage = Stage.STARTING
         self.breach: DisqualifiedError | None = None
         self.decisions = 0
         self._lock = threading.RLock()
         self._prepaid = self._rows = 0
-        self._seconds_a_row = self._silence = self._asleep = self._cpu_before = 0.0
+        self._seconds_a_row = self._silence = self._slept_before = self._cpu_before = 0.0
         self._ticking = False
         self._settled: set[psutil.Process] = set()
 
@@ -58,7 +55,7 @@ class Meter:
         """For a unit. The bot may draw on `prepaid` decisions early, and take `lump` for a row."""
         with self._lock:
             self.tree.read()
-            self._cpu_before, self._asleep = self.tree.cpu_seconds, 0.0
+            self._cpu_before, self._slept_before = self.clock.computed, self.clock.slept
             self.decisions, self._prepaid = 0, prepaid
             self._seconds_a_row = WAIT_FACTOR * max(lump, self.limits.cpu_ms_per_bid / 1000)
 
@@ -79,19 +76,18 @@ class Meter:
             return self._drawn()
 
     def _drawn(self) -> float:
-        cpu = self.tree.cpu_seconds - self._cpu_before
-        return max(cpu, (cpu + self._asleep) / WAIT_FACTOR)
+        cpu = self.clock.computed - self._cpu_before
+        return max(cpu, (cpu + self.clock.slept - self._slept_before) / WAIT_FACTOR)
 
     def tick(self, elapsed: float, referee: int) -> None:
         """Count a moment for which the thread `referee` has waited."""
         with self._lock:
-            tree, before = self.tree, self.tree.cpu_seconds
-            tree.look()
-            # A bot also sleeps while its referee has yet to write to it, or to read its answer.
-            asleep = 0.0 if tree.has_work() or thread_has_work(referee) else elapsed
-            self._asleep += asleep
+            clock = self.clock
+            before = clock.computed + clock.slept
+            self.tree.look()
+            clock.tick(elapsed, referee)
             if self._ticking:
-                self._silence += max(tree.cpu_seconds - before + asleep, elapsed / SLOWEST)
+                self._silence += max(clock.computed + clock.slept - before, elapsed / SLOWEST)
             self._ticking = True
             self.breach = self.breach or self._too_large() or self._hung() or self._too_slow()
 
@@ -149,7 +145,7 @@ class Meter:
         bank = limits.cpu_seconds + earned
         if self.stage is not Stage.PLAYING or self._drawn() <= bank:
             return None
-        computing = self.tree.cpu_seconds - self._cpu_before > bank
+        computing = self.clock.computed - self._cpu_before > bank
         how = f"kept the table waiting {WAIT_FACTOR} times its time"
         how = "used up its bank of CPU time" if computing else how
         allowance = f"{limits.cpu_seconds:g} s, plus {limits.cpu_ms_per_bid:g} ms a bid"

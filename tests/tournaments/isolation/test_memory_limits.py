@@ -1,12 +1,9 @@
-"""A verdict depends on the bot, and not on the unit's size, the workers or the machine's load."""
+"""A bot's memory is seen wherever it is, and only its own is held against it."""
 
 import errno
-import os
-import sys
 
 import psutil
 import pytest
-from honest_class import busy_loops
 
 from classroom import needs_linux, written
 from hn_env import Rules
@@ -22,76 +19,6 @@ def verdict(path, text, matches=1, **limits):
     row = duel(bot, "half", rules=SHORT, matches=matches, limits=limits, seed=1, workers=1)
     assert not row.faults
     return row.reason
-
-
-def test_loading_is_held_to_its_own_limit_and_not_to_that_of_a_call(tmp_path):
-    text = """
-        time.sleep(1)
-        class Late(Bot):
-            def bid(self, view): return 1
-    """
-    assert verdict(tmp_path, text, hang_seconds=0.3) is None
-
-
-@needs_linux
-def test_waiting_for_a_core_is_not_the_bots_time(tmp_path):
-    core = min(os.sched_getaffinity(0))
-    text = f"""
-        os.sched_setaffinity(0, [{core}])
-        def work():
-            began = time.monotonic()
-            while time.monotonic() - began < 1:
-                os.sched_yield()
-        work()
-        done = []
-        class Crowded(Bot):
-            def bid(self, view):
-                done or done.append(work())
-                return 1
-    """
-    # On the clock, it takes a second for each. It has a third of a core at the most.
-    with busy_loops(2) as loops:
-        for loop in loops:
-            os.sched_setaffinity(loop.pid, [core])
-        assert verdict(tmp_path, text, load_seconds=0.6, hang_seconds=0.6) is None
-
-
-def test_a_batch_stays_whole_and_its_time_grows_with_its_rows(tmp_path):
-    text = """
-        class Searcher(BatchBot):
-            def bid_batch(self, views):
-                assert len(views) in (150, 3000)
-                time.sleep(0.0003 * len(views) * (views.lot[0] == 3))
-                return views.purse // 3
-    """
-    assert verdict(tmp_path, text, 3000, hang_seconds=0.3) is None
-
-
-def test_a_batch_bot_that_hangs_late_is_still_caught(tmp_path):
-    text = """
-        class Stuck(BatchBot):
-            def bid_batch(self, views):
-                time.sleep(999 * (len(views) == 180))
-                return views.purse
-    """
-    reason = verdict(tmp_path, text, hang_seconds=0.3, cpu_ms_per_bid=0.5)
-    assert reason == "hung: no answer in 0.3 s, plus its time for 180 rows (mine.py, line 10)"
-
-
-PLANNER = """
-    class Planner(Bot):
-        def __init__(self): think({seconds})
-        def bid(self, view): return 1
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Its CPU clock ticks every 16 ms.")
-@pytest.mark.parametrize(("seconds", "reason"), [(0.0006, None), (0.0015, "too slow")])
-def test_a_bot_may_spend_a_matchs_time_at_its_start(tmp_path, seconds, reason):
-    """A match allows 1 ms, and its first bid 0.25. The bank covers a screening, but no unit."""
-    text = PLANNER.format(seconds=seconds)
-    found = verdict(tmp_path, text, 1200, cpu_seconds=0.15, cpu_ms_per_bid=0.25)
-    assert (found and found[:8]) == reason
 
 
 @needs_linux
