@@ -60,16 +60,16 @@ def test_a_call_may_take_hang_seconds(verdict, seconds, reason):
 BATCHED = """
     class Searcher(BatchBot):
         def bid_batch(self, views):
-            if len(views) >= 3000 and views.lot[0] == 3:
+            if len(views) == 9000 and views.lot[0] == 3:
                 linger({seconds})
             return views.purse // 3
 """
 
 
 def test_a_batch_stays_whole_and_its_time_grows_with_its_rows(verdict):
-    assert verdict(BATCHED.format(seconds=15), 3000, hang_seconds=1) is None
+    assert verdict(BATCHED.format(seconds=20), 3000, hang_seconds=1) is None
     reason = verdict(BATCHED.format(seconds=999), 3000, hang_seconds=1, cpu_ms_per_bid=0.5)
-    assert reason == "hung: no answer in 1 s, plus its time for 3,000 rows (mine.py, line 11)"
+    assert reason == "hung: no answer in 1 s, plus its time for 9,000 rows (mine.py, line 11)"
 
 
 @pytest.mark.parametrize(
