@@ -90,9 +90,6 @@ class BatchBot(Bot):
 
     def revise_batch(self, views: Views, outcries: Outcries) -> ArrayLike:
         """A new limit for each view. Only the seats that are in are asked: see `views.rows`."""
-        if type(self).revise is not Bot.revise:
-            answers: list[Any] = list(map(self.revise, views, outcries))
-            return answers
         return outcries.limit
 
     def add_to_stakes_batch(self, views: Views) -> ArrayLike:
@@ -108,10 +105,17 @@ class BatchBot(Bot):
         for event in events:
             self.observe(event)
 
-    _passive: ClassVar[tuple[object, ...]] = (*Bot._passive, observe_batch, revise_batch)
-
     def bid(self, view: View) -> SupportsFloat:
         return float(np.asarray(self.bid_batch(Views.of(view))).item())
+
+    # Whose turn it is, when a match calls a subclass's `revise` for each row.
+    _revising_row = 0
+
+    def revise(self, view: View, outcry: Outcry) -> SupportsFloat:
+        views = Views.of(view)._at_rows(np.array([self._revising_row]))
+        return float(np.asarray(self.revise_batch(views, Outcries.of(outcry))).item())
+
+    _passive: ClassVar[tuple[object, ...]] = (Bot.observe, observe_batch, revise, revise_batch)
 
 
 # A class, or an instance that is copied wherever a class would be built.

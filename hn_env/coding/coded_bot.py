@@ -67,7 +67,7 @@ class CodedBot(BatchBot):
 
     def revise_batch(self, views: Views, outcries: Outcries) -> ArrayLike:
         coding = self._own_coding()
-        if not coding.revising or type(self).revise is not BatchBot.revise:
+        if not coding.revising:
             return super().revise_batch(views, outcries)
         self._coding, self._views = coding, views
         notes = self.__notes if coding.history else None

@@ -1,7 +1,7 @@
 """One bot in many seats of a batch: building it, asking it, and checking what it answers."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
@@ -49,12 +49,12 @@ class Crew(Protocol):
         """Pass on a packed event for each of the crew's seats."""
 
 
-def answers_in_batches(cls: type[Bot]) -> bool:
-    """Whether to call `bid_batch`. A subclass that rewrites `bid` wants that to be heard."""
+def answers_in_batches(cls: type[Bot], method: str = "bid") -> bool:
+    """Whether to call a method's batch form. A subclass that rewrites the plain form means it."""
     for ancestor in cls.__mro__:
-        if "bid_batch" in vars(ancestor):
+        if f"{method}_batch" in vars(ancestor):
             return issubclass(cls, BatchBot)
-        if "bid" in vars(ancestor):
+        if method in vars(ancestor):
             return False
     return False
 
@@ -162,10 +162,11 @@ class LocalCrew:
         heard = Outcries(outcries)
         with self._generators:
             bots = self._built()
-            if self.batched:
+            if not self.batched:
+                return self._ask_each([bots[row].revise for row in rows.tolist()], views, heard)
+            if answers_in_batches(type(bots[0]), "revise"):
                 return self._ask_batch(bots[0].revise_batch, views._at_rows(rows), heard)
-            methods = [_way_to_revise(bots[row]) for row in rows.tolist()]
-            return self._ask_each(methods, views, heard)
+            return self._ask_each(_revise_at_each(bots[0], rows), views, heard)
 
     def add_to_stakes(self, views: Views, rows: Ints) -> Ints:
         with self._generators:
@@ -219,10 +220,10 @@ class LocalCrew:
                 self._fault(error, None, len(news) if self.batched else 1)
 
     def _ask_each(
-        self, methods: list[Callable[..., Any]], views: Views, outcries: Outcries | None = None
+        self, methods: Iterable[Callable[..., Any]], views: Views, outcries: Outcries | None = None
     ) -> Ints:
         answers = []
-        heard = [None] * len(methods) if outcries is None else outcries
+        heard = [None] * len(views) if outcries is None else outcries
         for method, view, outcry in zip(methods, views, heard, strict=True):
             self.calls += 1
             try:
@@ -262,11 +263,11 @@ class LocalCrew:
         self.on_fault(error, view, count)
 
 
-def _way_to_revise(bot: Bot) -> Callable[[View, Outcry], Any]:
-    """For a bot that has one seat. A batch bot does too, if a subclass has rewritten its `bid`."""
-    if isinstance(bot, BatchBot) and type(bot).revise is Bot.revise:
-        return lambda view, outcry: bot.revise_batch(Views.of(view), Outcries.of(outcry))
-    return bot.revise
+def _revise_at_each(bot: BatchBot, rows: Ints) -> Iterator[Callable[[View, Outcry], Any]]:
+    """The plain `revise` of a batch bot, for each row just as its turn comes."""
+    for row in rows.tolist():
+        bot._revising_row = row
+        yield bot.revise
 
 
 class _Unbuilt(BatchBot):

@@ -177,9 +177,13 @@ def test_a_batch_bot_revises_as_its_plain_twin_and_keeps_its_rows():
         def bid(self, view):
             return super().bid(view)
 
+    class RowByRow(Batched):
+        def revise(self, view, outcry):
+            return super().revise(view, outcry) + 0.5
+
     plain, *others = (
         play_blocks([bot, Half] * 3, OUTCRY, 2, 0).margins()
-        for bot in (Plain, Batched, OneSeatEach)
+        for bot in (Plain, Batched, OneSeatEach, RowByRow)
     )
     assert all(np.array_equal(plain, other) for other in others)
     assert not np.array_equal(plain, play_blocks([Plain, Half] * 3, Rules(), 2, 0).margins())

@@ -116,7 +116,7 @@ def test_expected_wins_match_an_enumeration_of_the_five_cards():
         Rules.preset("cash"),
         Rules(scoring="stakes", auction="first_price"),
         Rules(add_proceeds="ask", hold_back=2, purse=3, deals=3),
-        Rules(auction="all_pay", deals=3, scoring="profit"),
+        Rules(auction="all_pay", deals=3),
         Rules(auction="open_outcry", deals=3),
     ],
     ids=["classic", "cash", "stakes", "unsold lots", "all pay", "open outcry"],
