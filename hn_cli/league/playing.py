@@ -1,18 +1,14 @@
 """The subcommands that play matches."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from hn_cli import leaderboard, options
-from hn_cli.league.shared import Folder, Matches, Names, Running, resumable, say
+from hn_cli.league.shared import Folder, Matches, Names, Running, resumable, show_change
 from hn_cli.terminal import err, plain, print_json
 from hn_tournaments import league as leagues
-
-if TYPE_CHECKING:
-    from hn_tournaments.league import Changed
 
 
 def withdraw(
@@ -26,7 +22,7 @@ def withdraw(
 ) -> None:
     """Take participants out of the standings. Their versions are kept."""
     keywords = _keywords(game, running, matches)
-    _change(partial(leagues.withdraw, folder, names, **keywords), "Withdrawn", json)
+    show_change(partial(leagues.withdraw, folder, names, **keywords), "Withdrawn", json)
 
 
 def restore(
@@ -40,22 +36,11 @@ def restore(
 ) -> None:
     """Put withdrawn participants back in the standings."""
     keywords = _keywords(game, running, matches)
-    _change(partial(leagues.restore, folder, names, **keywords), "Restored", json)
+    show_change(partial(leagues.restore, folder, names, **keywords), "Restored", json)
 
 
 def _keywords(game: options.Game, running: options.Running, matches: int | None) -> dict[str, Any]:
     return {"rules": game.rules_if_given, "seed": game.seed, "matches": matches, **running.keywords}
-
-
-def _change(change: Callable[..., "Changed"], done: str, json: bool) -> None:
-    with resumable(), leaderboard.live() as progress:
-        changed = change(progress=progress)
-    if json:
-        print_json(changed.to_dict())
-        return
-    if changed.result:
-        leaderboard.show(changed.result, changed.ranks_before)
-    say(f"{done}: {', '.join(changed.names)}.")
 
 
 def final(
@@ -69,7 +54,12 @@ def final(
     budget: Annotated[
         int | None, Option(help="The most matches each. Default: 16 times --matches.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier final.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Play a new final, and keep the old as an earlier round.")
+    ] = False,
+    repeat: Annotated[
+        bool, Option("--repeat", help="Play the final's own field again, in DIR/final-repeat.")
+    ] = False,
     json: options.Json = False,
     *,
     game: options.Game,
@@ -82,6 +72,7 @@ def final(
             places=places,
             budget=budget,
             overwrite=overwrite,
+            repeat=repeat,
             **_keywords(game, running, matches),
             progress=progress,
         )
@@ -89,4 +80,5 @@ def final(
         print_json(result.to_dict())
     else:
         leaderboard.show(result)
-    err.print(plain(f"Report: {folder / 'final' / 'report.html'}"), soft_wrap=True)
+    report = folder / ("final-repeat" if repeat else "final") / "report.html"
+    err.print(plain(f"Report: {report}"), soft_wrap=True)

@@ -21,6 +21,20 @@ def init(
     ] = None,
     late: Annotated[Literal["mark", "refuse"], Option(help="What a late entry gets.")] = "mark",
     no_baselines: options.NoBaselines = False,
+    baselines: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|PATH",
+            help="Only this baseline: a built-in, or a path from DIR. It may be repeated.",
+        ),
+    ] = None,
+    forbid: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A built-in that no entry may use. It may be repeated."),
+    ] = None,
+    board: Annotated[
+        Literal["public", "signed-in"], Option(help="Who may see the served leaderboard.")
+    ] = "public",
     matches: options.Matches = None,
     format: options.Format = None,
     rank_by: options.RankBy = None,
@@ -36,7 +50,9 @@ def init(
         deadline=deadline,
         late=late,
         rules=game.rules,
-        baselines=not no_baselines,
+        baselines=baselines or not no_baselines,
+        forbid=forbid or (),
+        board=board,
         matches=matches,
         format=format,
         rank_by=rank_by,

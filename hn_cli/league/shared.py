@@ -1,17 +1,20 @@
 """What the subcommands of `hn league` share."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rich.table import Table
 from typer import Argument, Option
 
-from hn_cli import options
-from hn_cli.terminal import err, out, plain
+from hn_cli import leaderboard, options
+from hn_cli.terminal import err, out, plain, print_json
 from hn_env.support.text import printable
+
+if TYPE_CHECKING:
+    from hn_tournaments.league import Changed
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The league's folder.")]
 Names = Annotated[list[str], Argument(metavar="NAME", help="Participants, by name, id or email.")]
@@ -41,6 +44,17 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         shown.add_row(plain(name, "bold"), *("" if cell is None else str(cell) for cell in cells))
     if rows:
         out.print("", shown)
+
+
+def show_change(change: Callable[..., "Changed"], done: str, json: bool) -> None:
+    with resumable(), leaderboard.live() as progress:
+        changed = change(progress=progress)
+    if json:
+        print_json(changed.to_dict())
+        return
+    if changed.result:
+        leaderboard.show(changed.result, changed.ranks_before)
+    say(f"{done}: {', '.join(changed.names)}.")
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from hn_cli import leaderboard, options
 from hn_cli.league.shared import Folder, say, table
@@ -12,12 +14,16 @@ from hn_env.support.shell import quoted
 from hn_tournaments import league as leagues
 
 if TYPE_CHECKING:
-    from hn_tournaments.league import Status
+    from hn_tournaments.league import Standing, Status
 
 
-def status(folder: Folder, json: options.Json = False) -> None:
+def status(
+    folder: Folder,
+    round: Annotated[int | None, Option(metavar="N", help="Show this earlier round.")] = None,
+    json: options.Json = False,
+) -> None:
     """Show who has handed in what, the standings, and anything to look at."""
-    found = leagues.status(folder)
+    found = leagues.status(folder, round=round)
     if json:
         print_json(found.to_dict())
         return
@@ -25,17 +31,31 @@ def status(folder: Folder, json: options.Json = False) -> None:
     for line in _facts(found, folder):
         say(line)
     rows = [
-        (each.name, each.status + ", late" * each.late, each.version, each.row and each.row.rank)
+        (
+            _called(each),
+            each.status + ", late" * each.late,
+            each.version,
+            each.row and each.row.rank,
+        )
         for each in found.participants
     ]
     table(("Participant", "Status", "Version", "Rank"), rows)
-    for each in found.participants:
+    for each in {each.author: each for each in found.participants}.values():
         if each.problem and each.status != "disqualified":
-            out.print(plain(f"{each.name}:", "yellow"), plain(each.problem), soft_wrap=True)
-    for heading, result in (("The standings", found.result), ("The final", found.final)):
+            out.print(
+                plain(f"{each.team or each.name}:", "yellow"), plain(each.problem), soft_wrap=True
+            )
+    for warning in found.warnings:
+        out.print(plain(warning, "yellow"), soft_wrap=True)
+    shown = "The standings" if round is None else f"Round {round}"
+    for heading, result in ((shown, found.result), ("The final", found.final)):
         if result:
             out.print(f"\n{heading}", style="bold")
             leaderboard.show(result)
+
+
+def _called(who: "Standing") -> str:
+    return who.name if who.entrant == who.name else f"{who.name} ({who.entrant})"
 
 
 def _facts(found: "Status", folder: Path) -> Iterator[str]:
@@ -47,6 +67,10 @@ def _facts(found: "Status", folder: Path) -> Iterator[str]:
         fate = "marked" if found.late == "mark" else "refused"
         over = " It has passed." * found.deadline.passed()
         yield f"The deadline is {found.deadline}, and late entries are {fate}.{over}"
+    for each in {each.author: each for each in found.participants if each.until}.values():
+        yield f"{each.team or each.name} has until {each.until:%Y-%m-%d %H:%M %Z}."
+    if earlier := [str(each["round"]) for each in found.rounds if not each["current"]]:
+        yield f"Earlier rounds, which --round shows: {', '.join(earlier)}."
     yield f"The sandbox is {'on' if found.sandbox else 'off'}."
     if found.frozen:
         yield "The final has begun, so the entries are frozen."

@@ -9,11 +9,12 @@ import pytest
 import uvicorn
 from filelock import FileLock
 
-from classroom import all_ended, bot_file, wait_until
+from classroom import all_ended, wait_until
 from hn_env import InputError
 from hn_server import launch, serve, worker
 from hn_tournaments.league import serving
 from hn_tournaments.settings import Execution
+from leagues import send
 
 SETTINGS = 'matches = 6\nbaselines = ["pass"]\n'
 
@@ -59,8 +60,7 @@ def test_a_worker_that_dies_or_is_held_up_goes_on_later(league, monkeypatch):
         return [each for each in children if each not in before and not all_ended([each])]
 
     monkeypatch.setattr(worker, "_RETRY_SECONDS", 0)
-    file = bot_file(league.arrivals() / "incoming", "return 1")
-    upload = serving.permit_upload(league, "North").receive("bot.py", file)
+    upload = send(league, "North", "return 1")
     league.settings_file.write_text("matches = ")
     before = psutil.Process().children()
     with worker.working(league.folder, Execution(workers=1)) as stalled:

@@ -19,9 +19,9 @@ from hn_env import InputError
 from hn_server import Connection, client
 from hn_server.web import receiving, unread
 from hn_server.web.app import make_app
-from hn_tournaments.league import serving
-from hn_tournaments.league.people.participants import Person, enrol, issue_tokens, revoke_tokens
-from hn_tournaments.league.state import history
+from hn_tournaments import Flag
+from hn_tournaments.league import invite, revoke, serving, standings
+from hn_tournaments.league.state.terms import Terms
 from listening import listening
 
 OURS = {"Sec-Fetch-Site": "same-origin"}
@@ -38,8 +38,7 @@ def league(tmp_path):
 
 @pytest.fixture
 def tokens(league):
-    enrol(league, [Person("North"), Person("South")])
-    return issue_tokens(league, ["North", "South"])
+    return {each.name: each.token for each in invite(league.folder, ["North", "South"])}
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ def test_an_upload_is_on_disk_and_its_authors_alone(http, league, tokens):
     assert "North" in page
     assert "tournament.toml" not in page
 
-    revoke_tokens(league, ["North"])
+    revoke(league.folder, "North")
     assert http.get(address, headers=bearing(tokens["North"])).status_code == 401
     assert post(http, tokens["North"]).status_code == 401
 
@@ -205,7 +204,7 @@ def test_a_session_is_safe_from_scripts_and_other_sites(http, url, league, token
     for version in (7, -1, 10**30):
         assert f"no version {version}" in http.post(f"/go-back?{version=}", headers=OURS).text
 
-    revoke_tokens(league, ["North"])
+    revoke(league.folder, "North")
     assert "Send a bot" not in http.get("/me").text
     proxied = {**OURS, "X-Forwarded-Proto": "https"}
     signed_in = http.post("/sign-in", data={"token": tokens["South"]}, headers=proxied)
@@ -232,9 +231,11 @@ def test_each_has_a_page_of_their_own_which_says_when_the_queue_is_held_up(http,
 
 
 def publish(league, result):
-    document = {**result.to_dict(), "seed": 424242, "flags": [{"kind": "feeds"}]}
-    (league.folder / "leaderboard.json").write_text(json.dumps(document))
-    history.record(league, result, [], "field")
+    flags = [Flag("feeds", ("East", "West"), "East feeds West.", ())]
+    (store := league.folder / "made up" / "results.sqlite").parent.mkdir(exist_ok=True)
+    store.touch()
+    terms = Terms.of(league.settings(), league.folder)
+    standings._show(league, terms, {}, replace(result, seed=424242, flags=flags), store)
 
 
 def test_the_public_sees_who_moved_and_nothing_private(http, league):

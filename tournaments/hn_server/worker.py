@@ -61,27 +61,39 @@ def _end_with(lifeline: IO[bytes]) -> NoReturn:
     os._exit(0)
 
 
-def _settle(league: League, options: dict[str, Any]) -> None:
-    waiting = serving.queue(league)
-    serving.settle(league, **options)
+def _settle(league: League, lane: serving.Lane, options: dict[str, Any]) -> None:
+    waiting = [each for each in serving.queue(league) if each.slow == (lane == "slow")]
+    serving.settle(league, lane, **options)
     for upload in (serving.find_upload(league, each.id) for each in waiting):
         if upload and upload.finished:
             _log.info("%s: %s%s", upload.name, upload.status, f" {upload.rank}" * bool(upload.rank))
 
 
-def _work(league: League, options: dict[str, Any], server: IO[bytes]) -> NoReturn:
+def _work(
+    league: League, lane: serving.Lane, options: dict[str, Any], server: IO[bytes] | None
+) -> NoReturn:
+    """Only the quick lane tells the `server` that it is held up, since the others wait for it."""
     trouble, seen = None, None
     while True:
         try:
             # A revision is cheap to read, but misses a file that was changed or deleted by hand.
             if seen != (seen := (league.revision(), time.monotonic() // _RETRY_SECONDS)):
-                _settle(league, options)
+                _settle(league, lane, options)
                 trouble = None
         except (InputError, OSError) as error:
             if trouble != (trouble := printable(str(error), lines=True)):
-                _log.warning("The queue waits, and loses nothing: %s", trouble)
-        os.write(server.fileno(), _STALLED if trouble else _GOING)
+                _log.warning("The %s queue waits, and loses nothing: %s", lane, trouble)
+        if server:
+            os.write(server.fileno(), _STALLED if trouble else _GOING)
         time.sleep(_RETRY_SECONDS if trouble else _POLL_SECONDS)
+
+
+def _work_slowly(league: League, options: dict[str, Any]) -> NoReturn:
+    try:
+        _work(league, "slow", options, None)
+    except Exception:
+        _log.exception("The slow lane broke.")
+        os._exit(1)
 
 
 def main() -> None:
@@ -93,7 +105,11 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     for package in ("__main__", "hn_tournaments"):
         logging.getLogger(package).setLevel(logging.INFO)
-    _work(League(Path(sys.argv[1])), json.loads(sys.argv[2]), server)
+    league, options = League(Path(sys.argv[1])), json.loads(sys.argv[2])
+    # Before the threads, which would both import the engine.
+    _ = serving.settle
+    threading.Thread(target=_work_slowly, args=[league, options], daemon=True).start()
+    _work(league, "quick", options, server)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Telling an author whether a bot is fit to enter."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -59,6 +60,8 @@ class CheckReport:
     """A match that it played, as a replay's document."""
     program: str | None = field(default=None, repr=False)
     """Of a notebook, the code that was taken from its cells."""
+    seconds_a_bid: float = field(default=0, repr=False, compare=False)
+    """How long it keeps a table waiting, at work or asleep."""
 
     @property
     def passed(self) -> bool:
@@ -67,7 +70,7 @@ class CheckReport:
     def to_dict(self) -> dict[str, Any]:
         rows = [row.to_dict() for row in self.leaderboard]
         document = {**asdict(self), "leaderboard": rows, "passed": self.passed}
-        del document["sample"]
+        del document["sample"], document["seconds_a_bid"]
         return document
 
 
@@ -105,11 +108,18 @@ class _Examination:
         self.log = screened.log
         self.notes = [screened.found.hint] if screened.found.hint else []
         self.sample: dict[str, Any] | None = None
+        self.wait = math.inf
+        """The least that a bid has taken, at work or asleep, under the given rules."""
 
-    def findings(self, every_size: bool, seats: int) -> list[Finding]:
+    def findings(self, every_size: bool, seats: int, patience: float) -> list[Finding]:
         rules = self._rules
         try:
             first = self._spar(rules)
+            if self.wait > patience:
+                # Once more, since the first may have paid for what it does only once.
+                self._spar(rules)
+            if self.wait > patience:
+                return []
             pace = self._settled_pace(first)
             # The first trial is repeated in a process that has played other matches instead, so
             # that both chance and memory show.
@@ -144,7 +154,10 @@ class _Examination:
         outcome = self._runner.play(sparring_job(self._entrant, rules, seed, bids, first))
         if outcome.played and outcome.played.sample:
             self.sample = outcome.played.sample
-        return self._judge(outcome, f"at {rules.players} players: ")
+        spent = self._judge(outcome, f"at {rules.players} players: ")
+        if rules == self._rules:
+            self.wait = min(self.wait, spent.taken / max(spent.count.decisions, 1))
+        return spent
 
     def _settled_pace(self, first: Spent) -> float:
         """Its seconds a bid, without what it does only once, which its bank is there for."""
@@ -201,14 +214,28 @@ class _Examination:
 
 
 def _examine(
-    runner: Runner, screened: Screening, rules: Rules, seed: int, every_size: bool, seats: int
+    runner: Runner,
+    screened: Screening,
+    rules: Rules,
+    seed: int,
+    every_size: bool,
+    seats: int,
+    patience: float,
 ) -> CheckReport:
     name = screened.entrant.name
     if screened.verdict:
         return CheckReport(name, [_failure("loads", screened.verdict)], _shown(screened.log))
     trials = _Examination(runner, screened, rules, seed)
-    findings = [Finding("loads", True, ""), *trials.findings(every_size, seats)]
-    return CheckReport(name, findings, _shown(trials.log), [], trials.notes, trials.sample)
+    findings = [Finding("loads", True, ""), *trials.findings(every_size, seats, patience)]
+    return CheckReport(
+        name,
+        findings,
+        _shown(trials.log),
+        [],
+        trials.notes,
+        trials.sample,
+        seconds_a_bid=trials.wait,
+    )
 
 
 def _shown(log: bytes) -> str:
@@ -223,17 +250,21 @@ def examine(
     seed: int,
     every_size: bool = True,
     field: int = 2,
+    patience: float = math.inf,
 ) -> list[list[CheckReport]]:
     """A report on each bot of each entry.
 
     Without `every_size`, a fault at another table size is only a note. `field` is the fewest
-    entrants that a bot will play among, which decides how many seats it may have at once.
+    entrants that a bot will play among, which decides how many seats it may have at once. The
+    check of a bot that takes over `patience` seconds a bid ends there, unfinished.
     """
     executor = workspace.executor(entries, limits)
     groups = screen(entries, rules, seed, executor, play=False)
     # A group's unit may be twice as long as others.
     seats = UNIT_BLOCKS * rules.players**2 // min(max(field, 2), GROUP // 2)
-    arguments = [(each, rules, seed, every_size, seats) for group in groups for each in group]
+    arguments = [
+        (each, rules, seed, every_size, seats, patience) for group in groups for each in group
+    ]
     reports = iter(list(executor.map(_examine, arguments, len(arguments), ahead=len(arguments))))
     executor.close()
     programs = [program_in(workspace.scratch / e.copy) if e.copy else None for e in entries]

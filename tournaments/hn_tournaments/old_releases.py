@@ -8,6 +8,7 @@ MOVED_MODULES = {
     "record": "storage.stored_run",
     "tournament": "round_robin",
 }
+MOVED_IN_LEAGUE = {"organising": "receipts"}
 
 # Classes of `results` that have been renamed. Programs and pickles still use the old names.
 _RENAMED_RESULTS = {"Family": "FamilyRow"}
@@ -65,3 +66,8 @@ def name_the_kind(facts: dict[str, Any]) -> dict[str, Any]:
     if "evolution" in facts:
         return {"kind": "evolution", "laps": facts["evolution"]["laps"], **facts}
     return {"kind": "final" if "final" in facts else "tournament", **facts}
+
+
+def with_lateness_as_a_mark(entry: dict[str, Any]) -> dict[str, Any]:
+    """From version 1 of `entry.json`, whose `late` was settled once and for all, to version 2."""
+    return {**entry, "marked_late": entry.get("late", False)}

@@ -12,6 +12,7 @@ from cli import ROOT
 from hn_env.support.formats import NewerFormatError
 from hn_tournaments import league
 from hn_tournaments.league import serving
+from leagues import versions as versions_of
 
 GOLDEN = ROOT / "tests" / "golden"
 
@@ -33,7 +34,7 @@ def test_its_people_versions_and_history_are_all_there(cup):
     ]
     assert "NameError" in found.participants[0].problem
     assert serving.sign_in(cup, "hn_" + "0" * 40).person.email == "north@example.org"
-    versions = serving.versions(cup, "North Seat")
+    versions = versions_of(cup, "North Seat")
     assert [(v.version, v.same_as, v.late, v.row["rank"]) for v in versions] == [
         (3, 1, True, 1),
         (2, None, False, 2),

@@ -6,8 +6,9 @@ from cli import json_here
 from hn_env import InputError
 from hn_tournaments import league
 from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
+from hn_tournaments.league.people.enrolling import enrol
 from hn_tournaments.league.people.matching import Person
-from hn_tournaments.league.people.participants import enrol, everyone, sign_in
+from hn_tournaments.league.people.tokens import sign_in
 from hn_tournaments.league.state.folder import League
 
 
@@ -43,8 +44,8 @@ def test_a_download_finds_the_people_of_a_roster(cup):
     names(cup, Person("Student Süd", "s1"), Person("Twin", "s2"), Person("Twin", "s3"))
     canvas = Person("sudstudent", course="canvas", course_id="201")
     assert names(cup, canvas, moodle("Twin", 7)) == ["Student Süd", "Twin"]
-    found = everyone(cup)["Student Süd"]
-    assert (found.id, found.person.full_name) == ("s1", "Student Süd")
+    found = league.status(cup.folder).participants[0]
+    assert (found.id, found.full_name) == ("s1", "Student Süd")
 
 
 def test_where_the_numbers_are_the_rosters_a_namesake_is_not_taken_for_the_one_listed(cup):
@@ -72,7 +73,7 @@ def test_tokens_are_kept_only_as_hashes_and_can_be_ended(cup, tmp_path):
 
     listed = roster(tmp_path, "name,id\nNorth,1\nSouth,2")
     (south,) = league.invite(cup.folder, roster=listed)
-    assert sign_in(cup, first["token"]).id == "1"
+    assert sign_in(cup, first["token"]).number == "1"
     (second,) = league.invite(cup.folder, "north")
     assert sign_in(cup, first["token"]) is None
     assert league.revoke(cup.folder, "1") == [second.name] == ["North"]

@@ -12,9 +12,10 @@ import pytest
 
 from cli import ROOT, hn_here
 from hn_agents import BUILT_INS, load_bot
+from hn_agents.loading.confinement import needs_sandbox
+from hn_agents.loading.sources import Source
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, league, run_tournament, submit
-from hn_tournaments.entrants.submissions import wants_sandbox
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.league.kit import kit_archive, new
@@ -39,8 +40,8 @@ def test_a_deadline_is_one_moment_however_it_is_written(text):
     deadline = Deadline.parse(text)
     assert deadline.moment == datetime(2030, 5, 31, 21, 30, tzinfo=UTC)
     assert Deadline.parse(str(deadline)) == deadline
-    assert not deadline.passed(deadline.moment)
-    assert deadline.passed(datetime(2030, 5, 31, 21, 30, 1, tzinfo=UTC))
+    assert not deadline.passed(datetime(2030, 5, 31, 21, 30, 59, 999_999, tzinfo=UTC))
+    assert deadline.passed(datetime(2030, 5, 31, 21, 31, tzinfo=UTC))
 
 
 @pytest.mark.parametrize(
@@ -110,21 +111,21 @@ def test_the_sandbox_goes_on_with_the_comments_kept_and_off_only_in_so_many_word
 ):
     monkeypatch.setattr(folder, "require_sandbox", lambda: None)
     cup = League(shutil.copytree(RELEASED, tmp_path / "cup"))
-    stored = [str(cup.folder / "submissions/bo/v1/files/third.py")]
+    stored = Source("file", str(cup.folder / "submissions/bo/v1/files/third.py"))
     own = "# Autumn term\nmatches = 300  # Enough\n\n[rules]\nplayers = 3  # Small tables\n"
     cup.settings_file.write_text(own)
-    assert not wants_sandbox(stored)
+    assert not needs_sandbox(stored)
     cup.require_sandbox()
     assert cup.settings_file.read_text().replace("sandbox = true\n", "") == own
     assert cup.settings().execution().sandbox
 
     cup.settings_file.write_text(own)
-    assert wants_sandbox(stored)
+    assert needs_sandbox(stored)
     with pytest.raises(InputError, match="would lose the sandbox"):
         league.final(cup.folder)
     cup.settings_file.write_text("sandbox = false\n" + own)
     assert not cup.settings().sandbox
-    assert not wants_sandbox(stored)
+    assert not needs_sandbox(stored)
 
 
 def test_a_tournament_among_its_entries_warns_of_other_rules(tmp_path, caplog):

@@ -12,7 +12,6 @@ from cli import hn_here, json_here
 from handing_in import bot, zipped
 from hn_env import InputError, Rules
 from hn_tournaments import league, load_result, submit
-from hn_tournaments.entrants.submissions import set_withdrawn
 
 pytestmark = pytest.mark.xdist_group("league_story")
 
@@ -141,8 +140,7 @@ def test_a_final_writes_its_report_again_and_tells_of_its_damage(course, tmp_pat
 
 def test_a_review_adds_its_tips_to_its_authors_page(course, tmp_path):
     copy = shutil.copytree(course.cup, tmp_path / "cup")
-    for name in ("Student North", "Student West"):
-        set_withdrawn(copy, name, True)
+    league.withdraw(copy, ["Student North", "Student West"])
     graded = league.grades(copy, out=tmp_path / "out", review=True)
     helped = [each for each in graded if "What to change" in each.feedback.read_text("utf-8")]
     assert [each.feedback for each in helped] == [tmp_path / "out/feedback/Student South.html"]

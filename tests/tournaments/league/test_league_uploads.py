@@ -9,32 +9,19 @@ from datetime import timedelta
 
 import pytest
 
-from classroom import bot_file
 from hn_env import Rules
 from hn_tournaments import league
 from hn_tournaments.league import serving, standings
 from hn_tournaments.league.deadline import Deadline, now
-from hn_tournaments.league.entering import turns, uploads
+from hn_tournaments.league.entering import permits, turns
 from hn_tournaments.league.serving import League, UploadRefused, find_upload, queue, settle
+from leagues import author, configure, send, statuses, versions
 
 
 @pytest.fixture
 def cup(tmp_path):
     options = {"rules": Rules(players=3), "baselines": False, "matches": 30, "workers": 1}
     return League(league.init(tmp_path / "cup", **options).parent)
-
-
-def send(cup, name, body, filename="bot.py", top=""):
-    file = bot_file(cup.arrivals() / "incoming", body, top=top)
-    return serving.permit_upload(cup, name).receive(filename, file)
-
-
-def configure(cup, top="", end=""):
-    cup.settings_file.write_text(f"{top}\n{cup.settings_file.read_text()}\n{end}")
-
-
-def statuses(cup, *sent):
-    return [find_upload(cup, each.id).status for each in sent]
 
 
 def refusal(action, *arguments, **options):
@@ -62,10 +49,10 @@ def test_the_last_valid_upload_is_ranked_and_each_version_has_its_record(cup):
     assert serving.ranks_before(cup) == {"South": 1, "North": 2}
     assert find_upload(cup, better.id).rank == 1
 
-    back = serving.go_back(cup, "North", 1)
+    back = serving.go_back(cup, author(cup, "North"), 1)
     settle(cup)
     assert find_upload(cup, back.id).message == "Your version 1 is back, as version 3."
-    records = serving.versions(cup, "North")
+    records = versions(cup, "North")
     assert [(r.version, r.same_as, r.row["rank"]) for r in records] == [
         (3, 1, 2),
         (2, None, 1),
@@ -73,7 +60,7 @@ def test_the_last_valid_upload_is_ranked_and_each_version_has_its_record(cup):
     ]
     assert records[0].check["passed"]
     assert "North" in records[0].sample["names"]
-    assert "south talks" in serving.versions(cup, "South")[0].log
+    assert "south talks" in versions(cup, "South")[0].log
     played = [{row.name: row.version for row in each.rows} for each in serving.history(cup)]
     assert [each.get("North") for each in played] == [None, 1, 2, 3]
 
@@ -93,7 +80,7 @@ def test_the_public_leaderboard_holds_no_seed_flag_or_error_text(cup):
     settle(cup)
     assert statuses(cup, sent) == ["refused"]
     assert "disqualified in play" in find_upload(cup, sent.id).message
-    private, public = league.status(cup.folder).to_dict(), serving.public_leaderboard(cup)
+    private, public = league.status(cup.folder).to_dict(), serving.current_board(cup).document
     assert (private["seed"], public["seed"]) == (987654321, None)
     assert "SECRET" in private["leaderboard"][0]["reason"]
     assert public["leaderboard"][0]["reason"] == "faulted"
@@ -105,6 +92,7 @@ def test_the_public_leaderboard_holds_no_seed_flag_or_error_text(cup):
     "step",
     [
         "hn_tournaments.entrants.submissions.flush",
+        "hn_tournaments.league.state.recovery.take_in_version",
         "hn_tournaments.league.entering.turns.note_refusals",
         "hn_tournaments.league.standings.write_files",
         "hn_tournaments.league.standings.conclude_uploads",
@@ -122,7 +110,7 @@ def test_a_worker_that_dies_at_any_step_loses_nothing_and_stores_nothing_twice(
     settle(cup)
     assert statuses(cup, *sent) == ["superseded", "ranked"]
     assert find_upload(cup, sent[1].id).message == "Your entry was accepted as version 1."
-    assert [each.version for each in serving.versions(cup, "North")] == [1]
+    assert [each.version for each in versions(cup, "North")] == [1]
     assert not serving.needs_settling(cup)
 
 
@@ -130,21 +118,22 @@ def test_the_time_of_the_upload_decides_and_the_final_waits_for_those_in_time(cu
     due = now() - timedelta(minutes=1)
     configure(cup, f"deadline = '{Deadline(due)}'")
     with monkeypatch.context() as patch:
-        patch.setattr(uploads, "now", lambda: due)
+        patch.setattr(permits, "now", lambda: due)
         in_time = send(cup, "North", "return 1")
     late = send(cup, "South", "return 2")
     configure(cup, "late = 'refuse'")
     assert send(cup, "North", "return 1").id == in_time.id
     assert refusal(send, cup, "North", "return 3").kind == "closed"
-    assert "The deadline was" in str(refusal(serving.permit_upload, cup, "East"))
+    assert "The deadline was" in str(refusal(serving.permit_upload, cup, author(cup, "East")))
 
-    assert serving.public_final(cup) is None
+    assert not serving.current_board(cup).is_final
     result = league.final(cup.folder, budget=30)
     assert (in_time.late, late.late) == (False, True)
     assert statuses(cup, in_time, late) == ["ranked", "refused"]
     assert [row.name for row in result.leaderboard] == ["North"]
-    assert serving.public_final(cup)["seed"] is None
-    assert "frozen" in str(refusal(serving.permit_upload, cup, "North"))
+    assert serving.current_board(cup).is_final
+    assert serving.current_board(cup).document["seed"] is None
+    assert "frozen" in str(refusal(serving.permit_upload, cup, author(cup, "North")))
 
 
 def test_size_rate_and_room_are_limited_for_each_participant(cup, monkeypatch):
@@ -152,13 +141,13 @@ def test_size_rate_and_room_are_limited_for_each_participant(cup, monkeypatch):
     assert "at most 1 MB" in str(refusal(send, cup, "North", "return 1", top="#" * 2**20))
     send(cup, "North", "return 1", top="#" * 2**19)
     assert "may store" in str(refusal(send, cup, "North", "return 2", top="#" * 2**19))
-    often = refusal(serving.permit_upload, cup, "North")
+    often = refusal(serving.permit_upload, cup, author(cup, "North"))
     assert often.kind == "too_often"
     assert 0 < often.retry_after <= 3600
     assert send(cup, "South", "return 1", "..\\../up/CON.py").filename == "CON_.py"
     assert len(queue(cup)) == 2
-    monkeypatch.setattr(uploads, "now", lambda: now() + timedelta(hours=1))
-    assert serving.permit_upload(cup, "North")
+    monkeypatch.setattr(permits, "now", lambda: now() + timedelta(hours=1))
+    assert serving.permit_upload(cup, author(cup, "North"))
 
 
 @pytest.mark.parametrize("failing", [1, 2])
@@ -169,7 +158,7 @@ def test_a_full_disk_is_a_refusal_that_leaves_nothing(cup, monkeypatch, failing)
         if next(calls) == failing:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(uploads, "flush", flush)
+    monkeypatch.setattr(permits, "flush", flush)
     assert refusal(send, cup, "North", "return 1").kind == "disk_full"
     assert not queue(cup)
     assert not list(cup.folder.glob("uploads/*"))
@@ -190,15 +179,15 @@ def test_uploads_and_commands_do_not_wait_for_the_matches(cup, monkeypatch):
     assert [each.status for each in meanwhile[1].queue] == ["playing", "queued"]
     league.withdraw(cup.folder, ["North", "South"])
     assert statuses(cup, first, meanwhile[0]) == ["ranked", "refused"]
-    assert serving.public_leaderboard(cup)["leaderboard"] == []
-    assert refusal(serving.permit_upload, cup, "South").kind == "closed"
+    assert serving.current_board(cup).document["leaderboard"] == []
+    assert refusal(serving.permit_upload, cup, author(cup, "South")).kind == "closed"
     assert [row.name for row in league.restore(cup.folder, "South").result.leaderboard] == ["South"]
 
 
 def test_a_server_reads_a_league_without_the_engine(cup):
     script = (
         "import sys; from hn_tournaments.league import serving as s; "
-        "cup = s.League.open(sys.argv[1]); s.public_leaderboard(cup); s.kit_archive(cup); "
+        "cup = s.League.open(sys.argv[1]); s.current_board(cup); s.kit_archive(cup); "
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, cup.folder], check=True)

@@ -1,12 +1,13 @@
 """The routes for programs, under /api."""
 
 import json
+from functools import cache
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from hn_server.web import visitors
+from hn_server.web import showing, visitors
 from hn_server.web.receiving import receive_upload
 from hn_server.web.site import Body, Shared, Site
 from hn_tournaments.league import serving
@@ -19,23 +20,44 @@ def _json(document: Any) -> str:
 def routes(site: Site) -> APIRouter:
     router, league = APIRouter(), site.league
 
-    def standings() -> Body:
-        document = serving.public_final(league) or serving.public_leaderboard(league)
-        return Body(_json(document), "application/json")
+    @cache
+    def board(round: int | None) -> Shared:
+        def make() -> Body:
+            return Body(_json(showing.board(league, round).document), "application/json")
 
-    board = Shared(site.state, standings)
+        return Shared(site.state, make)
 
     def describe(upload: serving.Upload, status: int = 200) -> Response:
-        document = {**upload.to_dict(), "entrant": serving.board_name(upload.name)}
+        document = upload.to_dict()
         document["stalled"] = site.stalled.is_set() and not upload.finished
         if upload.status == "queued":
-            waiting = [each.id for each in serving.queue(league)]
+            waiting = [each.id for each in serving.queue(league) if each.slow == upload.slow]
             document["ahead"] = waiting.index(upload.id) if upload.id in waiting else 0
         return Response(_json(document), status, media_type="application/json")
 
     @router.get("/leaderboard")
-    async def leaderboard(request: Request) -> Response:
-        return await board.response(request)
+    async def leaderboard(request: Request, round: int | None = None) -> Response:
+        await run_in_threadpool(site.require_board, request, round)
+        return await board(round).response(request)
+
+    @router.get("/health")
+    def health() -> Response:
+        """For a monitor. It fails while the queue is held up, or the database can't be read."""
+        stalled = site.stalled.is_set()
+        document = {"ok": not stalled, "queue": len(serving.queue(league))}
+        return Response(_json(document), 503 if stalled else 200, media_type="application/json")
+
+    @router.get("/me")
+    def me(request: Request) -> dict[str, Any]:
+        who = visitors.bearer(league, request)
+        entry = serving.entry_of(league, who.author)
+        return {
+            "name": who.name,
+            "team": entry.author.name if who.team else None,
+            "entrant": entry.author.entrant,
+            "deadline": entry.deadline and entry.deadline.moment.isoformat(),
+            "warning": None if league.frozen else entry.late_warning(),
+        }
 
     @router.get("/league")
     def about() -> dict[str, Any]:
@@ -50,14 +72,14 @@ def routes(site: Site) -> APIRouter:
 
     @router.post("/submissions")
     async def submit(request: Request) -> Response:
-        name = await run_in_threadpool(visitors.bearer, league, request)
-        upload = await receive_upload(site, request, name)
+        who = await run_in_threadpool(visitors.bearer, league, request)
+        upload = await receive_upload(site, request, who.author)
         return await run_in_threadpool(describe, upload, 202)
 
     @router.get("/submissions/{id}")
     def submission(request: Request, id: str) -> Response:
-        name, upload = visitors.bearer(league, request), serving.find_upload(league, id)
-        if upload is None or upload.name != name:
+        who, upload = visitors.bearer(league, request), serving.find_upload(league, id)
+        if upload is None or upload.author != who.author:
             raise HTTPException(404, "You have no such submission.")
         return describe(upload)
 

@@ -35,8 +35,16 @@ def _pages(site: Site) -> APIRouter:
     router, league = APIRouter(), site.league
 
     @cache
-    def page_of(name: str) -> Shared:
-        return site.shared_page("own.html", partial(showing.own, league, name), private=True)
+    def page_of(author: int) -> Shared:
+        return site.shared_page("own.html", partial(showing.own, league, author), author)
+
+    @cache
+    def public_page(template: str, round: int | None) -> Shared:
+        return site.shared_page(template, partial(showing.public, league, round))
+
+    async def board(template: str, request: Request, round: int | None) -> Response:
+        await run_in_threadpool(site.require_board, request, round)
+        return await public_page(template, round).response(request)
 
     scripts = ["table.js", "live.js", "projector.js", "upload.js"]
     assets = {
@@ -44,8 +52,14 @@ def _pages(site: Site) -> APIRouter:
         "js": Body(site.pages.script(scripts), "text/javascript"),
         "svg": Body(_ICON, "image/svg+xml"),
     }
-    for path, template in (("/", "standings.html"), ("/projector", "projector.html")):
-        router.add_route(path, site.shared_page(template, partial(showing.public, league)).response)
+
+    @router.api_route("/", methods=["GET", "HEAD"])
+    async def standings(request: Request, round: int | None = None) -> Response:
+        return await board("standings.html", request, round)
+
+    @router.api_route("/projector", methods=["GET", "HEAD"])
+    async def projector(request: Request, round: int | None = None) -> Response:
+        return await board("projector.html", request, round)
 
     @router.get("/site.{kind}")
     async def asset(request: Request, kind: str) -> Response:
@@ -55,8 +69,8 @@ def _pages(site: Site) -> APIRouter:
 
     @router.get("/me")
     async def own_page(request: Request) -> Response:
-        if name := await run_in_threadpool(visitors.signed_in, league, request):
-            return await page_of(name).response(request)
+        if who := await run_in_threadpool(visitors.signed_in, league, request):
+            return await page_of(who.author).response(request)
         return HTMLResponse(site.pages.render("sign_in.html", problem=None))
 
     @router.get("/starter-kit.zip")
@@ -72,9 +86,9 @@ def _forms(site: Site) -> APIRouter:
     def done() -> Response:
         return RedirectResponse("me", 303)
 
-    async def participant(request: Request) -> str:
-        if name := await run_in_threadpool(visitors.signed_in, league, request):
-            return name
+    async def author(request: Request) -> int:
+        if who := await run_in_threadpool(visitors.signed_in, league, request):
+            return who.author
         raise HTTPException(401, "You are signed out. Sign in, and try again.")
 
     @router.post("/sign-in")
@@ -93,12 +107,12 @@ def _forms(site: Site) -> APIRouter:
 
     @router.post("/upload")
     async def upload(request: Request) -> Response:
-        await receive_upload(site, request, await participant(request))
+        await receive_upload(site, request, await author(request))
         return done()
 
     @router.post("/go-back")
     async def go_back(request: Request, version: int) -> Response:
-        await run_in_threadpool(serving.go_back, league, await participant(request), version)
+        await run_in_threadpool(serving.go_back, league, await author(request), version)
         return done()
 
     return router

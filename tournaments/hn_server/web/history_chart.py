@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from hn_tournaments.league.serving import Round
+from hn_tournaments.league.serving import Update
 
 _MOST_TICKS = 8
 
@@ -26,13 +26,13 @@ class Chart:
     last: datetime
 
 
-def history_chart(rounds: Sequence[Round], names: Sequence[str]) -> Chart | None:
-    """The rounds are evenly spaced, since most of them come just before a deadline."""
+def history_chart(updates: Sequence[Update], names: Sequence[str]) -> Chart | None:
+    """The updates are evenly spaced, since most of them come just before a deadline."""
     held: dict[str, list[tuple[int, int]]] = {name: [] for name in names}
-    for turn, each in enumerate(rounds):
+    for turn, each in enumerate(updates):
         for place in each.rows:
             held.get(place.name, []).append((turn, place.rank))
-    if len(rounds) < 2 or not any(held.values()):
+    if len(updates) < 2 or not any(held.values()):
         return None
     lowest = max(2, *(rank for places in held.values() for _, rank in places))
 
@@ -43,10 +43,10 @@ def history_chart(rounds: Sequence[Round], names: Sequence[str]) -> Chart | None
         Line(
             name,
             [rank for _, rank in places],
-            [(round(100 * turn / (len(rounds) - 1), 1), height(rank)) for turn, rank in places],
+            [(round(100 * turn / (len(updates) - 1), 1), height(rank)) for turn, rank in places],
         )
         for name, places in held.items()
         if places
     ]
     ticks = {rank: height(rank) for rank in range(1, lowest + 1, -(-lowest // _MOST_TICKS))}
-    return Chart(lines, ticks, rounds[0].at, rounds[-1].at)
+    return Chart(lines, ticks, updates[0].at, updates[-1].at)

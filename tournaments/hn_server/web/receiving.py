@@ -47,10 +47,10 @@ async def read_form(
         raise HTTPException(408, "The upload stopped part way, and was not kept.") from None
 
 
-async def receive_upload(site: Site, request: Request, name: str) -> serving.Upload:
+async def receive_upload(site: Site, request: Request, author: int) -> serving.Upload:
     """Put the form's `file` in the league's queue. It is safely on disk when this returns."""
-    async with site.upload_turns[name]:
-        permit = await run_in_threadpool(serving.permit_upload, site.league, name)
+    async with site.upload_turns[author]:
+        permit = await run_in_threadpool(serving.permit_upload, site.league, author)
         with serving.refusing_when_full():
             async with read_form(request, permit.max_bytes, permit.too_large()) as form:
                 file = form.get("file")

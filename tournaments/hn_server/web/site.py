@@ -6,17 +6,21 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
-from fastapi import Request, Response
+from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from hn_env import InputError
-from hn_tournaments.league.serving import League
+from hn_server.web import visitors
+from hn_tournaments.league.serving import League, all_rounds, entry_of
 from hn_tournaments.report.rendering import Pages
 
 # More uploads than this by one participant wait, unread, so that they take no room on the disk.
 UPLOADS_AT_ONCE = 2
+_FOR_PARTICIPANTS = "This league's leaderboard is for its participants. Sign in with your token."
 
 
 class Body:
@@ -24,7 +28,7 @@ class Body:
 
     def __init__(self, text: str, kind: str = "text/html", private: bool = False) -> None:
         self._content, self._kind = text.encode(errors="backslashreplace"), kind
-        self._caching = "no-store" if private else "no-cache"
+        self._caching = "no-store" if private else "private, no-cache"
         self._tag = f'"{hashlib.sha256(self._content).hexdigest()[:20]}"'
 
     def response(self, request: Request) -> Response:
@@ -72,8 +76,9 @@ class Shared:
 class Site:
     def __init__(self, league: League, stalled: threading.Event) -> None:
         self.league, self.stalled = league, stalled
+        self._is_public = False
         self.pages = Pages(__package__)
-        self.upload_turns: defaultdict[str, asyncio.Semaphore] = defaultdict(
+        self.upload_turns: defaultdict[int, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(UPLOADS_AT_ONCE)
         )
 
@@ -82,11 +87,28 @@ class Site:
         deadline = self.league.settings().deadline
         return self.league.revision(), deadline and deadline.passed(), self.stalled.is_set()
 
+    def own_state(self, author: int) -> object:
+        """Also whenever this author's own page could."""
+        deadline = entry_of(self.league, author).deadline
+        return self.state(), deadline and deadline.passed()
+
+    def require_board(self, request: Request, round: int | None = None) -> None:
+        """Refuse a stranger if the board is for those signed in, and an unknown round."""
+        # The last good standings stay up through a slip in the settings, for the same audience.
+        with suppress(InputError):
+            self._is_public = self.league.settings().board == "public"
+        if not (self._is_public or visitors.signed_in(self.league, request)):
+            visitors.bearer(self.league, request, _FOR_PARTICIPANTS)
+        if round is not None and round not in (each.number for each in all_rounds(self.league)):
+            raise HTTPException(404, "This league has no such round.")
+
     def shared_page(
-        self, template: str, shown: Callable[[], Mapping[str, object]], private: bool = False
+        self, template: str, shown: Callable[[], Mapping[str, object]], author: int | None = None
     ) -> Shared:
+        """With `author`, it is that author's own."""
+
         def make() -> Body:
             page = self.pages.render(template, stalled=self.stalled.is_set(), **shown())
-            return Body(page, private=private)
+            return Body(page, private=author is not None)
 
-        return Shared(self.state, make)
+        return Shared(self.state if author is None else partial(self.own_state, author), make)

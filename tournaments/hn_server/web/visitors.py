@@ -6,24 +6,24 @@ import os
 from fastapi import HTTPException, Request, Response
 
 from hn_tournaments.league import serving
-from hn_tournaments.league.serving import League
+from hn_tournaments.league.serving import League, Participant
 
 WRONG_TOKEN = "This league knows no such token. Check it, or ask the organiser for a new one."
+_NO_TOKEN = "Send your token, as `Authorization: Bearer TOKEN`."
 _STAY_SECONDS = 30 * 24 * 3600
 
 
-def owner(league: League, token: str | None) -> str | None:
-    participant = serving.sign_in(league, token.strip()) if token else None
-    return participant.name if participant else None
+def owner(league: League, token: str | None) -> Participant | None:
+    return serving.sign_in(league, token) if token else None
 
 
-def bearer(league: League, request: Request) -> str:
+def bearer(league: League, request: Request, missing: str = _NO_TOKEN) -> Participant:
     """The API takes no cookie, so no other site can make a browser use it."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     given = scheme.lower() == "bearer"
-    if given and (name := owner(league, token)):
-        return name
-    problem = WRONG_TOKEN if given else "Send your token, as `Authorization: Bearer TOKEN`."
+    if given and (who := owner(league, token)):
+        return who
+    problem = WRONG_TOKEN if given else missing
     raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
 
 
@@ -32,7 +32,7 @@ def _cookie(league: League) -> str:
     return "hn_" + hashlib.sha256(os.fsencode(league.folder.absolute())).hexdigest()[:8]
 
 
-def signed_in(league: League, request: Request) -> str | None:
+def signed_in(league: League, request: Request) -> Participant | None:
     """The cookie holds the token itself, so it outlives a restart and ends with a revocation."""
     return owner(league, request.cookies.get(_cookie(league)))
 

@@ -66,7 +66,7 @@ def _from_python(bot: BotSource) -> Found:
 
 def _at(entrant: PathText, path: Path, scratch: Path | None) -> list[Found]:
     if held := submissions.current(path):
-        return [Found(each.source, each.name) for each in held]
+        return [Found(source, name) for name, source in held.items()]
     if not scratch:
         return [Found(source) for source in find_sources(entrant)]
     packed = path if os.path.exists(path) else absolute(str(path).rpartition(":")[0])  # noqa: PTH110

@@ -1,4 +1,7 @@
-"""A league's stored bots: `submissions/NAME/vN/`, each with its files and an `entry.json`."""
+"""A league's stored bots: `submissions/NAME/vN/`, each with its files and an `entry.json`.
+
+The league's database owns all that is known of them. What lies here is enough to rebuild it.
+"""
 
 import json
 import logging
@@ -6,7 +9,8 @@ import os
 import re
 import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,18 +19,18 @@ from typing import Any
 from hn_agents.file_names import COMPETITION_FILE
 from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_env.support.files import read_toml
+from hn_env.support.files import parse_json, write_whole
 from hn_env.support.formats import Format, NewerFormatError
 from hn_tournaments.entrants.copying import copy_submission
+from hn_tournaments.old_releases import with_lateness_as_a_mark
 
 FOLDER = "submissions"
 FILES = "files"
-FORMAT = Format[dict[str, Any]]("entry")
-SETTINGS_FORMAT = Format[dict[str, Any]]("settings")
-# A copy of the league's settings as they were last used.
-KEPT_SETTINGS = "tournament.last.toml"
+FORMAT = Format[dict[str, Any]]("entry", [with_lateness_as_a_mark])
+CHECK_FORMAT = Format[dict[str, Any]]("check")
+OWNER_FORMAT = Format[dict[str, Any]]("participant")
 MAX_NAME = 60
-_ENTRY = "entry.json"
+_ENTRY, _CHECK, _OWNER = "entry.json", "check.json", "participant.json"
 _WITHDRAWN = "withdrawn"
 _VERSION = re.compile(r"v[1-9][0-9]*")
 _FORBIDDEN = re.compile(r'[\\/:*?"<>|]')
@@ -40,23 +44,29 @@ class DamagedError(InputError):
 
 @dataclass(frozen=True)
 class Submission:
-    name: str
-    version: int
+    """A hand-in that a league has accepted."""
+
     source: Source
     at: datetime | None = None
-    """When it was handed in. The first release didn't record that."""
-    late: bool = False
+    """When it arrived. The first release didn't record that."""
+    marked_late: bool | None = None
+    """What its course says, where `at` is only when the download was handed in."""
     same_as: int | None = None
     """The earlier version that this one brought back."""
+    digest: str | None = None
+    upload: str | None = None
+    """The id of the upload that it came as."""
+    slow: bool = False
+    """Whether its check found that it would hold up the others' matches."""
 
 
-def valid_name(name: str) -> str:
+def valid_name(name: str, advice: str = "Give --name") -> str:
     """A name that can be a folder's on any system."""
     name = unicodedata.normalize("NFC", name.strip())
     if _DEVICE.match(name):
         raise InputError(
             f"{name!r} can't name a submission, since Windows keeps it for a device. "
-            "Give another --name."
+            "Give another name."
         )
     if (
         not 0 < len(name) <= MAX_NAME
@@ -65,7 +75,7 @@ def valid_name(name: str) -> str:
         or _FORBIDDEN.search(name)
     ):
         raise InputError(
-            f"{name!r} can't name a submission. Give --name up to {MAX_NAME} characters, with no "
+            f"{name!r} can't name a submission. {advice} up to {MAX_NAME} characters, with no "
             'dot first or last and none of \\ / : * ? " < > |'
         )
     return name
@@ -89,70 +99,90 @@ def is_league(path: Path) -> bool:
     return (path / COMPETITION_FILE).is_file() or any((path / FOLDER).glob(f"*/v*/{_ENTRY}"))
 
 
-def version_folder(league: Path, name: str, version: int) -> Path:
-    return league / FOLDER / name / f"v{version}"
+def version_folder(league: Path, folder: str, version: int) -> Path:
+    return league / FOLDER / folder / f"v{version}"
 
 
-def numbers(league: Path, name: str) -> list[int]:
-    """Of a participant's versions, the damaged ones too, from the first."""
-    home = league / FOLDER / name
-    folders = home.glob("v*") if os.path.isdir(home) else ()  # noqa: PTH112 - as in is_league
-    return sorted(int(folder.name[1:]) for folder in folders if _VERSION.fullmatch(folder.name))
+def stored(league: Path) -> set[tuple[str, int]]:
+    """The participant's folder and the number of every version, the damaged ones too."""
+    found = (league / FOLDER).glob("*/v*")
+    return {(p.parent.name, int(p.name[1:])) for p in found if _VERSION.fullmatch(p.name)}
 
 
-def names(league: Path) -> list[str]:
-    """Of everyone who has a version."""
-    folders = (league / FOLDER).glob("*")
-    return sorted(folder.name for folder in folders if numbers(league, folder.name))
+def _document(path: Path, format: Format[dict[str, Any]]) -> dict[str, Any]:
+    document = parse_json(path.read_bytes())
+    return format.upgrade(document, document.pop("version"), path)
 
 
-def read(league: Path, name: str, version: int) -> Submission:
-    path = version_folder(league, name, version) / _ENTRY
+def _if_sound(path: Path, format: Format[dict[str, Any]]) -> dict[str, Any]:
     try:
-        entry = json.loads(path.read_bytes())
-        entry = FORMAT.upgrade(entry, entry["version"], path)
+        return _document(path, format)
+    except NewerFormatError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+
+
+def read(league: Path, folder: str, version: int) -> Submission:
+    path = version_folder(league, folder, version) / _ENTRY
+    try:
+        entry = _document(path, FORMAT)
         location = (path.parent / FILES / entry["file"]).absolute()
         location.stat()
         source = Source(entry["kind"], str(location), entry["member"])
-        at = datetime.fromisoformat(entry["at"]) if "at" in entry else None
+        at = datetime.fromisoformat(entry["at"]) if entry.get("at") else None
     except NewerFormatError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         lost = Path(error.filename).name if isinstance(error, FileNotFoundError) else None
         why = f"{lost} is missing" if lost else f"{_ENTRY} can't be read"
         raise DamagedError(
-            f"Version {version} of {name} is damaged, and doesn't play: its {why}. To mend that, "
+            f"Version {version} of {folder} is damaged, and doesn't play: its {why}. To mend that, "
             f"run hn submit on {path.parent}, or on another version."
         ) from None
-    return Submission(name, version, source, at, entry.get("late", False), entry.get("same_as"))
+    keys = ("marked_late", "same_as", "digest", "upload", "slow")
+    return Submission(source, at, **{key: entry[key] for key in keys if key in entry})
 
 
-def latest(league: Path, name: str) -> Submission | None:
-    """None if there is no version, or the last one is damaged. An older one never stands in."""
-    try:
-        return read(league, name, found[-1]) if (found := numbers(league, name)) else None
-    except DamagedError:
-        return None
+def read_check(league: Path, folder: str, version: int) -> dict[str, Any]:
+    """Its `check` and a `sample` match. Empty for the first release, which kept neither."""
+    return _if_sound(version_folder(league, folder, version) / _CHECK, CHECK_FORMAT)
 
 
-def survey(league: Path) -> tuple[list[Submission], dict[str, str]]:
-    """Of those who aren't withdrawn: the latest versions, and by name what is wrong with any."""
-    sound, damaged = [], {}
-    for name in names(league) if is_league(league) else ():
-        if not is_withdrawn(league, name):
+def read_owner(league: Path, folder: str) -> dict[str, Any]:
+    """What `write_owner` was told. Empty if that is lost, or an earlier release made the folder."""
+    return _if_sound(league / FOLDER / folder / _OWNER, OWNER_FORMAT)
+
+
+def write_owner(league: Path, folder: str, about: Mapping[str, Any], withdrawn: bool) -> None:
+    home = league / FOLDER / folder
+    if not home.is_dir():
+        return
+    text = json.dumps({"version": OWNER_FORMAT.version, **about}, indent=2).encode()
+    if not (home / _OWNER).exists() or (home / _OWNER).read_bytes() != text:
+        write_whole(home / _OWNER, text)
+    if withdrawn:
+        (home / _WITHDRAWN).touch()
+    else:
+        (home / _WITHDRAWN).unlink(missing_ok=True)
+
+
+def is_withdrawn(league: Path, folder: str) -> bool:
+    return (league / FOLDER / folder / _WITHDRAWN).exists()
+
+
+def current(league: Path) -> dict[str, Source]:
+    """By name, the versions that play, for a tournament. Empty for a folder that is no league."""
+    found = {}
+    for folder, version in dict(sorted(stored(league)) if is_league(league) else ()).items():
+        about = read_owner(league, folder)
+        if not (is_withdrawn(league, folder) or about.get("removed") or about.get("team")):
             try:
-                sound.append(read(league, name, numbers(league, name)[-1]))
+                name = about.get("alias") or about.get("name", folder)
+                found[name] = read(league, folder, version).source
             except DamagedError as error:
-                damaged[name] = str(error)
-    return sound, damaged
-
-
-def current(league: Path) -> list[Submission]:
-    """The versions that play, with a warning of each damaged one. Empty for any other folder."""
-    sound, damaged = survey(league)
-    for problem in damaged.values():
-        logging.getLogger(__name__).warning(problem)
-    return sound
+                logging.getLogger(__name__).warning(error)
+    return found
 
 
 def stored_at(path: Path) -> tuple[Path, str, int] | None:
@@ -165,49 +195,31 @@ def stored_at(path: Path) -> tuple[Path, str, int] | None:
     return None
 
 
-def wants_sandbox(paths: Iterable[str]) -> bool:
-    """Whether any is stored in a league that has the sandbox on, which then holds everywhere."""
-    for league in {found[0] for path in paths if (found := stored_at(Path(path)))}:
-        files = [league / name for name in (COMPETITION_FILE, KEPT_SETTINGS)]
-        written = [read_toml(file, SETTINGS_FORMAT) for file in files if file.is_file()]
-        if next((each["sandbox"] for each in written if "sandbox" in each), False):
-            return True
-    return False
-
-
-def is_withdrawn(league: Path, name: str) -> bool:
-    return (league / FOLDER / name / _WITHDRAWN).exists()
-
-
-def set_withdrawn(league: Path, name: str, withdrawn: bool) -> None:
-    mark = league / FOLDER / name / _WITHDRAWN
-    if withdrawn:
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.touch()
-    else:
-        mark.unlink(missing_ok=True)
-
-
-def store(league: Path, new: Submission, files: Path, beside: Mapping[str, str]) -> None:
-    """Keep `files`, a copy of the source, and the texts `beside` them, whole or not at all."""
-    folder = version_folder(league, new.name, new.version)
-    draft = folder.with_name(".draft")
-    entry = {"kind": new.source.kind, "file": files.name, "member": new.source.member}
-    about = {"at": new.at and new.at.isoformat(), "late": new.late, "same_as": new.same_as}
-    document = {"version": FORMAT.version, **entry, **{k: v for k, v in about.items() if v}}
+@contextmanager
+def drafting(draft: Path, new: Submission, files: Path, check: Mapping[str, Any]) -> Iterator[Path]:
+    """Put a copy of `files` on the disk, ready for `keep`. What isn't kept is deleted."""
+    source, at = new.source, new.at and new.at.isoformat()
+    about = {key: value for key, value in vars(new).items() if key != "source"}
+    entry = {"kind": source.kind, "file": files.name, "member": source.member, **about, "at": at}
     shutil.rmtree(draft, ignore_errors=True)
     try:
         copy_submission(files, draft / FILES / files.name)
-        for file, text in {**beside, _ENTRY: json.dumps(document)}.items():
-            (draft / file).write_text(text, encoding="utf-8")
+        for name, format, document in ((_CHECK, CHECK_FORMAT, check), (_ENTRY, FORMAT, entry)):
+            text = json.dumps({"version": format.version, **document})
+            (draft / name).write_text(text, encoding="utf-8")
         flush(*draft.rglob("*"), draft)
-        draft.rename(folder)
-        flush(*folder.parents[:2])
+        yield draft
     except OSError as error:
         # A copy's error names the file that it read, or none.
-        raise OSError(error.errno, error.strerror, str(folder)) from None
+        raise OSError(error.errno, error.strerror, str(draft.parent)) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def keep(draft: Path, number: int) -> None:
+    """Make a draft this version, whole or not at all."""
+    draft.rename(draft.with_name(f"v{number}"))
+    flush(*draft.parents[:2])
 
 
 def flush(*paths: Path) -> None:

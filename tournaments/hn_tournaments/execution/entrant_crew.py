@@ -43,6 +43,8 @@ class Spent:
     """Drawn on its bank."""
     lump: float
     """The most that one call drew for each seat, where the calls were timed."""
+    taken: float = 0
+    """The seconds that it worked or slept."""
 
     @property
     def seconds_a_bid(self) -> float:
@@ -117,4 +119,5 @@ class EntrantCrew:
             self._drawn = self.process.meter.drawn()
             with blaming(self.entrant):
                 self.process.enforce()
-        return Spent(self.count, self._checksum, self._drawn, self._lump)
+        taken = self.process.meter.taken() if self.process else 0
+        return Spent(self.count, self._checksum, self._drawn, self._lump, taken)

@@ -75,6 +75,11 @@ class Meter:
             self.tree.read()
             return self._drawn()
 
+    def taken(self) -> float:
+        """The seconds that it has worked or slept, as of the last reading."""
+        with self._lock:
+            return self.clock.computed - self._cpu_before + self.clock.slept - self._slept_before
+
     def _drawn(self) -> float:
         cpu = self.clock.computed - self._cpu_before
         return max(cpu, (cpu + self.clock.slept - self._slept_before) / WAIT_FACTOR)

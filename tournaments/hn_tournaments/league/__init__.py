@@ -2,35 +2,35 @@
 
 from typing import TYPE_CHECKING
 
-from hn_env.support.imports import on_demand
+from hn_env.support.imports import keep_old_paths, on_demand
+from hn_tournaments.old_releases import MOVED_IN_LEAGUE
 
 if TYPE_CHECKING:
+    from hn_tournaments.league.changes import extend, remove, rename, restore, withdraw
     from hn_tournaments.league.entering.verdicts import Verdict
     from hn_tournaments.league.finals import final
     from hn_tournaments.league.grading.points import grades
     from hn_tournaments.league.grading.sheets import Grade
-    from hn_tournaments.league.organising import (
-        Changed,
-        Invitation,
-        init,
-        invite,
-        restore,
-        revoke,
-        withdraw,
-    )
+    from hn_tournaments.league.inviting import invite, revoke
     from hn_tournaments.league.overview import Standing, Status, status
+    from hn_tournaments.league.receipts import Changed, Extension, Invitation
+    from hn_tournaments.league.starting import init
 
 __all__ = [
     "Changed",
+    "Extension",
     "Grade",
     "Invitation",
     "Standing",
     "Status",
     "Verdict",
+    "extend",
     "final",
     "grades",
     "init",
     "invite",
+    "remove",
+    "rename",
     "restore",
     "revoke",
     "status",
@@ -40,11 +40,15 @@ __all__ = [
 __getattr__ = on_demand(
     __name__,
     {
+        "changes": ["extend", "remove", "rename", "restore", "withdraw"],
         "entering.verdicts": ["Verdict"],
         "finals": ["final"],
         "grading.points": ["grades"],
         "grading.sheets": ["Grade"],
-        "organising": ["Changed", "Invitation", "init", "invite", "restore", "revoke", "withdraw"],
+        "inviting": ["invite", "revoke"],
         "overview": ["Standing", "Status", "status"],
+        "receipts": ["Changed", "Extension", "Invitation"],
+        "starting": ["init"],
     },
 )
+keep_old_paths(__name__, MOVED_IN_LEAGUE)

@@ -1,27 +1,29 @@
 """`tournament.toml`: a league's rules, limits, baselines, deadline and points."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from pathlib import Path
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, Self, get_args
 
 import tomli_w
 
 from hn_agents import ALL_BUILT_INS, BUILT_INS
-from hn_agents.file_names import COMPETITION_FILE
+from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE
+from hn_agents.loading.confinement import LEAGUE_SETTINGS
 from hn_env import InputError, Rules
 from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.seeds import settle_seed
 from hn_env.support.files import read_toml, write_whole
-from hn_tournaments.entrants.submissions import SETTINGS_FORMAT
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
 FILE_NAME = COMPETITION_FILE
-FORMAT = SETTINGS_FORMAT
+FORMAT = LEAGUE_SETTINGS
 
 Late = Literal["mark", "refuse"]
+Audience = Literal["public", "signed-in"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,6 @@ class Points:
         for name, example in (("beats", "pacer = 80"), ("rank", "3 = 100")):
             if not isinstance(getattr(self, name), dict):
                 raise InputError(f"{name} must be a table, as in {name} = {{ {example} }}.")
-        _baselines(list(self.beats))
         for place in self.rank:
             if not (place.isdecimal() and int(place)):
                 raise InputError(f"The places in rank are whole numbers from 1, not {place!r}.")
@@ -80,16 +81,18 @@ def _names(cls: Any) -> tuple[str, ...]:
 _SECTIONS = {
     "rules": ("preset", *_names(Rules)),
     "limits": _names(Limits),
+    "entries": ("forbid",),
     "uploads": _names(UploadLimits),
     "grades": _names(Points),
 }
 _KEYS = (
     *("version", "title", "matches", "format", "rank_by", "baselines", "sandbox", "seed"),
-    *("incremental", "deadline", "late", "workers", "scheduler", *_SECTIONS),
+    *("incremental", "deadline", "late", "board", "workers", "scheduler", *_SECTIONS),
 )
 _HEADER = """\
 # This competition's settings. After a change, `hn submit --to FOLDER` plays it again.
-# baselines is true, false, or a list of built-ins. Add a seed to repeat the same draws each time.
+# baselines is true, false, or a list of built-ins and of paths from this folder.
+# Add a seed to repeat the same draws each time.
 
 """
 _FOOTER = """
@@ -106,6 +109,7 @@ _FOOTER = """
 class LeagueSettings:
     tournament: TournamentSettings
     baselines: tuple[str, ...]
+    """Names of built-ins, and paths of the organiser's own bots from the league's folder."""
     sandbox: bool = False
     seed: int | None = None
     incremental: bool = False
@@ -116,6 +120,9 @@ class LeagueSettings:
     scheduler: str | None = None
     uploads: UploadLimits = field(default_factory=UploadLimits)
     points: Points = field(default_factory=Points)
+    board: Audience = "public"
+    forbid: tuple[str, ...] = ()
+    """The built-ins that no entry may use, or be trained from."""
 
     def __post_init__(self) -> None:
         for name in ("sandbox", "incremental"):
@@ -125,11 +132,27 @@ class LeagueSettings:
             if not isinstance(value := getattr(self, name), str | None):
                 raise InputError(f"{name} must be text in quotes, not {value!r}.")
         check_choice("late", self.late, get_args(Late))
+        check_choice("board", self.board, get_args(Audience))
         self.execution()
+        known = [*ALL_BUILT_INS, *self.named_baselines]
+        for name in self.points.beats:
+            if name not in known:
+                raise InputError(f"There is no baseline {name!r}. {suggestion(name, known)}")
+
+    @property
+    def named_baselines(self) -> dict[str, str]:
+        """By their names on the leaderboard."""
+        return {baseline_name(text): text for text in self.baselines}
 
     @classmethod
     def of(cls, tournament: TournamentSettings, **others: Any) -> Self:
-        return cls(tournament, _baselines(tournament.baselines), **others)
+        return cls(tournament, read_baselines(tournament.baselines), **others)
+
+    def with_baselines(self, value: object) -> Self:
+        """`value` is as in the file: true, false or a list."""
+        baselines = read_baselines(value)
+        tournament = replace(self.tournament, baselines=set(baselines) == set(BUILT_INS))
+        return replace(self, tournament=tournament, baselines=baselines)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -150,7 +173,7 @@ class LeagueSettings:
             if not isinstance(table, dict):
                 raise InputError(f"{section} must be a section, under the heading [{section}].")
             _check_keys(table, section)
-        baselines, rules = _baselines(values.pop("baselines", True)), dict(tables["rules"])
+        baselines, rules = read_baselines(values.pop("baselines", True)), dict(tables["rules"])
         tournament = TournamentSettings(
             Rules.preset(rules.pop("preset", "classic"), **rules),
             baselines=set(baselines) == set(BUILT_INS),
@@ -162,7 +185,9 @@ class LeagueSettings:
         if "deadline" in values:
             values["deadline"] = Deadline.parse(values["deadline"])
         uploads, points = UploadLimits(**tables["uploads"]), Points(**tables["grades"])
-        return cls(tournament, baselines, **values, uploads=uploads, points=points)
+        points = replace(points, beats={baseline_name(k): v for k, v in points.beats.items()})
+        forbid = read_forbidden(tables["entries"].get("forbid", []))
+        return cls(tournament, baselines, **values, uploads=uploads, points=points, forbid=forbid)
 
     def save(self, path: Path) -> None:
         """For a new league. An existing file is the organiser's, and is only ever edited."""
@@ -170,7 +195,11 @@ class LeagueSettings:
         if values["rules"]["deals"] == values["rules"]["players"]:
             # Left out, so that it follows the number of players if that is edited.
             del values["rules"]["deals"]
+        if self.baselines and not self.tournament.baselines:
+            values["baselines"] = list(self.baselines)
         chosen = given(
+            board=None if self.board == "public" else self.board,
+            entries={"forbid": list(self.forbid)} if self.forbid else None,
             title=self.title,
             seed=self.seed,
             incremental=self.incremental or None,
@@ -205,6 +234,8 @@ class LeagueSettings:
             "incremental": self.incremental or None,
             "deadline": self.deadline and str(self.deadline),
             "late": self.late,
+            "board": None if self.board == "public" else self.board,
+            "forbid": ", ".join(self.forbid) or None,
             **asdict(self.uploads),
             **{key: value or None for key, value in asdict(self.points).items()},
         }
@@ -229,14 +260,46 @@ def _check_keys(table: dict[str, Any], section: str | None) -> None:
             )
 
 
-def _baselines(value: object) -> tuple[str, ...]:
+def read_baselines(value: object) -> tuple[str, ...]:
     if isinstance(value, bool):
         return tuple(BUILT_INS) if value else ()
-    if not isinstance(value, list):
-        raise InputError(f"baselines must be true, false or a list of built-ins, not {value!r}.")
-    for name in value:
-        if not isinstance(name, str) or name not in ALL_BUILT_INS:
+    if not isinstance(value, list | tuple):
+        raise InputError(
+            f'baselines must be true, false or a list, as in ["pacer", "ours.py"], not {value!r}.'
+        )
+    listed = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
+    _require_built_ins(each for each in listed if not _is_path(each))
+    holders = {name: name for name in ALL_BUILT_INS}
+    for text in listed:
+        if (other := holders.setdefault(name := baseline_name(text), text)) != text:
             raise InputError(
-                f"There is no built-in {name!r}. {suggestion(str(name), ALL_BUILT_INS)}"
+                f"The baselines {other!r} and {text!r} would both play as {name!r}. Rename one."
             )
+    return tuple(dict.fromkeys(listed))
+
+
+def _is_path(text: object) -> bool:
+    return isinstance(text, str) and any(mark in text for mark in "./\\")
+
+
+def baseline_name(text: str) -> str:
+    """That of its class if one is picked, or else of its file or its folder."""
+    place, _, member = text.rpartition(":")
+    if not _is_path(text) or (place and member.isidentifier()):
+        return member
+    path = PureWindowsPath(text)
+    return (path.name in (FOLDER_ENTRY, POLICY_FILE) and path.parent.name) or path.stem
+
+
+def read_forbidden(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple):
+        raise InputError(f'forbid must be a list, as in ["master"], not {value!r}.')
+    _require_built_ins(value)
     return tuple(dict.fromkeys(value))
+
+
+def _require_built_ins(names: Iterable[object]) -> None:
+    for name in names:
+        if not isinstance(name, str) or name not in ALL_BUILT_INS:
+            hint = suggestion(str(name), ALL_BUILT_INS)
+            raise InputError(f"There is no built-in {name!r}. {hint}")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -24,8 +24,11 @@ class Deadline:
     moment: datetime
 
     @classmethod
-    def parse(cls, value: object) -> Self:
-        """From text, or from a date and time as Python and TOML have them."""
+    def parse(cls, value: object, zone: tzinfo | None = None) -> Self:
+        """From text, or from a date and time as Python and TOML have them.
+
+        `zone` is for one that names none.
+        """
         if isinstance(value, datetime) and value.tzinfo:
             return cls(value)
         text = value.isoformat() if isinstance(value, date) else " ".join(str(value).split())
@@ -35,6 +38,8 @@ class Deadline:
                 f"The deadline {text!r} must be a date, a time and a time zone, as in {_EXAMPLE}."
             )
         if not written["sign"] and not written["zone"]:
+            if zone:
+                return cls.parse(f"{text} {str(cls(datetime.now(zone))).rpartition(' ')[2]}")
             raise InputError(f"The deadline {text!r} needs a time zone, as in {_EXAMPLE}.")
         hour, _, rest = written["time"].partition(":")
         offset = f"{written['sign']}{written['hours'] or '':0>2}:{written['minutes'] or '00'}"
@@ -46,8 +51,15 @@ class Deadline:
             raise InputError(f"The deadline {text!r} is no real time: {error}.") from None
         return cls(_in_zone(moment, written["zone"]) if written["zone"] else moment)
 
+    @property
+    def ends(self) -> datetime:
+        """The first late moment. A deadline includes its last minute, or second if it names one."""
+        moment = self.moment.astimezone(UTC)
+        last = "microseconds" if moment.microsecond else "seconds" if moment.second else "minutes"
+        return moment + timedelta(**{last: 1})
+
     def passed(self, at: datetime | None = None) -> bool:
-        return (at or now()) > self.moment
+        return (at or now()) >= self.ends
 
     def __str__(self) -> str:
         """As `parse` reads it."""

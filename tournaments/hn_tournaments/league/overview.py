@@ -1,32 +1,37 @@
 """A league as its organiser sees it, with nothing held back."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from hn_tournaments.entrants import submissions
+from hn_agents.file_names import RESULTS_FILE
+from hn_env import InputError
+from hn_env.support.shell import quoted
 from hn_tournaments.entrants.submissions import DamagedError
 from hn_tournaments.league.deadline import Deadline
+from hn_tournaments.league.entering.entries import Entry, entries
 from hn_tournaments.league.entering.uploads import Upload, queue
 from hn_tournaments.league.finals import final_result
-from hn_tournaments.league.people.participants import Participant, everyone
+from hn_tournaments.league.people.mismatches import mismatches
+from hn_tournaments.league.people.participants import Participant
+from hn_tournaments.league.settling import needs_settling
 from hn_tournaments.league.standings import is_stale
+from hn_tournaments.league.state import rounds
 from hn_tournaments.league.state.folder import League, PathText
-from hn_tournaments.league.state.history import board_name
+from hn_tournaments.league.state.rounds import Round
 from hn_tournaments.results import RankedRow, Result
-from hn_tournaments.storage.sqlite import DamagedStoreError
 
 State = Literal["ranked", "disqualified", "unplayed", "withdrawn", "damaged", "refused", "nothing"]
 
 
 @dataclass(frozen=True)
 class Standing:
-    """Where one participant stands."""
+    """Where one person stands. The members of a team share all but their own names."""
 
     name: str
-    """On the leaderboard, where no two are alike."""
+    """No two are alike."""
     full_name: str
     id: str | None
     email: str | None
@@ -40,9 +45,20 @@ class Standing:
     row: RankedRow | None
     problem: str | None
     """Why the entry doesn't play, or why the last thing handed in was refused."""
+    team: str | None = None
+    alias: str | None = None
+    username: str | None = None
+    entrant: str | None = None
+    """What the leaderboard calls their entry today."""
+    until: datetime | None = None
+    """Their extension, or their team's."""
+    participant: int = 0
+    author: int = 0
+    """Their id in the league, and that of their entry's author: their team, or themselves."""
 
     def to_dict(self) -> dict[str, Any]:
-        values = {**vars(self), "at": self.at and self.at.isoformat()}
+        values = {key: getattr(self, key) for key in self.__dataclass_fields__}
+        values |= {key: values[key] and values[key].isoformat() for key in ("at", "until")}
         return {**values, "row": self.row and self.row.to_dict()}
 
 
@@ -65,6 +81,9 @@ class Status:
     result: Result | None
     """The standings, with their flags."""
     final: Result | None
+    rounds: Sequence[dict[str, Any]] = ()
+    """For each, its number as `round`, its `rules`, and whether it is `final` and `current`."""
+    warnings: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The standings' own document, with its seed, flags and reasons, and then the rest."""
@@ -79,63 +98,107 @@ class Status:
         }
 
 
-def status(folder: PathText) -> Status:
-    """What `hn league status` shows. It plays nothing, and waits for nothing."""
+def status(folder: PathText, *, round: int | None = None) -> Status:
+    """What `hn league status` shows. It plays nothing, and waits for nothing.
+
+    With `round`, the result and the participants' rows are that round's.
+    """
     league = League.open(folder)
-    settings, result = league.settings(), league.result()
-    people = standings_of(league, everyone(league), result)
+    settings = league.settings()
+    shown = rounds.standings_round(league) if round is None else rounds.find_round(league, round)
+    result = final_result(shown) if shown and not _is_standings(shown) else league.result()
     return Status(
         league.title,
         settings.deadline,
         settings.late,
         settings.sandbox,
         league.frozen,
-        not is_stale(league) and (result is not None or not submissions.survey(league.folder)[0]),
-        people,
+        not is_stale(league) and bool(result or not (shown and shown.field)),
+        standings_of(league, shown, result),
         queue(league),
         result,
-        _sound_final(league),
+        _sound_final(league) if round is None else None,
+        [each.to_dict() for each in rounds.all_rounds(league)],
+        mismatches(league),
     )
+
+
+def _is_standings(round: Round) -> bool:
+    return round.current and not round.is_final
 
 
 def _sound_final(league: League) -> Result | None:
     try:
-        return final_result(league)
-    except DamagedStoreError as error:
+        final = rounds.final_round(league)
+        return final_result(final) if final else None
+    except InputError as error:
         logging.getLogger(__name__).warning(error)
         return None
 
 
-def standings_of(
-    league: League,
-    people: Mapping[str, Participant],
-    result: Result | None,
-    versions: Mapping[str, int] | None = None,
-) -> list[Standing]:
-    """`versions` are those that played, where they may not be the latest."""
+def to_grade(league: League, number: int | None = None) -> tuple[Round | None, Result | None]:
+    """The round of this number, or else the final, or else the standings. It must be complete."""
+    folder = quoted(league.folder)
+    round = rounds.final_round(league) if number is None else rounds.find_round(league, number)
+    if round and not _is_standings(round):
+        result = final_result(round)
+        if not (result and result.finished):
+            if round.current:
+                raise InputError(f"The final is unfinished. Run: hn league final {folder}")
+            raise InputError(f"{round.folder / RESULTS_FILE} is missing. Put back a copy of it.")
+        return round, result
+    result = league.result()
+    if needs_settling(league) or (not result and (league.folder / RESULTS_FILE).exists()):
+        raise InputError(
+            "The standings are not of today's entries and settings. First run hn league final "
+            f"{folder}, or hn submit --to {folder}"
+        )
+    if number is None:
+        logging.getLogger(__name__).warning(
+            "No final has been played, so these grades are of the standings as they are."
+        )
+    return rounds.standings_round(league), result
+
+
+def standings_of(league: League, round: Round | None, result: Result | None) -> list[Standing]:
+    """One for each person, and for each team of which no member is known, by name."""
     rows = {row.name: row for row in result.leaderboard} if result else {}
-    return [
-        _standing(league, who, rows.get(board_name(name)), (versions or {}).get(name))
-        for name, who in people.items()
-    ]
+    field = round.field.items() if round else ()
+    played = {each.participant: (each.version, rows.get(name)) for name, each in field}
+    frozen = bool(round and not _is_standings(round))
+    listed = []
+    for id, entry in entries(league).items():
+        number, row = played.get(id, (None, None))
+        if not (frozen and number):
+            number = entry.latest.number if entry.latest else None
+        people = entry.members or [entry.author]
+        listed += [_standing(league, entry, who, number, row) for who in people]
+    return sorted(listed, key=lambda each: each.name)
 
 
 def _standing(
-    league: League, who: Participant, row: RankedRow | None, version: int | None
+    league: League, entry: Entry, who: Participant, number: int | None, row: RankedRow | None
 ) -> Standing:
-    version = version or max(submissions.numbers(league.folder, who.name), default=None)
-    problem = who.refusal["message"] if who.refusal else None
+    author, version = entry.author, entry.version(number)
+    problem = author.refusal["message"] if author.refusal else None
     state: State = "refused" if problem else "nothing"
-    at, late = None, False
-    if version:
+    if number:
         state = "unplayed" if not row else "ranked" if row.rank else "disqualified"
         problem = (row and row.reason) or problem
         try:
-            stored = submissions.read(league.folder, who.name, version)
-            at, late = stored.at, stored.late
+            entry.source(league, number)
         except DamagedError as error:
             state, problem = "damaged", str(error)
-    if who.withdrawn:
+    if author.withdrawn:
         state, row = "withdrawn", None
-    person = (who.name, who.person.full_name, who.id, who.person.email, who.invited)
-    return Standing(*person, state, version, at, late, row, problem)
+    return Standing(
+        *(who.name, who.person.full_name, who.number, who.person.email, who.invited),
+        *(state, number, version.at if version else None, entry.is_late(version), row, problem),
+        team=author.name if author.is_team else None,
+        alias=who.alias,
+        username=who.person.username,
+        entrant=author.entrant,
+        until=entry.extension.moment if entry.extension else None,
+        participant=who.id,
+        author=author.id,
+    )

@@ -8,32 +8,34 @@ Only `settle` and `needs_settling` load the engine, and only `settle` waits for 
 from typing import TYPE_CHECKING
 
 from hn_env.support.imports import on_demand
+from hn_tournaments.league.entering.entries import Entry, entries, entry_of
+from hn_tournaments.league.entering.lanes import Lane
+from hn_tournaments.league.entering.permits import Permit, go_back, permit_upload
 from hn_tournaments.league.entering.uploads import (
-    Permit,
     Upload,
     UploadRefused,
     find_upload,
-    go_back,
-    permit_upload,
     queue,
     refusing_when_full,
     uploads_of,
 )
-from hn_tournaments.league.kit import kit_archive
-from hn_tournaments.league.people.participants import Participant, sign_in
-from hn_tournaments.league.state.folder import League
-from hn_tournaments.league.state.history import (
-    Place,
-    Round,
+from hn_tournaments.league.history import (
+    PastRank,
+    Update,
     VersionRecord,
-    board_name,
     history,
     ranks_before,
     versions,
 )
-from hn_tournaments.league.state.public import public_final, public_leaderboard
+from hn_tournaments.league.kit import kit_archive
+from hn_tournaments.league.people.participants import Participant
+from hn_tournaments.league.people.tokens import sign_in
+from hn_tournaments.league.state.board import Board, board_of, current_board, standings_board
+from hn_tournaments.league.state.folder import League
+from hn_tournaments.league.state.releases import released_to
+from hn_tournaments.league.state.rounds import Round, all_rounds
 
 if TYPE_CHECKING:
-    from hn_tournaments.league.standings import needs_settling, settle
+    from hn_tournaments.league.settling import needs_settling, settle
 
-__getattr__ = on_demand("hn_tournaments.league", {"standings": ["needs_settling", "settle"]})
+__getattr__ = on_demand("hn_tournaments.league", {"settling": ["needs_settling", "settle"]})

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,17 @@ from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.intake import as_list
 from hn_tournaments.execution.launch import Progress
 from hn_tournaments.execution.workspace import Workspace
-from hn_tournaments.league import standings
+from hn_tournaments.league import settling, standings
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import now
 from hn_tournaments.league.entering import by_hand
-from hn_tournaments.league.entering.closing import FROZEN
+from hn_tournaments.league.entering.entries import FROZEN
 from hn_tournaments.league.entering.turns import check_uploads
 from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.entering.verdicts import Verdict
+from hn_tournaments.league.people.mismatches import warn_of_mismatches
 from hn_tournaments.league.state.folder import League, PathText
+from hn_tournaments.league.state.rounds import final_round
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
@@ -80,42 +83,47 @@ def submit(
     if "://" in str(to):
         raise InputError(f"{to} is a server's address. Send to it with hn_server.Connection.")
     league, paths, at = League(Path(to).expanduser()), _paths(entrants), now()
-    if not (paths or submissions.names(league.folder) or queue(league)):
+    if not (paths or submissions.stored(league.folder) or queue(league)):
         raise InputError(f"Name a bot to submit: {league.folder} has none yet.")
     fixed = given(rules=rules, limits=limits, baselines=baselines)
     _settings_for(league, fixed, matches, sandbox)
     for_this_run = standings.checked(matches, seed)
+    league.catch_up()
     with ExitStack() as held:
-        with Workspace(Execution(workers)) as run:
-            handed = by_hand.read(league, paths, name, run.scratch / "handed-in")
+        with Workspace(Execution(workers)) as workspace:
+            handed = by_hand.read(league, paths, name, workspace.scratch / "handed-in")
             league.folder.mkdir(parents=True, exist_ok=True)
+            if paths:
+                _require_open(league, at)
             held.enter_context(league.lock())
-            if paths and league.frozen:
-                reopen = f"To open the league again, move {league.final_file.parent} away."
-                raise InputError(f"{FROZEN} {reopen}")
+            if paths:
+                _require_open(league, at)
             # Read again, since another submission may have set the league up meanwhile.
             settings = _settings_for(league, fixed, matches, sandbox)
-            run.execution = settings.execution(workers, sandbox, scheduler)
-            run.require_tools()
+            workspace.execution = execution = settings.execution(workers, sandbox, scheduler)
+            workspace.require_tools()
             # What a stopped server left waiting came first.
-            while check_uploads(league, settings, run.execution):
+            while check_uploads(league, settings, execution, "quick"):
                 pass
-            verdicts = by_hand.judge(league, settings, run, handed, at)
+            verdicts = by_hand.judge(league, settings, workspace, handed, at)
         judged(verdicts)
+        warn_of_mismatches(league)
         accepted = {v.name: v.version or 0 for v in verdicts if v.status != "refused"}
         refused = [v.check for v in verdicts if v.status == "refused" and v.check]
         if paths and not accepted:
             return Submitted(accepted, refused, None, {}, verdicts)
         before = standings.ranks(league)
-        result = standings.play(
-            league,
-            settings,
-            run.execution,
-            in_full=not paths,
-            progress=progress,
-            **for_this_run,
-        )
+        keywords = {**for_this_run, "in_full": not paths, "progress": progress}
+        result = settling.play_to_the_end(league, settings, execution, "quick", **keywords)
+    result = settling.settle_slowly(league, execution, **keywords) or result
     return Submitted(accepted, refused, result, before, verdicts)
+
+
+def _require_open(league: League, at: datetime) -> None:
+    """What was handed in before the final was called counts, until that begins to play."""
+    final = final_round(league)
+    if final and (final.has_field or not final.began or at > final.began):
+        raise InputError(f"{FROZEN} To open the league again, move {final.folder} away.")
 
 
 def _paths(entrants: Iterable[PathText] | PathText) -> list[str]:

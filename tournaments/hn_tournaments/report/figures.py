@@ -1,13 +1,10 @@
 """The numbers behind a page's pictures, in the form that its templates and scripts draw from."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hn_tournaments.report.wording import MEASURES, half
 from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, RankedRow, Result
-
-if TYPE_CHECKING:
-    pass
 
 # Meetings grow with the square of the field. The best meet each other, and the rest only a few.
 BEST = MAX_HEAD_TO_HEAD

@@ -1,86 +1,127 @@
-"""Checking what was handed in, and storing what passes. The caller holds the league's lock."""
+"""Checking what was handed in, and storing what passes."""
 
 import logging
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
-from hn_agents.loading.sources import Source
+from hn_agents.loading.fingerprints import digest_of
+from hn_agents.loading.sources import Source, own_files
 from hn_env import InputError
 from hn_env.seeds import settle_seed
 from hn_tournaments.checking import CheckReport, Finding, examine
 from hn_tournaments.entrants import submissions
-from hn_tournaments.entrants.hand_ins import fingerprint
+from hn_tournaments.entrants.hand_ins import HandIn
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.entrants.submissions import Submission
+from hn_tournaments.entrants.submissions import DamagedError, Submission
+from hn_tournaments.entrants.working_copies import keep_build
 from hn_tournaments.execution.workspace import Workspace
+from hn_tournaments.faults import CancelledRunError
 from hn_tournaments.league.config import LeagueSettings
-from hn_tournaments.league.entering.closing import late_refusal
+from hn_tournaments.league.entering import lanes
+from hn_tournaments.league.entering.entries import Entry, Version, entries, read_entries
+from hn_tournaments.league.entering.lanes import Lane
+from hn_tournaments.league.entering.uploads import is_waiting
 from hn_tournaments.league.entering.verdicts import Verdict
-from hn_tournaments.league.state import history
+from hn_tournaments.league.people import enrolling, participants
+from hn_tournaments.league.state import database, recovery
 from hn_tournaments.league.state.folder import League
+from hn_tournaments.league.state.terms import own_baselines
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """One participant's hand-in. It has a `source`, or else a `refusal`."""
+class Arrival:
+    """For whom and when a hand-in reached the league."""
 
+    hand_in: HandIn
     name: str
-    at: datetime
-    source: Source | None = None
-    refusal: str | None = None
-    late: bool = False
-    notes: tuple[str, ...] = ()
-    same_as: int | None = None
+    author: int | None
+    """None for a name that is new, which becomes a participant's only if this passes."""
+    version: Version
+    """What it would be stored as, but for its number and its hash."""
 
 
 def admit(
-    league: League, settings: LeagueSettings, run: Workspace, candidates: Sequence[Candidate]
-) -> list[Verdict]:
-    """A verdict for each candidate, in their order."""
-    run.private.append(league.folder)
-    verdicts = {i: _unchecked(league, settings, each) for i, each in enumerate(candidates)}
+    league: League,
+    settings: LeagueSettings,
+    workspace: Workspace,
+    arrivals: Sequence[Arrival],
+    lane: Lane = "both",
+) -> list[Verdict | None]:
+    """A verdict for each, in their order. The caller holds the lane's lock.
+
+    It is None for one that is left to the slow lane, or that another lane has settled meanwhile.
+    """
+    workspace.private += [league.folder, *own_baselines(league.folder, settings)]
+    known = entries(league, settings)
+    arrivals = [_with_digest(each) for each in arrivals]
+    held = [_entry(known, each, settings) for each in arrivals]
+    verdicts = {i: _unchecked(league, held[i], each) for i, each in enumerate(arrivals)}
     # What is checked is the copy that will be stored, away from the files beside the original.
-    entries = {
-        i: replace(run.intake.snapshot(each.source, each.name), detached=True)
-        for i, each in enumerate(candidates)
-        if each.source and not verdicts[i]
+    copies = {
+        i: replace(workspace.intake.snapshot(each.hand_in.source, each.name), detached=True)
+        for i, each in enumerate(arrivals)
+        if each.hand_in.source and not verdicts[i]
     }
-    field = len(settings.baselines) + len(submissions.survey(league.folder)[0])
-    reports = _reports(run, list(entries.values()), settings, max(field, 2)) if entries else []
-    for (i, entry), report in zip(entries.items(), reports, strict=True):
-        candidate, report = candidates[i], replace(report, name=candidates[i].name)
-        if report.passed:
+    playing = [each for each in known.values() if each.latest and not each.author.withdrawn]
+    field = max(len(settings.baselines) + len(playing), 2)
+    reports = _reports(workspace, [*copies.values()], settings, field, lane) if copies else []
+    for (i, copy), report in zip(copies.items(), reports, strict=True):
+        arrival, report = arrivals[i], replace(report, name=arrivals[i].name)
+        slow = report.seconds_a_bid > lanes.patience(settings.tournament)
+        if not report.passed:
+            verdicts[i] = _refused(league, held[i], arrival, _with_advice(report, copy.source))
+        elif not (slow and lane == "quick"):
             league.keep_settings(settings)
-            verdicts[i] = _store(league, run, candidate, entry, report)
-        else:
-            verdicts[i] = _refused(league, candidate, _with_advice(report, entry.source))
-    return [verdict for verdict in verdicts.values() if verdict]
+            arrival = replace(arrival, version=replace(arrival.version, slow=slow))
+            verdicts[i] = _store(league, settings, workspace, arrival, copy, report, lane)
+    return list(verdicts.values())
 
 
-def _unchecked(league: League, settings: LeagueSettings, candidate: Candidate) -> Verdict | None:
-    """The verdict, if it needs no check."""
-    name = candidate.name
-    if stored := _same_as_latest(league, candidate):
-        # With the same time too, it is this very upload, which a killed worker had stored.
-        if stored.at == candidate.at:
-            return Verdict(name, "accepted", stored.version, stored.late, notes=candidate.notes)
-        return Verdict(name, "unchanged", stored.version, stored.late)
-    if problem := candidate.refusal or late_refusal(settings, candidate.late):
-        return _refused(league, candidate, _failed(name, problem))
+def _entry(known: dict[int, Entry], arrival: Arrival, settings: LeagueSettings) -> Entry:
+    return known.get(arrival.author or 0) or Entry.of_a_stranger(arrival.name, settings)
+
+
+def _with_digest(arrival: Arrival) -> Arrival:
+    # Files that can't be read are refused by the check, for their author alone.
+    with suppress(InputError, OSError):
+        if source := arrival.hand_in.source:
+            return replace(arrival, version=identified(arrival.version, source))
+    return arrival
+
+
+def identified(version: Version, source: Source) -> Version:
+    """With the hash of these files, whatever a lone file or the folder is called."""
+    path = Path(source.location)
+    return replace(version, digest=digest_of(path, list(own_files(path))), member=source.member)
+
+
+def _standing(league: League, entry: Entry) -> Version | None:
+    """The latest version, unless it is damaged."""
+    with suppress(DamagedError):
+        if entry.latest:
+            source = entry.source(league, entry.latest.number)
+            return entry.latest if entry.latest.digest else identified(entry.latest, source)
     return None
 
 
-def _same_as_latest(league: League, candidate: Candidate) -> Submission | None:
-    if candidate.refusal or not (stored := submissions.latest(league.folder, candidate.name)):
-        return None
-    # Files that can't be read are refused by the check, for their author alone.
-    with suppress(InputError, OSError):
-        if candidate.source and fingerprint(candidate.source) == fingerprint(stored.source):
-            return stored
+def _unchecked(league: League, entry: Entry, arrival: Arrival) -> Verdict | None:
+    """The verdict, if it needs no check."""
+    name, new, notes = arrival.name, arrival.version, arrival.hand_in.notes
+    if new.upload and (stored := next((v for v in entry.versions if v.upload == new.upload), None)):
+        # A worker was killed just after it had stored this very upload.
+        return Verdict(name, "accepted", stored.number, entry.is_late(stored), notes=notes)
+    stored = _standing(league, entry)
+    if stored and new.has_files_of(stored) and not arrival.hand_in.refusal:
+        late = entry.is_late(stored)
+        # A download may show that files which were first sent late had been in time after all.
+        if not late or entry.is_late(new):
+            return Verdict(name, "unchanged", stored.number, late)
+    if problem := arrival.hand_in.refusal or entry.late_refusal(new):
+        return _refused(league, entry, arrival, _failed(name, problem))
     return None
 
 
@@ -88,10 +129,10 @@ def _failed(name: str, problem: str) -> CheckReport:
     return CheckReport(name, [Finding("loads", False, problem)])
 
 
-def _refused(league: League, candidate: Candidate, report: CheckReport) -> Verdict:
-    stored = submissions.latest(league.folder, candidate.name)
-    version, notes = stored.version if stored else None, (*candidate.notes, *report.notes)
-    return Verdict(candidate.name, "refused", version, candidate.late, report, notes)
+def _refused(league: League, entry: Entry, arrival: Arrival, report: CheckReport) -> Verdict:
+    stored, notes = _standing(league, entry), (*arrival.hand_in.notes, *report.notes)
+    late = entry.is_late(arrival.version)
+    return Verdict(arrival.name, "refused", stored.number if stored else None, late, report, notes)
 
 
 def _with_advice(report: CheckReport, source: Source) -> CheckReport:
@@ -108,37 +149,66 @@ def _with_advice(report: CheckReport, source: Source) -> CheckReport:
 
 
 def _reports(
-    run: Workspace, entries: list[Snapshot], settings: LeagueSettings, field: int
+    workspace: Workspace, copies: list[Snapshot], settings: LeagueSettings, field: int, lane: Lane
 ) -> list[CheckReport]:
-    rules, limits = settings.tournament.rules, settings.tournament.limits
+    tournament = settings.tournament
     try:
         groups = examine(
-            run, entries, rules, limits, settle_seed(None), every_size=False, field=field
+            *(workspace, copies, tournament.rules, tournament.limits, settle_seed(None)),
+            every_size=False,
+            field=field,
+            patience=lanes.patience(tournament) if lane == "quick" else math.inf,
         )
-    except (InputError, OSError):
+    except (InputError, OSError, CancelledRunError):
         raise
     except Exception as error:
         # A file that breaks the check itself must not block everybody else, time after time.
-        if len(entries) > 1:
-            return [report for each in entries for report in _reports(run, [each], settings, field)]
-        logging.getLogger(__name__).warning("The check of %s broke: %r", entries[0].name, error)
+        if len(copies) > 1:
+            return [
+                r for each in copies for r in _reports(workspace, [each], settings, field, lane)
+            ]
+        logging.getLogger(__name__).warning("The check of %s broke: %r", copies[0].name, error)
         return [_failed("", f"The check broke on it, with a {type(error).__name__}.")]
     return [report for (report,) in groups]
 
 
 def _store(
-    league: League, run: Workspace, candidate: Candidate, snapshot: Snapshot, report: CheckReport
-) -> Verdict:
-    name = candidate.name
-    assert snapshot.copy
-    version = max(submissions.numbers(league.folder, name), default=0) + 1
-    late, same_as = candidate.late, candidate.same_as
-    new = Submission(name, version, snapshot.source, candidate.at, late, same_as)
-    checked = history.check_text(report)
-    submissions.store(
-        league.folder, new, run.scratch / snapshot.copy, {history.CHECK_FILE: checked}
+    league: League,
+    settings: LeagueSettings,
+    workspace: Workspace,
+    arrival: Arrival,
+    copy: Snapshot,
+    report: CheckReport,
+    lane: Lane,
+) -> Verdict | None:
+    assert copy.copy
+    with database.writing(league.folder) as db:
+        id = arrival.author or enrolling.add(db, league, arrival.name)
+        folder = participants.select(db, "id = ?", id)[id].folder
+    new = arrival.version
+    about = (new.at, new.marked_late, new.same_as, copy.digest, new.upload, new.slow)
+    draft = league.folder / submissions.FOLDER / folder / f".{'slow.' * (lane == 'slow')}draft"
+    files, check = (
+        workspace.scratch / copy.copy,
+        {"check": report.to_dict(), "sample": report.sample},
     )
-    notes = (*candidate.notes, *report.notes)
-    if submissions.is_withdrawn(league.folder, name):
+    # The copying comes first, so that a bulky entry keeps nobody out of the database.
+    with (
+        submissions.drafting(draft, Submission(copy.source, *about), files, check),
+        database.writing(league.folder) as db,
+    ):
+        entry = read_entries(db, settings, id)[id]
+        stored_already = any(each.upload == new.upload for each in entry.versions)
+        if new.upload and (stored_already or not is_waiting(db, new.upload)):
+            return None
+        number = entry.latest.number + 1 if entry.latest else 1
+        submissions.keep(draft, number)
+        recovery.take_in_version(db, league.folder, folder, number)
+        participants.describe_owners(db, league, id)
+        entry = read_entries(db, settings, id)[id]
+    keep_build(files, Path(entry.source(league, number).location))
+    notes = (*arrival.hand_in.notes, *report.notes)
+    if entry.author.withdrawn:
         notes += ("You are withdrawn, so it won't play until the organiser restores you.",)
-    return Verdict(name, "accepted", version, late, report, notes, same_as)
+    late = entry.is_late(entry.latest)
+    return Verdict(arrival.name, "accepted", number, late, report, notes, new.same_as)

@@ -1,107 +1,165 @@
-"""Taking uploads through their check to a final status. The caller holds the league's lock.
+"""Taking uploads through their check to a final status. The caller holds the lane's lock.
 
-Each step can be done again after a kill, since a version that is stored already counts as
-unchanged.
+Each step can be done again after a kill, since a stored version knows which upload it came as.
 """
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from hn_tournaments.entrants import hand_ins, submissions
+from hn_env import InputError
+from hn_tournaments.entrants.hand_ins import Author, HandIn, read_hand_in
 from hn_tournaments.entrants.submissions import DamagedError
 from hn_tournaments.execution.workspace import Workspace
+from hn_tournaments.faults import CancelledRunError
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering import uploads
-from hn_tournaments.league.entering.admission import Candidate, admit
-from hn_tournaments.league.entering.uploads import Upload, advance
+from hn_tournaments.league.entering.admission import Arrival, admit
+from hn_tournaments.league.entering.entries import Entry, Version, entries, entry_of
+from hn_tournaments.league.entering.lanes import Lane
+from hn_tournaments.league.entering.uploads import Upload, advance, is_waiting
+from hn_tournaments.league.entering.verdicts import Verdict
 from hn_tournaments.league.people.participants import note_refusals
-from hn_tournaments.league.state import ledger
+from hn_tournaments.league.state import database
+from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.settings import Execution
 
 
-def check_uploads(league: League, settings: LeagueSettings, execution: Execution) -> bool:
-    """Check each participant's newest waiting upload. False if none was waiting.
+def next_turns(league: League, lane: Lane) -> list[Upload]:
+    """Each author's newest waiting upload, if it is this lane's.
 
-    It supersedes their older ones only if it passes, so that a slip loses no sound version. Those
-    wait for the next call, so nobody gets more than one turn at a time.
+    Those that came before the deadline go first, since no later one may take their place.
     """
     waiting = [each for each in uploads.queue(league) if each.status != "playing"]
-    newest = list({each.name: each for each in waiting}.values())
-    if not newest:
+    known = entries(league) if waiting else {}
+    turns = {each.author: each for each in waiting}
+    turns |= {each.author: each for each in waiting if _came_in_time(known, each)}
+    return [each for each in turns.values() if lane == "both" or each.slow == (lane == "slow")]
+
+
+def _came_in_time(known: dict[int, Entry], upload: Upload) -> bool:
+    return upload.author not in known or not known[upload.author].came_late(upload.at)
+
+
+def check_uploads(
+    league: League, settings: LeagueSettings, execution: Execution, lane: Lane = "both"
+) -> bool:
+    """Give each author one turn. False if nobody was waiting.
+
+    An upload supersedes its author's older ones only if it passes, so that a slip loses no sound
+    version. After a refusal, they wait for the next call.
+    """
+    if not (turns := next_turns(league, lane)):
         return False
-    with ledger.writing(league.folder) as book:
-        for upload in newest:
-            advance(book, upload, "checking")
-    with Workspace(execution) as run:
-        candidates = [_candidate(league, settings, each, run.scratch) for each in newest]
-        verdicts = admit(league, settings, run, candidates)
-    refusals = {each.name: each.to_dict() for each in verdicts if each.status == "refused"}
-    note_refusals(league, {each.name: refusals.get(each.name) for each in verdicts})
-    with ledger.writing(league.folder) as book:
-        for upload, verdict in zip(newest, verdicts, strict=True):
-            told = {key: verdict.to_dict()[key] for key in ("message", "notes", "check")}
-            if verdict.status == "refused":
-                advance(book, upload, "refused", **told)
-            else:
-                advance(book, upload, "playing", **told, version=verdict.version)
-        chosen = {each.id for each in newest}
-        for upload in waiting:
-            if upload.id not in chosen and upload.name not in refusals:
-                advance(book, upload, "superseded")
+    known = entries(league, settings)
+    with database.writing(league.folder) as db:
+        for upload in turns:
+            if _is_unwanted(db, upload):
+                advance(db, upload, "refused", message=uploads.WITHDRAWN)
+            elif is_waiting(db, upload.id):
+                advance(db, upload, "checking")
+        turns = [each for each in turns if is_waiting(db, each.id)]
+    with suppress(CancelledRunError), Workspace(execution) as workspace:
+        workspace.watch(partial(_stop_if_unwanted, league, workspace, turns))
+        scratch = workspace.scratch
+        arrivals = [_arrival(league, settings, known[each.author], each, scratch) for each in turns]
+        verdicts = admit(league, settings, workspace, arrivals, lane)
+        with database.writing(league.folder) as db:
+            for upload, verdict in zip(turns, verdicts, strict=True):
+                if is_waiting(db, upload.id):
+                    _tell(db, upload, verdict)
     return True
 
 
-def _candidate(
-    league: League, settings: LeagueSettings, upload: Upload, scratch: Path
-) -> Candidate:
-    name, file = upload.name, uploads.file_of(league, upload)
-    candidate = Candidate(name, upload.at, late=upload.late, same_as=upload.same_as)
-    lost = replace(candidate, refusal="Its file was lost on the server. Send it again.")
+def _is_unwanted(db: Database, upload: Upload) -> bool:
+    """A quick upload is kept even after a withdrawal, since its author may be restored."""
+    query = "SELECT removed OR team OR (withdrawn AND ?) FROM participants WHERE id = ?"
+    return bool(db.execute(query, (upload.slow, upload.author)).fetchone()[0])
+
+
+def _stop_if_unwanted(league: League, workspace: Workspace, turns: Sequence[Upload]) -> None:
+    """Or if any of these is superseded. The others then begin again."""
+    with suppress(InputError, OSError), database.reading(league.folder) as db:
+        if any(_is_unwanted(db, each) or not is_waiting(db, each.id) for each in turns):
+            workspace.stop()
+
+
+def _tell(db: Database, upload: Upload, verdict: Verdict | None) -> None:
+    if not verdict:
+        db.execute("UPDATE uploads SET slow = 1 WHERE id = ?", (upload.id,))
+        return
+    document, refused = verdict.to_dict(), verdict.status == "refused"
+    note_refusals(db, {upload.author: document if refused else None})
+    told = {key: document[key] for key in ("message", "notes", "check")}
+    if refused:
+        advance(db, upload, "refused", **told)
+        return
+    advance(db, upload, "playing", **told, version=verdict.version)
+    db.execute(
+        "UPDATE uploads SET status = 'superseded', outcome = '{}' WHERE participant = ? AND NOT "
+        "trial AND status IN ('queued', 'checking') AND "
+        "turn < (SELECT turn FROM uploads WHERE id = ?)",
+        (upload.author, upload.id),
+    )
+
+
+def _arrival(
+    league: League, settings: LeagueSettings, entry: Entry, upload: Upload, scratch: Path
+) -> Arrival:
+    who, file = Author(upload.name, upload.name), uploads.file_of(league, upload)
+    hand_in = HandIn(who, upload.filename, None, "Its file was lost on the server. Send it again.")
     if upload.same_as:
-        try:
-            stored = submissions.read(league.folder, name, upload.same_as)
-        except DamagedError:
-            return lost
-        return replace(candidate, source=stored.source)
-    if not file.is_file():
-        return lost
-    read = hand_ins.read_hand_in(file, scratch / upload.id, hand_ins.Author(name, name))
-    candidate = replace(candidate, source=read.source, refusal=read.refusal, notes=read.notes)
-    latest = submissions.latest(league.folder, name)
-    if not read.source or (latest and latest.at == upload.at):
-        return candidate
-    # Unpacked, it may be far larger than it was when it came.
-    size = uploads.size_of(Path(read.source.location))
-    return replace(candidate, refusal=uploads.over_quota(league, settings, name, size))
+        with suppress(DamagedError):
+            hand_in = HandIn(who, upload.filename, entry.source(league, upload.same_as))
+    elif file.is_file():
+        hand_in = read_hand_in(file, scratch / upload.id, who)
+        if hand_in.source:
+            # Unpacked, it may be far larger than it was when it came.
+            size = uploads.size_of(Path(hand_in.source.location))
+            hand_in = replace(hand_in, refusal=uploads.over_quota(league, settings, entry, size))
+    version = Version(0, upload.at, same_as=upload.same_as, upload=upload.id)
+    return Arrival(hand_in, upload.name, upload.author, version)
 
 
 def conclude_uploads(league: League) -> None:
-    """Give a final status to each upload that was waiting for the standings, which are current."""
+    """Give a final status to each upload that was waiting for the standings, if they have it."""
     for upload in uploads.queue(league):
-        if upload.status == "playing":
-            _conclude(league, upload)
+        if upload.status == "playing" and (ending := _ending(league, upload)):
+            status, outcome = ending
+            told = {key: getattr(upload, key) for key in ("version", "notes", "check")}
+            with database.writing(league.folder) as db:
+                advance(db, upload, status, **told, **outcome)
     uploads.clear_finished(league)
 
 
-def _conclude(league: League, upload: Upload) -> None:
-    latest = submissions.latest(league.folder, upload.name)
-    told = {key: getattr(upload, key) for key in ("version", "notes", "check")}
-    with ledger.writing(league.folder) as book:
-        query = "SELECT row FROM outcomes WHERE name = ? AND version = ?"
-        played = book.execute(query, (upload.name, upload.version)).fetchone()
-        if not latest:
-            advance(book, upload, "refused", **told, message="It was damaged. Send it again.")
-        elif latest.version != upload.version:
-            advance(book, upload, "superseded", **told)
-        elif submissions.is_withdrawn(league.folder, upload.name):
-            advance(book, upload, "refused", **told, message=uploads.WITHDRAWN)
-        elif played and (row := json.loads(played["row"]))["rank"]:
-            advance(book, upload, "ranked", **told, message=upload.message, rank=row["rank"])
-        elif played:
-            message = (
-                f"It passed its check as version {upload.version}, but was disqualified in play: "
-                f"{row['reason']}. Send another, or go back to an earlier version."
-            )
-            advance(book, upload, "refused", **told, message=message)
+def _ending(
+    league: League, upload: Upload
+) -> tuple[uploads.UploadStatus, dict[str, object]] | None:
+    entry = entry_of(league, upload.author)
+    if not entry.latest or entry.latest.number != upload.version:
+        return "superseded", {}
+    if entry.author.withdrawn or entry.author.removed or entry.author.team:
+        return "refused", {"message": uploads.WITHDRAWN}
+    try:
+        entry.source(league, entry.latest.number)
+    except DamagedError:
+        return "refused", {"message": "It was damaged. Send it again."}
+    with database.reading(league.folder) as db:
+        played = db.execute(
+            "SELECT row FROM outcomes JOIN rounds ON round = number "
+            "WHERE participant = ? AND version = ? AND folder = '.'",
+            (upload.author, upload.version),
+        ).fetchone()
+    if not played:
+        return None
+    if (row := json.loads(played["row"]))["rank"]:
+        return "ranked", {"message": upload.message, "rank": row["rank"]}
+    message = (
+        f"It passed its check as version {upload.version}, but was disqualified in play: "
+        f"{row['reason']}.{entry.way_back() or ' Send another, or go back to an earlier version.'}"
+    )
+    return "refused", {"message": message}

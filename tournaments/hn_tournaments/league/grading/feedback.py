@@ -6,14 +6,14 @@ from typing import Any
 
 from hn_env import InputError
 from hn_env.support.files import write_whole
-from hn_tournaments.entrants import submissions
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.league.config import LeagueSettings
+from hn_tournaments.league.entering.entries import entry_of
 from hn_tournaments.league.grading.sheets import Grade
+from hn_tournaments.league.history import versions
 from hn_tournaments.league.overview import Standing
 from hn_tournaments.league.people.participants import Participant
 from hn_tournaments.league.state.folder import League
-from hn_tournaments.league.state.history import versions
 from hn_tournaments.report import figures
 from hn_tournaments.report.rendering import Pages
 from hn_tournaments.results import Result
@@ -35,7 +35,7 @@ def reviews(
     ranked = [each for each in listed if each.status == "ranked"]
     for number, each in enumerate(ranked, 1):
         _log.info("Reviewing %s, %s of %s.", each.name, number, len(ranked))
-        source = submissions.read(league.folder, each.name, each.version or 0).source
+        source = entry_of(league, each.author).source(league, each.version or 0)
         try:
             sentences[each.name] = review(
                 source.location + (f":{source.member}" if source.member else ""),
@@ -60,7 +60,7 @@ def write_feedback(
     settings: LeagueSettings,
     result: Result | None,
     grades: Sequence[Grade],
-    people: Mapping[str, Participant],
+    people: Mapping[int, Participant],
     tips: Mapping[str, list[str]],
 ) -> None:
     pages = Pages(__package__)
@@ -80,7 +80,7 @@ def write_feedback(
     bidding = figures.bidding(result, [row.name for row in ranked]) if result and ranked else {}
     for grade in grades:
         who, row = grade.standing, grade.standing.row
-        records = versions(league, who.name)
+        records = versions(league, who.author)
         played = next((each for each in records if each.version == who.version), None)
         shown = [row, *baselines] if row and row.rank else []
         page = pages.render(
@@ -92,7 +92,7 @@ def write_feedback(
             bidding=_only(bidding, [each.name for each in shown[:2]]) if shown else None,
             fault=result.first_faults.get(row.name) if result and row else None,
             log=result.logs.get(row.name) if result and row else None,
-            refusal=people[who.name].refusal,
+            refusal=people[who.author].refusal,
             tips=tips.get(who.name),
             versions=records,
             sample=played.sample if played else None,

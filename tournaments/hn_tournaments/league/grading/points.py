@@ -4,15 +4,12 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError
 from hn_env.support.files import write_whole
-from hn_env.support.shell import quoted
-from hn_tournaments.league import finals, standings
 from hn_tournaments.league.config import Points
 from hn_tournaments.league.grading.feedback import reviews, write_feedback
 from hn_tournaments.league.grading.sheets import Grade, canvas_sheet, grade_sheet
-from hn_tournaments.league.overview import Standing, standings_of
+from hn_tournaments.league.overview import Standing, standings_of, to_grade
 from hn_tournaments.league.people.participants import everyone
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.results import Result
@@ -41,8 +38,8 @@ def grades(
     settings, people = league.settings(), everyone(league)
     if not people:
         raise InputError(f"{folder} has no participants to grade.")
-    result, versions = _basis(league)
-    listed = standings_of(league, people, result, versions)
+    graded_round, result = to_grade(league)
+    listed = standings_of(league, graded_round, result)
     _check_thresholds(league, settings.points, result)
     places = {each.name: each.place for each in result.placings} if result else {}
     home = league.folder if out is None else Path(out).expanduser()
@@ -59,25 +56,6 @@ def grades(
     if sheet := canvas_sheet(league.title, graded, people):
         write_whole(home / CANVAS_FILE, sheet)
     return graded
-
-
-def _basis(league: League) -> tuple[Result | None, dict[str, int] | None]:
-    """The result to grade by, and the versions that played in it, if they are a final's."""
-    if plan := finals.frozen(league):
-        result = finals.final_result(league)
-        if not (result and result.finished):
-            raise InputError(
-                f"The final is unfinished. Run: hn league final {quoted(league.folder)}"
-            )
-        return result, plan.versions
-    result = league.result()
-    if standings.needs_settling(league) or (not result and (league.folder / RESULTS_FILE).exists()):
-        raise InputError(
-            "The standings are not of today's entries and settings. First run hn league final "
-            f"{quoted(league.folder)}, or hn submit --to {quoted(league.folder)}"
-        )
-    _log.warning("No final has been played, so these grades are of the standings as they are.")
-    return result, None
 
 
 def _check_thresholds(league: League, points: Points, result: Result | None) -> None:

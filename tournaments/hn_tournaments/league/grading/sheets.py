@@ -65,12 +65,12 @@ def grade_sheet(grades: Sequence[Grade]) -> str:
 
 
 def canvas_sheet(
-    title: str, grades: Sequence[Grade], people: Mapping[str, Participant]
+    title: str, grades: Sequence[Grade], people: Mapping[int, Participant]
 ) -> str | None:
     """Canvas takes every further column for an assignment, so it gets the points alone."""
     rows = []
     for grade in grades:
-        person = people[grade.standing.name].person
+        person = people[grade.standing.participant].person
         if person.course == "canvas":
             own = {"Student": person.full_name, "ID": person.course_id, **person.gradebook}
             cells: dict[str, object] = {key: own.get(key) for key in CANVAS_COLUMNS}

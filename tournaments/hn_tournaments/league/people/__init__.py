@@ -1,1 +1,1 @@
-"""Who takes part: participants, their tokens, and the rosters that list them."""
+"""Who takes part: people and teams, their tokens, and the rosters that list them."""

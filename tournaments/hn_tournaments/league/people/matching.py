@@ -38,42 +38,44 @@ class Person:
     def updated(self, news: "Person") -> "Person":
         known = {key: value for key, value in vars(news).items() if value}
         downloaded = news.course and not (news.id or news.email)
-        if downloaded and (self.id or self.email or news.course == "canvas"):
+        if downloaded and (
+            self.id or self.email or self.username or news.course in ("canvas", "blackboard")
+        ):
             # A roster or an organiser spells a name better than a file's name does.
             del known["full_name"]
         return replace(self, **known)
 
 
-def match(people: Sequence[Person], known: Mapping[str, Person]) -> dict[int, str]:
+def match(people: Sequence[Person], known: Mapping[int, Person]) -> dict[int, int]:
     """By place in `people`, the participant that each one is. Any doubt keeps two apart."""
-    found: dict[int, str] = {}
+    found: dict[int, int] = {}
 
     def pair(
         keys: Callable[[Person], Iterable[Hashable]], fits: Callable[[Person, Person], bool]
     ) -> None:
         """Pair those who share a key and fit, where neither has another such partner."""
         holders, taken = defaultdict(set), set(found.values())
-        for name in known.keys() - taken:
-            for key in keys(known[name]):
-                holders[key].add(name)
+        for id in known.keys() - taken:
+            for key in keys(known[id]):
+                holders[key].add(id)
         pairs = {
-            (place, name)
+            (place, id)
             for place, person in enumerate(people)
             if place not in found
             for key in keys(person)
-            for name in holders[key]
-            if fits(person, known[name])
+            for id in holders[key]
+            if fits(person, known[id])
         }
-        partners = Counter(each for both in pairs for each in both)
-        found.update(both for both in pairs if partners[both[0]] == partners[both[1]] == 1)
+        places, ids = Counter(place for place, _ in pairs), Counter(id for _, id in pairs)
+        found.update((place, id) for place, id in pairs if places[place] == ids[id] == 1)
 
-    pair(_numbers, lambda one, other: bool(_spellings(one) & _spellings(other)))
+    pair(_numbers, lambda one, other: bool(spellings(one) & spellings(other)))
     pair(_own_keys, lambda one, other: not _differ(one.id, other.id))
     # Where the roster's numbers prove to be the course's, another number is another person.
-    everyone = [*known.values(), *(known[name].updated(people[i]) for i, name in found.items())]
+    everyone = [*known.values(), *(known[id].updated(people[i]) for i, id in found.items())]
     one_numbering = any(each.id and each.id == each.course_id for each in everyone)
     if not found and _renumbered(people, known):
-        known = {name: replace(each, course_id=None) for name, each in known.items()}
+        known = {id: replace(each, course_id=None) for id, each in known.items()}
 
     def could_be(one: Person, other: Person) -> bool:
         numbers = (one.id or one.course_id, other.id or other.course_id)
@@ -86,13 +88,13 @@ def match(people: Sequence[Person], known: Mapping[str, Person]) -> dict[int, st
         )
 
     pair(lambda person: [person.full_name.casefold()], could_be)
-    pair(_spellings, lambda one, other: bool(one.course or other.course) and could_be(one, other))
+    pair(spellings, lambda one, other: bool(one.course or other.course) and could_be(one, other))
     # A number alone may be chance, where nothing shows that both lists count people alike.
     pair(_numbers, lambda *both: could_be(*both) and (one_numbering or any(map(_is_blind, both))))
     return found
 
 
-def _renumbered(people: Sequence[Person], known: Mapping[str, Person]) -> bool:
+def _renumbered(people: Sequence[Person], known: Mapping[int, Person]) -> bool:
     names = {each.full_name for each in known.values() if each.course == "moodle"}
     return (
         sum(each.course == "moodle" and each.full_name in names for each in people) >= _RENUMBERED
@@ -118,8 +120,13 @@ def _own_keys(person: Person) -> list[tuple[str | None, str]]:
     return [(kind, key.casefold()) for kind, key in keys if key]
 
 
-def _spellings(person: Person) -> set[str]:
+def letters(name: str) -> str:
+    """What is left of a name when a course makes it part of a file's."""
+    folded = unicodedata.normalize("NFKD", name).casefold()
+    return "".join(filter(str.isalnum, folded)) or folded
+
+
+def spellings(person: Person) -> set[str]:
     """Its letters alone, from each word on, since Canvas runs a last and a first name together."""
-    words = unicodedata.normalize("NFKD", person.full_name).casefold().split()
-    words = ["".join(filter(str.isalnum, word)) for word in words]
-    return {"".join(words[start:] + words[:start]) for start in range(len(words))} - {""}
+    words = person.full_name.split()
+    return {letters("".join(words[start:] + words[:start])) for start in range(len(words))}

@@ -1,23 +1,21 @@
-"""The participants, each under one name for good, and their tokens."""
+"""The participants, and finding one from what the organiser calls them."""
 
-import hashlib
 import json
-import secrets
 import sqlite3
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from itertools import chain, count
+from difflib import get_close_matches
 from typing import Any
 
 from hn_env import InputError
-from hn_env.errors import suggestion
 from hn_tournaments.entrants import submissions
-from hn_tournaments.entrants.hand_ins.courses import author_of
-from hn_tournaments.entrants.submissions import nearest_valid_name
-from hn_tournaments.league.people.matching import Person, match
-from hn_tournaments.league.state import ledger
+from hn_tournaments.league.deadline import Deadline
+from hn_tournaments.league.people.matching import Person
+from hn_tournaments.league.state import database
+from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
 
 MAX_PARTICIPANTS = 5_000
@@ -25,163 +23,170 @@ MAX_PARTICIPANTS = 5_000
 
 @dataclass(frozen=True)
 class Participant:
+    """A person or a team."""
+
+    id: int
     name: str
-    """On the leaderboard, and of the folder of their versions. No two are alike."""
+    """What the organiser calls them. No two are alike."""
+    alias: str | None
+    entrant: str
+    """On the leaderboard, which is all that others see of them."""
+    folder: str
+    """Of their versions."""
     person: Person
+    on_roster: bool = False
+    """Whether the organiser listed them, on a roster or in an invitation."""
+    is_team: bool = False
+    team: int | None = None
+    extension: Deadline | None = None
     withdrawn: bool = False
+    removed: bool = False
     invited: bool = False
     """Whether a token of theirs works."""
     refusal: dict[str, Any] | None = None
     """The verdict on the last thing that they handed in, if it was refused."""
 
     @property
-    def id(self) -> str | None:
+    def author(self) -> int:
+        """Whose entry counts for them: their team's, or else their own."""
+        return self.team or self.id
+
+    @property
+    def number(self) -> str | None:
+        """The id that a roster or a course gives them."""
         return self.person.id or self.person.course_id
 
 
-def _participant(league: League, row: sqlite3.Row) -> Participant:
+People = Mapping[int, Participant]
+Names = Iterable[str] | str
+
+
+def as_names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _participant(row: sqlite3.Row) -> Participant:
+    cells = {key: row[key] for key in ("id", "name", "alias", "entrant", "folder", "team")}
+    cells |= {key: bool(row[key]) for key in ("on_roster", "is_team", "withdrawn", "removed")}
     return Participant(
-        row["name"],
-        Person(**json.loads(row["person"])),
-        submissions.is_withdrawn(league.folder, row["name"]),
-        row["token_hash"] is not None,
-        json.loads(row["refusal"] or "null"),
+        **cells,
+        person=Person(**json.loads(row["person"])),
+        extension=row["extension"] and Deadline.parse(row["extension"]),
+        invited=row["token_hash"] is not None,
+        refusal=json.loads(row["refusal"] or "null"),
     )
 
 
-def _unlisted(name: str) -> Person:
-    """The first release stored a course's folder or file under the whole of its name."""
-    who = author_of(name)
-    return Person(who.name, course=who.course, course_id=who.id) if who else Person(name)
+def select(db: Database, condition: str = "NOT removed", *values: object) -> dict[int, Participant]:
+    rows = db.execute(f"SELECT * FROM participants WHERE {condition} ORDER BY name", values)
+    return {row["id"]: _participant(row) for row in rows}
 
 
-def _everyone(league: League, book: ledger.Ledger) -> dict[str, Participant]:
-    listed = [_participant(league, row) for row in book.execute("SELECT * FROM participants")]
-    stored = [
-        Participant(name, _unlisted(name), submissions.is_withdrawn(league.folder, name))
-        for name in submissions.names(league.folder)
-    ]
-    return dict(sorted({each.name: each for each in (*stored, *listed)}.items()))
+def everyone(league: League) -> dict[int, Participant]:
+    """By id, in the order of their names: the people and the teams."""
+    with database.reading(league.folder) as db:
+        return select(db)
 
 
-def everyone(league: League) -> dict[str, Participant]:
-    """By name: those who were invited, were in a download, or have a version."""
-    with ledger.reading(league.folder) as book:
-        return _everyone(league, book)
+def members(people: People) -> dict[int, list[Participant]]:
+    """By team."""
+    found = defaultdict(list)
+    for each in people.values():
+        if each.team:
+            found[each.team].append(each)
+    return found
 
 
-def called(league: League, text: str, known: Mapping[str, Participant]) -> Participant | None:
+def change(db: Database, id: int, **cells: object) -> None:
+    columns = ", ".join(f"{column} = ?" for column in cells)
+    db.execute(f"UPDATE participants SET {columns} WHERE id = ?", (*cells.values(), id))
+
+
+@contextmanager
+def changing(league: League) -> Iterator[Database]:
+    """A transaction that changes who people are, which the copies beside their code follow."""
+    with database.writing(league.folder) as db:
+        yield db
+        describe_owners(db, league)
+
+
+def describe_owners(db: Database, league: League, only: int | None = None) -> None:
+    """Write, beside each author's versions, what a lost database would need to know of them."""
+    people = select(db, "1")
+    in_team = members(people)
+    with_code = [id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")]
+    for who in (people[id] for id in ([only] if only else with_code)):
+        team = who.team and _about(people[who.team])
+        about = {**_about(who), "team": team, "members": list(map(_about, in_team[who.id]))}
+        submissions.write_owner(league.folder, who.folder, about, who.withdrawn)
+
+
+def _about(who: Participant) -> dict[str, Any]:
+    keys = ("name", "alias", "folder", "on_roster", "is_team", "removed")
+    extension = who.extension and str(who.extension)
+    return {key: getattr(who, key) for key in keys} | {
+        "person": asdict(who.person),
+        "extension": extension,
+    }
+
+
+def called(league: League, text: str, known: People) -> Participant | None:
     """The participant whom a hand-in under this name belongs to."""
     text = unicodedata.normalize("NFC", text.strip())
-    if text in known:
-        return known[text]
     alike = [each for each in known.values() if each.name.casefold() == text.casefold()]
+    if exact := [each for each in alike if each.name == text]:
+        return exact[0]
     # Two files' names that differ in case are two entrants, where the disk can tell them apart.
     if len(alike) == 1 and (
-        alike[0].invited or alike[0].id or (league.folder / submissions.FOLDER / text).exists()
+        alike[0].on_roster
+        or alike[0].number
+        or (league.folder / submissions.FOLDER / text).exists()
     ):
         return alike[0]
     return None
 
 
-def look_up(league: League, text: str, known: Mapping[str, Participant]) -> Participant | None:
-    """By name, or else by full name, id or email. Raises if that could be several."""
+def _labels(who: Participant) -> set[str]:
+    person = who.person
+    given = (who.name, who.alias, person.full_name, person.email, person.username)
+    return set(filter(None, (*given, person.id, person.course_id)))
 
-    def labels(each: Participant) -> set[str]:
-        person = each.person
-        given = (each.name, person.full_name, person.id, person.course_id, person.email)
-        return {label.casefold() for label in given if label}
 
+def look_up(league: League, text: str, known: People) -> Participant | None:
+    """By name, or else by full name, alias, id, username or email. Raises if several fit."""
     if named := called(league, text, known):
         return named
-    found = [each for each in known.values() if text.strip().casefold() in labels(each)]
+    wanted = text.strip().casefold()
+    found = [each for each in known.values() if wanted in map(str.casefold, _labels(each))]
     if len(found) > 1:
         choices = " or ".join(repr(each.name) for each in found)
         raise InputError(f"{text!r} could be {choices}. Give one of those.")
     return found[0] if found else None
 
 
-def find(league: League, texts: Iterable[str]) -> list[Participant]:
+def nearest_label(text: str, known: Iterable[Participant], likeness: float) -> str | None:
+    """What may have been meant by a mistyped name, address or id."""
+    labels = {label.casefold(): label for each in known for label in _labels(each)}
+    close = get_close_matches(text.strip().casefold(), labels, 1, likeness)
+    return labels[close[0]] if close else None
+
+
+def find(league: League, names: Names) -> list[Participant]:
     """Raises unless each text stands for exactly one participant."""
     known, found = everyone(league), {}
+    if not (texts := as_names(names)):
+        raise InputError("Name a participant.")
     for text in texts:
         if not (who := look_up(league, text, known)):
-            hint = suggestion(text, known) if known else "It has none yet."
+            meant = nearest_label(text, known.values(), 0.6)
+            hint = f"Did you mean {meant!r}?" if meant else "hn league status lists them."
+            hint = hint if known else "It has none yet."
             raise InputError(f"This league has no participant {text!r}. {hint}")
-        found[who.name] = who
+        found[who.id] = who
     return list(found.values())
 
 
-def enrol(league: League, people: Sequence[Person]) -> list[Participant]:
-    """The participant that each person is, or now becomes."""
-    with ledger.writing(league.folder) as book:
-        known = _everyone(league, book)
-        found = match(people, {name: each.person for name, each in known.items()})
-        if len(known) + len(people) - len(found) > MAX_PARTICIPANTS:
-            raise InputError(f"A league may have at most {MAX_PARTICIPANTS:,} participants.")
-        taken = {name.casefold() for name in known}
-        new = {i: each for i, each in enumerate(people) if i not in found}
-        wanted = Counter(nearest_valid_name(each.full_name).casefold() for each in new.values())
-        for place, person in new.items():
-            found[place] = _free_name(person, taken, wanted)
-            taken.add(found[place].casefold())
-        for place, person in enumerate(people):
-            before = known.get(found[place])
-            _put(book, found[place], before.person.updated(person) if before else person)
-        known = _everyone(league, book)
-    return [known[found[place]] for place in range(len(people))]
-
-
-def _free_name(person: Person, taken: set[str], wanted: Counter[str]) -> str:
-    """Namesakes are told apart by their numbers. An address is not for a public page."""
-    own = person.id or person.course_id
-    shared = wanted[nearest_valid_name(person.full_name).casefold()] > 1
-    tags = chain([] if shared and own else [""], [own] if own else [], map(str, count(2)))
-    names = (nearest_valid_name(person.full_name, tag) for tag in tags)
-    return next(name for name in names if name.casefold() not in taken)
-
-
-def _put(book: ledger.Ledger, name: str, person: Person) -> None:
-    book.execute(
-        "INSERT INTO participants (name, person) VALUES (?, ?) "
-        "ON CONFLICT (name) DO UPDATE SET person = excluded.person",
-        (name, json.dumps(asdict(person))),
-    )
-
-
-def _set(league: League, column: str, values: Mapping[str, str | None]) -> None:
-    with ledger.writing(league.folder) as book:
-        listed = {name for (name,) in book.execute("SELECT name FROM participants")}
-        for name, value in values.items():
-            if name not in listed:
-                _put(book, name, _unlisted(name))
-            book.execute(f"UPDATE participants SET {column} = ? WHERE name = ?", (value, name))
-
-
-def note_refusals(league: League, verdicts: Mapping[str, dict[str, Any] | None]) -> None:
-    """By name, the latest verdict if it was a refusal, and else None."""
-    texts = {name: json.dumps(each) if each else None for name, each in verdicts.items()}
-    _set(league, "refusal", texts)
-
-
-def _hash(token: str) -> str:
-    # A token has 160 random bits, so a slow or salted hash would add nothing.
-    return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()
-
-
-def issue_tokens(league: League, names: Iterable[str]) -> dict[str, str]:
-    """A new token for each, which ends any earlier one. Only its hash is kept."""
-    tokens = {name: f"hn_{secrets.token_hex(20)}" for name in names}
-    _set(league, "token_hash", {name: _hash(token) for name, token in tokens.items()})
-    return tokens
-
-
-def revoke_tokens(league: League, names: Iterable[str]) -> None:
-    _set(league, "token_hash", dict.fromkeys(names))
-
-
-def sign_in(league: League, token: str) -> Participant | None:
-    with ledger.reading(league.folder) as book:
-        query = "SELECT * FROM participants WHERE token_hash = ?"
-        row = book.execute(query, (_hash(token),)).fetchone()
-    return _participant(league, row) if row else None
+def note_refusals(db: Database, verdicts: Mapping[int, dict[str, Any] | None]) -> None:
+    """By author, the latest verdict if it was a refusal, and else None."""
+    for id, verdict in verdicts.items():
+        change(db, id, refusal=verdict and json.dumps(verdict))

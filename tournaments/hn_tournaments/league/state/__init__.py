@@ -1,1 +1,1 @@
-"""What a league keeps in its folder, beside the versions and the results."""
+"""What a league keeps: its settings, and the database that owns all else about it."""

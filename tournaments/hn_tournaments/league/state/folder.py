@@ -4,24 +4,24 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from filelock import FileLock, Timeout
 
-from hn_agents.file_names import RESULTS_FILE
+from hn_agents.file_names import KEPT_SETTINGS, RESULTS_FILE
 from hn_env import InputError
 from hn_env.support.files import read_toml, write_whole
 from hn_env.support.shell import quoted
 from hn_tournaments.entrants import submissions
-from hn_tournaments.entrants.submissions import KEPT_SETTINGS
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.league import config
 from hn_tournaments.league.config import LeagueSettings
-from hn_tournaments.league.state import ledger
+from hn_tournaments.league.state import database, round_files
+from hn_tournaments.league.state.terms import played_run
 from hn_tournaments.settings import TournamentSettings, given
 
 if TYPE_CHECKING:
@@ -62,6 +62,7 @@ class League:
                 f"{path} is not a league. Start one with: hn league init {quoted(path)}"
             )
         league.agreed_settings(**fixed)
+        league.catch_up()
         return league
 
     @property
@@ -75,7 +76,7 @@ class League:
 
     @property
     def final_file(self) -> Path:
-        return self.folder / "final" / "entries.json"
+        return self.folder / round_files.FINAL / round_files.FILE_NAME
 
     @property
     def frozen(self) -> bool:
@@ -95,11 +96,12 @@ class League:
 
     def revision(self) -> tuple[int, ...]:
         """Differs whenever the participants, the queue, the standings or the settings do."""
-        with ledger.reading(self.folder) as book:
-            (number,) = book.execute("SELECT number FROM revision").fetchone()
-        files = [self.settings_file, self.final_file, self.folder / "leaderboard.json"]
-        files.append(self.final_file.with_name("leaderboard.json"))
-        return number, *map(_changed_at, files)
+        with database.reading(self.folder) as db:
+            (number,) = db.execute("SELECT number FROM revision").fetchone()
+        return number, _changed_at(self.settings_file), _changed_at(self.final_file)
+
+    def catch_up(self) -> None:
+        database.catch_up(self.folder)
 
     def settings(self, unwritten: LeagueSettings | None = None) -> LeagueSettings:
         """The settings. `unwritten` stands in for a file that is missing or says nothing."""
@@ -126,6 +128,16 @@ class League:
             )
         return settings
 
+    def sound_settings(self) -> LeagueSettings:
+        """For what must still answer during a slip in the file: the settings as last used."""
+        try:
+            return self.settings()
+        except InputError:
+            kept = self.folder / KEPT_SETTINGS
+            return (
+                LeagueSettings.load(kept) if kept.exists() else LeagueSettings.from_dict({}, kept)
+            )
+
     def agreed_settings(self, **fixed: Any) -> LeagueSettings:
         """The settings, unless a command was given other `rules`, `limits` or `baselines`."""
         settings = self.settings()
@@ -139,7 +151,7 @@ class League:
     def enter_tournament(self, tournament: TournamentSettings) -> None:
         """Say where a tournament among its entries departs from its own settings."""
         settings = self.settings()
-        if not submissions.survey(self.folder)[0]:
+        if not submissions.current(self.folder):
             raise InputError(f"The league {self.folder} has no entries that can play.")
         theirs = replace(
             settings.tournament, matches=tournament.matches, baselines=tournament.baselines
@@ -160,24 +172,10 @@ class League:
         """From the kept copy, or else from the results of a league that has none yet."""
         if (kept := self.folder / KEPT_SETTINGS).exists():
             return LeagueSettings.load(kept).all_terms()
-        if not (facts := self.played_facts()):
+        if not (run := played_run(self.folder)):
             return {}
-        played = LeagueSettings.of(
-            TournamentSettings.from_dict(facts["settings"]), sandbox=facts["sandbox"]
-        )
+        played = LeagueSettings.of(run.settings, sandbox=run.sandbox)
         return {key: value for key, value in played.terms().items() if key not in _MINOR}
-
-    def played_facts(self) -> dict[str, Any]:
-        """What the stored standings say of themselves, if they can be read."""
-        if not (self.folder / RESULTS_FILE).exists():
-            return {}
-        from hn_tournaments.storage.sqlite import DamagedStoreError, Store
-
-        try:
-            with closing(Store.open(self.folder)) as store, store.transaction():
-                return store.facts()
-        except DamagedStoreError:
-            return {}
 
     def keep_settings(self, settings: LeagueSettings) -> None:
         """Write the settings if there are none, say what has changed in them, and keep a copy."""
@@ -206,7 +204,7 @@ class League:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Held to store versions and to play. Reading, inviting and uploading don't need it."""
+        """Held to check and to play. Reading, inviting and uploading don't need it."""
         lock = FileLock(self.folder / ".running")
         try:
             lock.acquire(timeout=0)
@@ -214,6 +212,7 @@ class League:
             _log.info("Waiting for the matches in progress to finish.")
             lock.acquire()
         try:
+            self.catch_up()
             yield
         except StoppedError as error:
             raise _StoppedError(*error.args) from None

@@ -1,0 +1,42 @@
+"""Reaching into a league by people's names, as its server does by their ids."""
+
+from classroom import bot_file
+from hn_env import Rules
+from hn_tournaments import league
+from hn_tournaments.league import serving
+from hn_tournaments.league.people.participants import everyone
+
+SMALL = {"rules": Rules(players=3, deals=1), "baselines": False, "matches": 30, "workers": 1}
+
+
+def small_league(folder, **options):
+    return serving.League(league.init(folder, **SMALL | options).parent)
+
+
+def author(cup, name):
+    """The id of whose entry is this person's. They are invited if they are new."""
+    if not (found := [each for each in everyone(cup).values() if each.name == name]):
+        league.invite(cup.folder, name)
+        return author(cup, name)
+    return found[0].author
+
+
+def send(cup, name, body, filename="bot.py", top=""):
+    file = bot_file(cup.arrivals() / "incoming", body, top=top)
+    return serving.permit_upload(cup, author(cup, name)).receive(filename, file)
+
+
+def versions(cup, name):
+    return serving.versions(cup, author(cup, name))
+
+
+def configure(cup, top="", end=""):
+    cup.settings_file.write_text(f"{top}\n{cup.settings_file.read_text()}\n{end}")
+
+
+def statuses(cup, *sent):
+    return [serving.find_upload(cup, each.id).status for each in sent]
+
+
+def by_name(cup, **options):
+    return {each.name: each for each in league.status(cup.folder, **options).participants}

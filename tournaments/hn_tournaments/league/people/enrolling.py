@@ -1,0 +1,153 @@
+"""Adding people and teams to a league, from a roster, a download or a name."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from itertools import chain, count
+
+from hn_env import InputError
+from hn_tournaments.entrants.submissions import nearest_valid_name
+from hn_tournaments.league.people.matching import Person, letters, match
+from hn_tournaments.league.people.participants import (
+    MAX_PARTICIPANTS,
+    Participant,
+    change,
+    changing,
+    members,
+    select,
+)
+from hn_tournaments.league.state.database import Database
+from hn_tournaments.league.state.folder import League
+from hn_tournaments.league.state.recovery import add_owner, free_entrant
+
+_log = logging.getLogger(__name__)
+
+
+def enrol(league: League, people: Sequence[Person], on_roster: bool = False) -> list[Participant]:
+    """The participant that each person is, or now becomes."""
+    with changing(league) as db:
+        ids = enrol_in(db, league, people, on_roster)
+        known = select(db)
+    return [known[id] for id in ids]
+
+
+def enrol_in(
+    db: Database, league: League, people: Sequence[Person], on_roster: bool = False
+) -> list[int]:
+    known = select(db)
+    found = match(people, {id: each.person for id, each in known.items() if not each.is_team})
+    if len(known) + len(people) - len(found) > MAX_PARTICIPANTS:
+        raise InputError(f"A league may have at most {MAX_PARTICIPANTS:,} participants.")
+    taken = {each.name.casefold() for each in known.values()}
+    new = {i: each for i, each in enumerate(people) if i not in found}
+    wanted = Counter(nearest_valid_name(each.full_name).casefold() for each in new.values())
+    for place, person in new.items():
+        name = _free_name(person, taken, wanted)
+        taken.add(name.casefold())
+        found[place] = add(db, league, name, person)
+    ids = [found[place] for place in range(len(people))]
+    for id, person in zip(ids, people, strict=True):
+        if before := known.get(id):
+            change(db, id, person=json.dumps(asdict(before.person.updated(person))))
+        if on_roster:
+            change(db, id, on_roster=True)
+    _form_teams(db, league, dict(zip(ids, people, strict=True)))
+    return ids
+
+
+def add(db: Database, league: League, name: str, person: Person | None = None) -> int:
+    """A new participant of this name, which nobody has."""
+    # A folder outlasts its first name, and some disks can't tell one case from another.
+    query = "SELECT folder FROM participants WHERE removed OR folder != name"
+    taken = {folder.casefold() for (folder,) in db.execute(query)}
+    folders = chain([name], (nearest_valid_name(name, str(number)) for number in count(2)))
+    folder = next(each for each in folders if each.casefold() not in taken)
+    return add_owner(db, league.folder, folder, {"name": name, "person": person and asdict(person)})
+
+
+def _free_name(person: Person, taken: set[str], wanted: Counter[str]) -> str:
+    """Namesakes are told apart by their numbers. An address is not for a public page."""
+    own = person.id or person.course_id
+    shared = wanted[nearest_valid_name(person.full_name).casefold()] > 1
+    tags = chain([] if shared and own else [""], [own] if own else [], map(str, count(2)))
+    names = (nearest_valid_name(person.full_name, tag) for tag in tags)
+    return next(name for name in names if name.casefold() not in taken)
+
+
+def call(db: Database, id: int, name: str, alias: str | None) -> str:
+    """Give someone these names, and say what the leaderboard now calls them."""
+    entrant = free_entrant(db, alias or name, id)
+    change(db, id, name=name, alias=alias, entrant=entrant)
+    return entrant
+
+
+def _form_teams(db: Database, league: League, listed: dict[int, Person]) -> None:
+    """Those that a roster gives, and those of its groups that have handed something in."""
+    teams = teams_called(db, league, [each.team for each in listed.values() if each.team])
+    join(db, {id: teams[each.team] for id, each in listed.items() if each.team})
+    known = select(db)
+    could_be = _possible_teams(known.values())
+    by_group = {}
+    for who in known.values():
+        found = {could_be.get(letters(group)) for group in who.person.groups} - {None}
+        if len(found) == 1 and not who.team:
+            by_group[who.id] = found.pop()
+    join(db, by_group)
+    _give_aliases(db, {id: each.alias for id, each in listed.items() if each.alias})
+
+
+def _give_aliases(db: Database, aliases: dict[int, str]) -> None:
+    known = select(db)
+    for team, own in members(known).items():
+        # An alias that all of a team share is the team's.
+        if len(shared := {aliases.get(each.id) for each in own}) == 1 and (alias := shared.pop()):
+            aliases[team] = alias
+    for id, alias in aliases.items():
+        who = known[id]
+        if alias != who.alias and call(db, id, who.name, alias) != alias and not who.team:
+            _log.warning(
+                "The alias of %s, %r, is taken or too long, and is changed.", who.name, alias
+            )
+
+
+def _possible_teams(known: Iterable[Participant]) -> dict[str, int]:
+    """By their letters: the teams, and entries that no roster has shown to be a person's."""
+    possible = [each for each in known if each.is_team or not (each.on_roster or each.team)]
+    possible.sort(key=lambda each: each.is_team)
+    return {letters(name): each.id for each in possible for name in (each.folder, each.name)}
+
+
+def teams_called(db: Database, league: League, names: Iterable[str]) -> dict[str, int]:
+    """By name, the id of each team, which is made if it is new."""
+    known = select(db)
+    ids = _possible_teams(known.values())
+    taken, found = {each.name.casefold() for each in known.values()}, {}
+    for name in dict.fromkeys(names):
+        if letters(name) not in ids:
+            free = _free_name(Person(name), taken, Counter())
+            taken.add(free.casefold())
+            ids[letters(name)] = add(db, league, free, Person(name))
+        found[name] = ids[letters(name)]
+        change(db, found[name], is_team=True)
+    return found
+
+
+def join(db: Database, teams: Mapping[int, int | None]) -> None:
+    """By person, the team that they enter with from now on, or None for alone."""
+    known = select(db)
+    with_code = {id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")}
+    for id, team in teams.items():
+        who = known[id]
+        if who.team == team:
+            continue
+        change(db, id, team=team)
+        if not team:
+            call(db, id, who.name, who.alias)
+            continue
+        change(db, team, is_team=True)
+        if who.team or id in with_code:
+            before = f"that of {known[who.team].name}" if who.team else "their own"
+            message = "%s now has the entry of %s, in place of %s."
+            _log.warning(message, who.name, known[team].name, before)
