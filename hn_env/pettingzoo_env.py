@@ -50,7 +50,7 @@ class _EverySeat(Adapter):
         return self.action_spaces[agent]
 
     def state(self) -> Observations:
-        """For a central critic. No seat has private knowledge, so this is seat 0's observation."""
+        """For a central critic: seat 0's observation, which shows all that is public."""
         first: Observations = self.episodes.observations()[0]
         return first
 
