@@ -187,7 +187,7 @@ class Flag:
     """For `feeds`, the standings at the tables where the giver did not sit."""
 
     def to_dict(self) -> dict[str, Any]:
-        document = {**asdict(self), "entrants": list(self.entrants), **self.figures}
+        document = {**vars(self), "entrants": list(self.entrants), **self.figures}
         del document["figures"], document["without_giver"]
         if self.kind == "feeds":
             document["without_giver"] = [row.to_dict() for row in self.without_giver]

@@ -134,9 +134,9 @@ class _MendingWork(Work[Played]):
         number_of = {key: number for number, key in enumerate(self._keys)}
         now = np.array([number_of[key] for key in keys_before], np.int64)
         same = np.isin(now, np.flatnonzero(unchanged))
-        self._habits[now[same]] = kept.tally.habits[same]
+        self._habits[now[same]] = kept.sums.habits[same]
         for before in np.flatnonzero(same).tolist():
-            self._counts[now[before]] = kept.tally.counts[before]
+            self._counts[now[before]] = kept.sums.counts[before]
         if same.all() and [self._run.names[n] for n in now] == [e.name for e in kept.entrants]:
             self._run.update(sample=kept.sample)
         kept.blocks.outcomes[~same[kept.blocks.lineups].all(axis=1)] = np.nan

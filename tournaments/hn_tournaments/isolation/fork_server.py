@@ -106,10 +106,16 @@ class _Forked:
 
 def _serve() -> None:
     # Loaded once here, and not in every bot's process.
+    import encodings.utf_8_sig  # noqa: F401
+    import inspect
+
     import numpy.random  # noqa: F401
 
+    from hn_agents.loading import homes  # noqa: F401
     from hn_tournaments.isolation import host
 
+    # The first signature of a built-in compiles the tokenizer's patterns, as each load would.
+    inspect.signature(object.__init__)
     gc.freeze()
     line = socket.socket(fileno=os.dup(0))
     while (message := socket.recv_fds(line, _NUMBER.size, 3))[0]:

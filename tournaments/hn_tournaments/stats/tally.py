@@ -62,11 +62,14 @@ class Tally:
     def bids(self) -> int:
         return sum(count.decisions for count in self.counts)
 
-    def add(self, played: Played) -> None:
-        self.units += 1
+    def add_habits_and_faults(self, played: Played) -> None:
         self.habits[played.members] += played.habits
         for number, count in zip(played.members.tolist(), played.counts, strict=True):
             self.counts[number].add(count)
+
+    def add(self, played: Played) -> None:
+        self.units += 1
+        self.add_habits_and_faults(played)
         blocks = played.blocks
         scored = 1 if self.duels else self.rules.players
         who, outcomes = blocks.lineups[:, :scored], blocks.outcomes[:, :scored]

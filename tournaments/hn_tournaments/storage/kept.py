@@ -10,9 +10,9 @@ from hn_env.rules import RULES_VERSION
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.schedule.blocks import Blocks
 from hn_tournaments.settings import TournamentSettings
+from hn_tournaments.stats.tally import Tally
 from hn_tournaments.storage.header import Header, IncrementalState
 from hn_tournaments.storage.sqlite import FILE_NAME, DamagedStoreError, Store
-from hn_tournaments.storage.stored_run import StoredRun
 
 
 def label(entry: Snapshot) -> str:
@@ -28,12 +28,19 @@ def _contents(snapshot: Snapshot) -> tuple[Any, ...]:
 class Kept:
     """Incremental standings, read whole. Their entrants have the numbers that they had there."""
 
-    def __init__(self, run: StoredRun, state: IncrementalState) -> None:
-        self.entrants, self.out, self.tally = run.entrants, run.out, run.tally
-        self.labels, self.shape, self.sample = state.labels, state.shape, run.header.sample
-        self.logs, self.probes = run.store.logs(), run.store.probes()
-        self.blocks = Blocks.none(run.settings.rules.players).join(*run.blocks())
-        withdrawn = [number for number, (fault, _) in run.out.items() if fault.kind == "withdrawn"]
+    def __init__(self, store: Store, header: Header, state: IncrementalState) -> None:
+        self.entrants, self.out = header.entrants, store.disqualified()
+        self.labels, self.shape, self.sample = state.labels, state.shape, header.sample
+        self.logs, self.probes = store.logs(), store.probes()
+        rules, units = header.settings.rules, list(store.units(len(self.out)))
+        if len(units) != header.units:
+            raise ValueError("some of its matches are missing")
+        self.blocks = Blocks.none(rules.players).join(*(played.blocks for played in units))
+        self.sums = Tally(len(self.entrants), rules, header.duels)
+        """Of the habits and the faults alone."""
+        for played in units:
+            self.sums.add_habits_and_faults(played)
+        withdrawn = [number for number, (fault, _) in self.out.items() if fault.kind == "withdrawn"]
         self._numbers = defaultdict(list)
         for number, name in enumerate(self.labels):
             if number not in withdrawn:
@@ -63,6 +70,6 @@ def load_kept(folder: Path, settings: TournamentSettings, sandbox: bool) -> Kept
             # Neither of these changes a match.
             terms = replace(header.settings, rank_by=settings.rank_by, baselines=settings.baselines)
             alike = terms == settings and header.sandbox >= sandbox
-            return Kept(StoredRun(store), state) if alike else None
+            return Kept(store, header, state) if alike else None
     except DamagedStoreError:
         return None
