@@ -39,6 +39,10 @@ def train(
     config: Annotated[
         Path | None, _option("A TOML file of settings. Flags override it.", "FILE", _RUN)
     ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        _option("Any setting, as in hidden=128,128. Repeatable.", "NAME=VALUE", _RUN, "--set"),
+    ] = None,
     algo: Annotated[
         str | None,
         _option("ppo (the default), lookahead (the strongest), maskable-ppo, a2c or dqn.", "NAME"),
@@ -84,9 +88,12 @@ def train(
 ) -> None:
     """Train an agent. The folder that it writes is an entrant."""
     import hn_train
+    from hn_cli.setting_flags import read_settings
     from hn_train.family.folder import FamilyFolder
+    from hn_train.runs.folder import CHECKPOINT_FILE
 
-    changes = rule_changes(None, rule)
+    assigned, assigned_rules = read_settings(assignments or [])
+    changes = rule_changes(None, [*(rule or []), *assigned_rules])
     if "players" in changes:
         players = [*(players or []), changes.pop("players")]
     flags = {
@@ -104,7 +111,7 @@ def train(
         "players": players or None,
         "preset": preset,
     }
-    settings = _gather_settings(flags, changes, config, resume)
+    settings = _gather_settings(_joined(flags, assigned), changes, config, resume)
     several = seeds is not None or (resume and FamilyFolder(settings.out).file.exists())
     place = quoted(settings.out)
     try:
@@ -128,7 +135,11 @@ def train(
                     on_progress=lambda run: show({"": run}, 1),
                 )
     except KeyboardInterrupt:
-        err.print(plain(f"Stopped. To go on: hn train --out {place} --resume"), soft_wrap=True)
+        saved = FamilyFolder(settings.out)
+        if saved.file.exists() or (saved.path / CHECKPOINT_FILE).exists():
+            err.print(plain(f"Stopped. To go on: hn train --out {place} --resume"), soft_wrap=True)
+        else:
+            err.print("Stopped before it began, so nothing was saved.")
         raise Exit(130) from None
     if isinstance(trained, hn_train.Family):
         summary, document = _family_summary(trained), _family_document(trained)
@@ -163,6 +174,17 @@ def _family_document(family: "Family") -> dict[str, Any]:
     return {"out": str(family.folder), **scores_as_json(family), "runs": runs}
 
 
+def _joined(flags: dict[str, Any], assigned: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The flags that were given, and those of `--set`."""
+    from hn_env import InputError
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    for name, value in assigned:
+        if str(given.setdefault(name, value)) != str(value):
+            raise InputError(f"{name} is given twice, as {given[name]} and as {value}.")
+    return given
+
+
 def _gather_settings(
     flags: dict[str, Any], rule_flags: dict[str, Any], config: Path | None, resume: bool
 ) -> "Settings":
@@ -173,7 +195,7 @@ def _gather_settings(
     from hn_train.settings import SETTINGS_FORMAT, Settings
 
     values = read_toml(config.expanduser(), SETTINGS_FORMAT) if config else {}
-    values |= {name: value for name, value in flags.items() if value is not None}
+    values |= flags
     if resume:
         family = FamilyFolder(values.get("out", Settings.out))
         saved = family.settings() if family.file.exists() else hn_train.saved_settings(family.path)

@@ -45,6 +45,7 @@ def finished(settings):
 def attacker(target, objective):
     """A quick best response, which starts as a copy of its target."""
     budget = {"steps": 2_000_000, "interval": 2_000_000, "learning_rate": 0.005, "seed": 5}
+    budget |= {"learners": 1024, "batch": 2048}
     aim = {"objective": objective, "opponents": [target], "crowd": 0, "start_from": target}
     return finished(Settings(out=f"{target}-{objective}", algo="lookahead", **budget, **aim))
 

@@ -18,7 +18,7 @@ from hn_env.engine.pack_events import pack_events
 from hn_env.engine.pack_views import LazyViews, copy_open, pack_views
 from hn_env.engine.rebuilding import MAX_COPIED_TABLES, Heard, one_moment, rebuild
 from hn_env.engine.state import TABLE, Records, game_of
-from hn_env.engine.win_estimate import WIN_TRACK, track_wins
+from hn_env.engine.win_estimate import RESAMPLES, WIN_TRACK, track_wins
 from hn_env.errors import InputError, whole_number
 from hn_env.events import LIMITS, TAKERS
 from hn_env.rules import STAKES, Rules
@@ -53,6 +53,7 @@ class Tables:
     notes: Records | None = None
     bidding: Bidding | None = None
     _revising = False
+    _resamples = RESAMPLES
 
     def __init__(
         self,
@@ -198,7 +199,7 @@ class Tables:
         wishes = np.zeros(self.size, np.int64) if added is None else added
         kernels.empty_tills(self._game, self.state, whole_chips("added", wishes, (self.size,)))
         if self._wins is not None:
-            track_wins(self._game, self.state, self.deal, self._wins)
+            track_wins(self._game, self.state, self.deal, self._resamples, self._wins)
         kernels.reveal_stakes(self._game, self.state, self.deal)
         self.deal += 1
         self.lot = 0

@@ -27,21 +27,21 @@ WIN_TRACK = np.dtype([("estimate", "f8"), ("guess", "f8")])
 
 
 @compiled
-def track_wins(games: Records, tables: Records, deal: int, tracks: Records) -> None:
+def track_wins(games: Records, tables: Records, deal: int, resamples: int, tracks: Records) -> None:
     """Update each seat's estimate. Call it when the stakes are laid, before the reveal."""
     game = games[0]
     deals_left = game.deals - deal - 1
     positions = np.empty(STAKES, np.int8)
     before, after = np.empty(game.players), np.empty(game.players)
-    gains = np.empty(STAKES)
+    gains, weight = np.empty(STAKES), 1 / resamples
     for index in range(len(tables)):
         table, track = tables[index], tracks[index]
         _weigh(game, table, deals_left, before, gains)
         for seat in range(game.players):
             track[seat].estimate -= track[seat].guess
         others = deal_key(table.key, deal, RESAMPLE)
-        for sample in range(RESAMPLES + 1):
-            real = sample == RESAMPLES
+        for sample in range(resamples + 1):
+            real = sample == resamples
             key = deal_key(table.key, deal, REVEAL) if real else branch(others, sample)
             draw_positions(key, positions)
             for seat in range(game.players):
@@ -62,7 +62,7 @@ def track_wins(games: Records, tables: Records, deal: int, tracks: Records) -> N
                 if real:
                     track[seat].guess = after[seat] * scale
                 else:
-                    track[seat].estimate += after[seat] * scale * (1 / RESAMPLES)
+                    track[seat].estimate += after[seat] * scale * weight
 
 
 @inlined

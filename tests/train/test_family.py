@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
+from cli import hn_here
 from hn_cli.app import app
 from hn_env import Bot, InputError
 from hn_train import Settings, train, train_seeds
+from hn_train.family import training
 from hn_train.family.folder import FamilyFolder
 
 GOLDEN = Path(__file__).parents[1] / "golden" / "family-1"
@@ -65,6 +67,25 @@ def test_the_command_resumes_from_the_folder_alone_and_trains_what_is_missing(fa
     assert [run["seed"] for run in document["runs"]] == [5, 6]
     assert document["margin_ci"] == pytest.approx([family.margin.low, family.margin.high])
     assert policy(copy / "seed-1") == policy(family.folder / "seed-1")
+
+
+def test_a_family_that_was_killed_before_any_checkpoint_goes_on(family, copy, monkeypatch):
+    for member in FamilyFolder(copy).members():
+        shutil.rmtree(member)
+    asked = []
+
+    def killed(settings, resume):
+        asked.append((settings.to_dict(), resume))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "Member", killed)
+    hn_here("train", "--out", copy, "--resume", code=130)
+    assert asked == [(family.runs[0].settings.to_dict(), False)]
+
+
+def test_an_earlier_release_s_family_with_no_checkpoint_says_how_to_begin_again():
+    with pytest.raises(InputError, match="--overwrite"):
+        FamilyFolder(GOLDEN).settings()
 
 
 def test_no_new_seed_starts_under_other_settings(copy):

@@ -3,6 +3,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from hn_agents.trained.policy import PolicyBot
 from hn_env import Bot, BotError, InputError, Pool, Rules, Tables
 from hn_train import Settings, evaluate, saved_settings, train
 from hn_train.learners import learner_class
+from hn_train.runs import folder
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.history import Judge
 from hn_train.tables import Arena
@@ -132,6 +134,10 @@ def test_a_match_s_rewards_add_up_to_the_objective(tiny, changes, per_token, per
             for algo in ("ppo", "lookahead")
         ),
         {"history": True, "objective": "both", "crowd": 0.5},
+        *(
+            {"algo": algo, "rules": {"auction": "open_outcry"}, "revising": True}
+            for algo in ("ppo", "lookahead")
+        ),
     ],
     ids=str,
 )
@@ -219,12 +225,46 @@ def test_a_warm_start_on_a_finer_ladder_plays_like_its_source(tiny):
     assert np.allclose(run.bot().policy.preferences(seen), finer.preferences(seen), atol=1e-4)
 
 
+def test_a_warm_start_keeps_each_observation_s_weight_as_others_come_and_go(tiny):
+    aloud = {"rules": {"auction": "open_outcry"}, "revising": True}
+    source = train(tiny(**aloud, steps=1)).bot().policy
+    weight = source.layers[0][0]
+    with_notes = fitted_to(source, tiny(**aloud, history=True)).layers[0][0]
+    assert np.array_equal(with_notes, np.insert(weight, [51] * 77, 0, axis=1))
+    assert np.array_equal(fitted_to(source, tiny()).layers[0][0], weight[:, :51])
+
+
+def test_a_policy_names_the_built_in_that_it_descends_from(tiny, tmp_path):
+    (disguise := tmp_path / "mine.safetensors").write_bytes(champion_policy().to_bytes())
+    child = train(tiny("child", start_from=disguise, steps=1))
+    train(grandchild := tiny("grandchild", start_from=child.folder, steps=1))
+    assert train(replace(grandchild, steps=256), resume=True).bot().policy.ancestors == (
+        "champion",
+    )
+    assert train(tiny(steps=1)).bot().policy.ancestors == ()
+
+
+def test_the_curve_is_drawn_at_the_end_and_now_and_then_before(tiny, monkeypatch):
+    drawn, clock = [], SimpleNamespace(now=0)
+    monkeypatch.setattr(folder, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(folder, "draw_curve", lambda done, _: drawn.append(done[-1].steps) or b"")
+    train(tiny(steps=1_024), on_progress=lambda run: setattr(clock, "now", run.steps / 16))
+    assert drawn == [512, 1_024]
+
+
 def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     out = shutil.copytree(GOLDEN, tmp_path / "run")
     saved = Checkpoint.read(out / "checkpoint.safetensors")
     run = train(replace(saved_settings(out), steps=saved.steps + 1), resume=True)
     assert list(run.evaluations[:-1]) == saved.evaluations
     assert run.steps > saved.steps
+
+
+def test_a_lookahead_run_on_the_earlier_defaults_resumes_without_naming_them(tiny):
+    sizes = {"learners": 1_024, "batch": 2_048}
+    train(tiny(algo="lookahead", steps=1, **sizes))
+    run = train(tiny(algo="lookahead", steps=1, learners=None, batch=None), resume=True)
+    assert (run.settings.learners, run.settings.batch) == (1_024, 2_048)
 
 
 def test_an_opponent_that_was_an_instance_is_not_swapped_on_resuming(tiny):
@@ -336,6 +376,7 @@ def test_an_opponent_that_fails_is_named(tiny):
     "game",
     [
         {"preset": "cash"},
+        *({"rules": {"auction": name}} for name in ("second_price", "all_pay", "open_outcry")),
         {"players": 4, "rules": {"hold_back": 1, "scoring": "stakes"}},
         {"rules": {"add_proceeds": "ask"}, "algo": "maskable-ppo", "self_play": True},
     ],

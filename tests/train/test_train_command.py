@@ -4,12 +4,14 @@ import subprocess
 import sys
 import tomllib
 
+import pytest
 from matplotlib.image import imread
 
-from cli import HN, ROOT, hn
+from cli import HN, ROOT, hn, hn_here
 from hn_agents import load_bot
 from hn_cli.app import app
-from hn_env import Rules
+from hn_env import InputError, Rules
+from hn_train import saved_settings
 
 CHATTY = """
 from hn_env import Bot
@@ -50,6 +52,35 @@ def test_a_killed_run_resumes_from_its_folder_alone(tmp_path, capsys):
 def test_bad_settings_are_refused_before_anything_is_written(tmp_path):
     assert "hold_back=1" in hn("train", "--players", 4, code=1, cwd=tmp_path).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.usefixtures("no_picture")
+def test_set_changes_any_setting_and_comes_before_the_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "run.toml").write_text("learners = 64\neval_matches = 30\n")
+    typed = ["out=2024", "learners = 16", "hidden=[8, 4]", "learning-rate=.01", "steps=1e2"]
+    typed += ["opponents=half,pacer", "history=True", "activation='tanh'", "rules.deals=2"]
+    hn_here("train", "--config", "run.toml", "--set=purse=9", *(f"--set={each}" for each in typed))
+    saved = saved_settings("2024")
+    assert (saved.learners, saved.eval_matches, saved.steps, saved.hidden) == (16, 30, 100, (8, 4))
+    assert (saved.learning_rate, saved.history, saved.activation) == (0.01, True, "tanh")
+    assert (saved.opponents, saved.games) == (("half", "pacer"), (Rules(deals=2, purse=9),))
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--set entropy", "takes NAME=VALUE"),
+        ("--set entrpy=0.1", "Did you mean 'entropy'"),
+        ("--set entropy=0,1", "entropy must be a number from 0 to 1, not '0,1'"),
+        ("--set steps=5 --steps 6", "steps is given twice, as 6 and as 5"),
+        ("--set deals=2 --rule deals=3", "deals is given twice"),
+        ("--set rules={deals=2}", "one rule at a time"),
+    ],
+)
+def test_set_refuses_what_it_cannot_understand(flags, message):
+    with pytest.raises(InputError, match=message):
+        hn_here("train", *flags.split())
 
 
 def test_the_example_trains_an_entrant(tmp_path, monkeypatch, capsys):

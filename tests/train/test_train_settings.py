@@ -38,6 +38,7 @@ def test_a_file_is_read_as_any_editor_saves_it(tmp_path, data):
         ('objective = "wins"\nwin_bonus = 5', "win_bonus adds to"),
         ("learning_rate = nan", "learning_rate must be a number from 0 to 1"),
         ('self_play = "no"', "true or false"),
+        ("revising = true", 'Nobody can revise.*"english"'),
         ("players = 4", "hold_back=1"),
         ("players = []", "players must not be empty"),
         ("opponents = [3]", "A bot is a subclass"),

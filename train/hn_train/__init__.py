@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from hn_env.support.imports import keep_old_paths, on_demand
+from hn_train.old_releases import MOVED
 from hn_train.settings import Settings
 
 if TYPE_CHECKING:
@@ -46,12 +47,4 @@ __getattr__ = on_demand(
         "trainer": ["Run", "train"],
     },
 )
-keep_old_paths(
-    __name__,
-    {
-        "best_response": "exploit.trained",
-        "exact": "exploit.exact",
-        "folder": "runs.folder",
-        "history": "runs.history",
-    },
-)
+keep_old_paths(__name__, MOVED)

@@ -67,7 +67,15 @@ def evaluate(
     A list with exactly one bot for each other seat, such as five at six players, sits in that
     order at every table. Any other list is drawn from for each match, and so is `Pool(bots)`.
     """
-    rules, seed = rules_or_default(rules), settle_seed(seed)
+    rules = rules_or_default(rules)
+    margins, win_shares = play_blocks(hero, opponents, rules, matches, settle_seed(seed))
+    return Score(Estimate.of(margins), Estimate.of(win_shares), len(margins) * rules.players)
+
+
+def play_blocks(
+    hero: Opponent, opponents: Opponents, rules: Rules, matches: int, seed: int
+) -> tuple[Floats, Floats]:
+    """The hero's margin and win share in each block."""
     field = OpponentDraw(opponents, rules.players - 1)
     bots = [*field.bots, resolve_one(hero)]
     blocks = max(2, -(-whole_number("matches", matches, 1, MAX_MATCHES) // rules.players))
@@ -82,5 +90,4 @@ def evaluate(
             seating.step()
         margins.append(unrotate(tables.margins())[:, 0])
         wins.append(unrotate(tables.expected_wins())[:, 0])
-    margin, win_share = (Estimate.of(np.concatenate(parts)) for parts in (margins, wins))
-    return Score(margin, win_share, blocks * rules.players)
+    return np.concatenate(margins), np.concatenate(wins)

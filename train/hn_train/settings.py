@@ -16,6 +16,7 @@ from hn_env.play.opponents import Opponent, resolve
 from hn_env.seeds import MAX_SEED
 from hn_env.support.files import read_toml
 from hn_env.support.formats import Format
+from hn_train.old_releases import with_later_settings
 
 SETTINGS_FORMAT = Format[dict[str, Any]]("settings")
 # How a saved opponent begins if it was a Python object, which no name can bring back.
@@ -28,10 +29,12 @@ Objective = Literal["margin", "wins", "both"]
 TOKEN_SCALES = {"winnings": 1, "stakes": 5, "profit": 10}
 # By scoring, the default of `win_per_lot`.
 WINS_PER_LOT = {"winnings": 0.5, "stakes": 0.08, "profit": 0.04}
+MAX_WIN_BONUS = 1_000
 
 _BY_ALGO: Any = None
 _PPO = {"actions": "ladder", "rollout": 24, "batch": 2048, "epochs": 1, "learning_rate": 3e-3}
 _PPO |= {"steps": 12_000_000, "objective": "margin", "history": False, "crowd": 0.0}
+_PPO |= {"learners": 1_024}
 _ALGO_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
     "ppo": _PPO,
     "maskable-ppo": _PPO | {"actions": "exact"},
@@ -43,12 +46,14 @@ _ALGO_DEFAULTS: Mapping[str, Mapping[str, Any]] = {
         "objective": "both",
         "history": True,
         "crowd": 0.3,
+        "learners": 2_048,
+        "batch": 4_096,
         "learning_rate": 0.02,
     },
 }
 _WHOLE_RANGES = {
     "steps": (1, 10**12),
-    "win_bonus": (0, 1_000),
+    "win_bonus": (0, MAX_WIN_BONUS),
     "snapshots": (1, 100),
     "learners": (1, 65_536),
     "rollout": (2, 4_096),
@@ -70,6 +75,7 @@ MAX_LAYERS, MAX_WIDTH = 8, 1_024
 
 # PPO's defaults, as objects that can be told from the same values given on purpose.
 _STEPS_BY_ALGO: Any = type("Default", (int,), {})(_PPO["steps"])
+_LEARNERS_BY_ALGO: Any = type("Default", (int,), {})(_PPO["learners"])
 _OBJECTIVE_BY_ALGO: Any = type("Default", (str,), {})(_PPO["objective"])
 
 
@@ -77,8 +83,8 @@ _OBJECTIVE_BY_ALGO: Any = type("Default", (str,), {})(_PPO["objective"])
 class Settings:
     """A training run. Every field is also a key of the TOML file.
 
-    `steps`, `objective`, `history`, `crowd`, `actions`, `rollout`, `batch`, `epochs` and
-    `learning_rate` have a default for each `algo`.
+    `steps`, `objective`, `history`, `revising`, `crowd`, `actions`, `learners`, `rollout`,
+    `batch`, `epochs` and `learning_rate` have a default for each `algo`.
     """
 
     out: str | os.PathLike[str] = "runs/agent"
@@ -125,6 +131,8 @@ class Settings:
 
     history: bool = _BY_ALGO
     """Whether the policy also sees notes on its rivals' past bids."""
+    revising: bool = _BY_ALGO
+    """Whether it revises its limit in an open outcry. By default, only lookahead does."""
     hidden: Sequence[int] = (64, 64)
     """The widths of the hidden layers."""
     activation: Activation = "relu"
@@ -134,7 +142,7 @@ class Settings:
     start_from: str | os.PathLike[str] | None = None
     """A policy, or a trained built-in, whose layers the network starts with."""
 
-    learners: int = 1_024
+    learners: int = _LEARNERS_BY_ALGO
     """About how many seats the learner plays at once."""
     rollout: int = _BY_ALGO
     """The steps that each of them takes between updates."""
@@ -165,8 +173,7 @@ class Settings:
             self._set("win_per_lot", WINS_PER_LOT[self.games[0].scoring])
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        # An earlier release's pickle lacks the newer settings.
-        vars(self).update({**_ALGO_DEFAULTS[state["algo"]], **state})
+        vars(self).update(with_later_settings(state))
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -187,6 +194,7 @@ class Settings:
         for name, kind, what in (
             ("self_play", bool, "true or false"),
             ("history", bool, "true or false"),
+            ("revising", bool | None, "true or false"),
             ("device", str, "a name such as 'cpu' or 'cuda'"),
             ("out", str | os.PathLike, "a folder's path"),
             ("start_from", str | os.PathLike | None, "a policy's path"),
@@ -216,6 +224,14 @@ class Settings:
             raise InputError("players is a setting of its own, and does not go under rules.")
         for rules in self.games:
             rules.require_lots()
+        aloud = self.games[0].auction_format.aloud
+        if self.revising is None:
+            self._set("revising", aloud and self.algo == "lookahead")
+        if self.revising and not aloud:
+            raise InputError(
+                f'Nobody can revise a limit under auction = "{self.games[0].auction}". '
+                'Leave out revising = true, or use auction = "open_outcry".'
+            )
         if len({self.coding.choices(rules) for rules in self.games}) > 1:
             raise InputError('Several table sizes need actions = "ladder".')
         if self.actions == "exact" and self.algo != "maskable-ppo":
@@ -240,7 +256,7 @@ class Settings:
 
     @property
     def coding(self) -> Coding:
-        return Coding(self.actions, self.refine, self.history)
+        return Coding(self.actions, self.refine, self.history, self.revising)
 
     def to_dict(self) -> dict[str, Any]:
         """As plain data that means the same from any working folder. `out` is left out."""
@@ -277,7 +293,7 @@ def win_worth(settings: Settings, rules: Rules) -> float:
 
 def as_of_today(saved: Mapping[str, Any]) -> dict[str, Any]:
     """Saved settings as `to_dict` would give them now. One that is absent has its default."""
-    values = {**Settings(algo=saved["algo"]).to_dict(), **saved}
+    values = Settings(algo=saved["algo"]).to_dict() | with_later_settings(saved)
     return values | {"opponents": [_own_name(name) for name in values["opponents"]]}
 
 

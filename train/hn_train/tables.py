@@ -1,8 +1,9 @@
 """The tables that a learner trains at: who sits there, and what a step is rewarded with."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,21 @@ from numpy.typing import NDArray
 from hn_env import Pool, Rules
 from hn_env.bot import BotSource
 from hn_env.engine.observation import Observations
+from hn_env.engine.win_estimate import RESAMPLES
 from hn_env.envs.episodes import Episodes, Reward
 from hn_env.seeds import stream
+from hn_env.view import Ints
 from hn_train.crowd import Crowd
 from hn_train.settings import TOKEN_SCALES, Settings, win_worth
 
 Rewards = NDArray[np.float32]
+# From the numbers of some learners, what they see and the price that was called, their actions.
+Reviser = Callable[[Ints, Observations, Ints], Ints]
 
 # Brings the returns of a run for wins near to 1, the size of what a new network predicts.
 WIN_SCALE = 30.0
+# Of the draws that take the luck out of a win. Lookahead's critic averages away what fewer leave.
+LOOKAHEAD_RESAMPLES = 16
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Section:
     episodes: Episodes
     per_token: float
     per_win: float
+    resamples: int
 
     @property
     def learners(self) -> int:
@@ -39,6 +47,7 @@ class Section:
         episodes, tables = self.episodes, self.episodes.tables
         if not self.per_win:
             return self.per_token * episodes.step(actions).astype(np.float32)
+        tables._resamples = self.resamples
         in_first_deal, before = tables.deal == 0, tables.margins()
         wins = episodes.step(actions).astype(np.float32)
         if in_first_deal and tables.deal == 1:
@@ -46,6 +55,17 @@ class Section:
             wins -= np.float32(1 / tables.rules.players)
         margins = (tables.margins() - before)[:, : episodes.learners].ravel().astype(np.float32)
         return self.per_token * margins + self.per_win * wins
+
+    def revise(self, reviser: Reviser, first: int) -> Rewards:
+        """One round of the open outcry. The section's learners are numbered from `first`."""
+        episodes, tables = self.episodes, self.episodes.tables
+        assert tables.bidding
+        actions, asked = np.zeros(self.learners, np.int64), np.flatnonzero(episodes.asked())
+        if len(asked):
+            at, seats = np.divmod(asked, episodes.learners)
+            seen = tables.observations_at(at * tables.rules.players + seats)
+            actions[asked] = reviser(first + asked, seen, tables.bidding.prices[at])
+        return self.step(actions)
 
 
 class Arena:
@@ -68,8 +88,7 @@ class Arena:
             if self_share < 1:
                 tables = max(1, round(learners * (1 - self_share)))
                 self.sections.append(_section(settings, rules, tables, pool))
-        ends = np.cumsum([section.learners for section in self.sections])
-        self.learners, self._splits = int(ends[-1]), ends[:-1]
+        *self._firsts, self.learners = accumulate((s.learners for s in self.sections), initial=0)
 
     def reset(self, seed: int) -> None:
         for number, section in enumerate(self.sections):
@@ -81,15 +100,19 @@ class Arena:
     def masks(self) -> NDArray[np.bool_]:
         return np.concatenate([section.episodes.masks() for section in self.sections])
 
-    def share_out(self, actions: NDArray[Any]) -> list[tuple[Section, NDArray[Any]]]:
-        """Each section, with its learners' actions."""
-        return list(zip(self.sections, np.split(actions, self._splits), strict=True))
+    def step(
+        self, actions: NDArray[Any], reviser: Reviser | None = None
+    ) -> tuple[Rewards, NDArray[np.bool_]]:
+        """Each learner's reward, and whether its match has ended.
 
-    def step(self, actions: NDArray[Any]) -> tuple[Rewards, NDArray[np.bool_]]:
-        """Each learner's reward, and whether its match has ended."""
+        Each round of an open outcry is a step, unless a `reviser` plays them all in this one.
+        """
         rewards, ended = [], []
-        for section, own in self.share_out(actions):
-            rewards.append(section.step(own))
+        for section, first in zip(self.sections, self._firsts, strict=True):
+            reward = section.step(actions[first : first + section.learners])
+            while reviser and section.episodes.tables.bidding:
+                reward += section.revise(reviser, first)
+            rewards.append(reward)
             ended.append(np.full(section.learners, over := section.episodes.tables.over))
             if over:
                 section.episodes.reset()
@@ -111,10 +134,12 @@ def _section(settings: Settings, rules: Rules, tables: int, opponents: Pool | No
         actions=settings.actions,
         refine=settings.refine,
         history=settings.history,
+        revising=settings.revising,
         reward=reward,
         opponents=opponents,
     )
-    return Section(episodes, per_token, per_win)
+    resamples = LOOKAHEAD_RESAMPLES if settings.algo == "lookahead" else RESAMPLES
+    return Section(episodes, per_token, per_win, resamples)
 
 
 def _joined(bots: Pool, newcomers: Sequence[BotSource], share: float) -> Pool:

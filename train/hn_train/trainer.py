@@ -19,12 +19,13 @@ from hn_env.play.opponents import resolve
 from hn_env.seeds import settle_seed
 from hn_train.learners import learner_class
 from hn_train.learners.protocol import Log, RunLengths
+from hn_train.old_releases import earlier_defaults
 from hn_train.runs.checkpoint import Checkpoint
 from hn_train.runs.folder import LOG_FOLDER, RunFolder
 from hn_train.runs.history import Evaluation, Judge
 from hn_train.settings import Settings, as_of_today
 from hn_train.tables import Arena
-from hn_train.warm_start import fitted_to, policy_of, shaped_like
+from hn_train.warm_start import ancestors_from, fitted_to, policy_of, shaped_like
 
 # The settings that may differ when a run is resumed.
 _FREE_TO_CHANGE = ("steps", "device", "threads")
@@ -114,11 +115,12 @@ class _Trainer:
         if saved:
             self.learner.restore(saved.learner, saved.steps)
             self.judge.best, self.judge.evaluations = saved.best, list(saved.evaluations)
-            self.snapshots = list(saved.snapshots)
+            self.snapshots, self.ancestors = list(saved.snapshots), saved.best.ancestors
         else:
+            self.ancestors = ancestors_from(start) if start else ()
             if start:
                 self.learner.adopt(fitted_to(start, settings))
-            self.judge.consider(self.learner.policy(), 0)
+            self.judge.consider(self._policy(), 0)
 
     def run(self, on_progress: Callable[[Run], None]) -> Run:
         learner, settings = self.learner, self.settings
@@ -129,7 +131,7 @@ class _Trainer:
                 arena = Arena(settings, self.bots, [PolicyBot(past) for past in self.snapshots])
                 steps = min(self.plan.interval, steps_left)
                 learner.learn(arena, steps, log, lambda: on_progress(self._standing()))
-                policy = learner.policy()
+                policy = self._policy()
                 evaluation = self.judge.consider(policy, learner.steps)
                 if settings.self_play:
                     self.snapshots = [*self.snapshots, policy][-settings.snapshots :]
@@ -140,15 +142,17 @@ class _Trainer:
                 on_progress(self._standing())
         return self._standing()
 
+    def _policy(self) -> Policy:
+        return replace(self.learner.policy(), ancestors=self.ancestors)
+
     def _save(self) -> None:
         judge = self.judge
         assert judge.best is not None
         state = self.learner.state()
-        self.folder.save(
-            Checkpoint(
-                self.record, state, judge.best, self.snapshots, judge.evaluations, self.fingerprints
-            )
+        checkpoint = Checkpoint(
+            self.record, state, judge.best, self.snapshots, judge.evaluations, self.fingerprints
         )
+        self.folder.save(checkpoint, finished=self.learner.steps >= self.plan.total)
 
     def _standing(self) -> Run:
         steps, total = self.learner.steps, self.plan.total
@@ -206,6 +210,7 @@ def _resumed(settings: Settings, saved: Mapping[str, Any]) -> Settings:
     if settings.start_from is not None:
         shape = {name: saved[name] for name in ("hidden", "activation")}
         settings = replace(settings, **shape, history=settings.history or saved["history"])
+    settings = replace(settings, **earlier_defaults(vars(settings), saved))
     asked = settings.to_dict()
     for name, value in {"start_from": None, **saved}.items():
         if name not in _FREE_TO_CHANGE and asked.get(name) != value:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from hn_agents.built_in import built_in_name
+from hn_agents.built_in import ALL_BUILT_INS, built_in_name
 from hn_agents.trained.policy import Policy, PolicyBot
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
-from hn_env import InputError
+from hn_env import HISTORY_NAMES, OBSERVATION_NAMES, OUTCRY_NAMES, Coding, InputError
 from hn_env.bot import BotSource, bot_class
 from hn_train.settings import Settings
 
@@ -20,6 +20,15 @@ def policy_of(bot: BotSource) -> Policy | None:
     if issubclass(cls := bot_class(bot), ShippedBot) and built_in_name(cls):
         return shipped_policy(cls._weights)
     return bot.policy if isinstance(bot, PolicyBot) else None
+
+
+def ancestors_from(start: Policy) -> tuple[str, ...]:
+    """Those of a policy that begins as `start`, which may be a built-in's file by another name."""
+    found = list(start.ancestors)
+    for name, cls in ALL_BUILT_INS.items():
+        if (shipped := policy_of(cls)) and np.array_equal(shipped.layers[0][0], start.layers[0][0]):
+            found.append(name)
+    return tuple(dict.fromkeys(found))
 
 
 def shaped_like(settings: Settings, policy: Policy) -> Settings:
@@ -46,7 +55,16 @@ def fitted_to(policy: Policy, settings: Settings) -> Policy:
     if policy.greedy and settings.algo != "dqn":
         blend *= SHARPNESS
     (weight, bias), *later = (*hidden, (blend @ weight, blend @ bias))
-    # Notes come last in an observation, and a policy that had none begins by ignoring them.
-    weight = np.pad(weight, ((0, 0), (0, settings.coding.observation_size - weight.shape[1])))
-    layers = ((weight, bias), *later)
+    # It begins by ignoring the values that it did not see before.
+    known = dict(zip(_observation_names(policy.coding), weight.T, strict=True))
+    columns = [known.get(name, np.zeros_like(bias)) for name in _observation_names(settings.coding)]
+    layers = ((np.column_stack(columns), bias), *later)
     return Policy(layers, policy.activation, settings.coding, settings.games)
+
+
+def _observation_names(coding: Coding) -> list[str]:
+    return [
+        *OBSERVATION_NAMES,
+        *(f"history {name}" for name in HISTORY_NAMES if coding.history),
+        *(f"outcry {name}" for name in OUTCRY_NAMES if coding.revising),
+    ]

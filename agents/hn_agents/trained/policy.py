@@ -50,6 +50,8 @@ class Policy:
     coding: Coding
     trained_for: tuple[Rules, ...]
     greedy: bool = False
+    ancestors: tuple[str, ...] = ()
+    """The built-ins whose weights its training began from, directly or through other policies."""
 
     def __post_init__(self) -> None:
         check_choice("activation", self.activation, get_args(Activation))
@@ -108,6 +110,8 @@ class Policy:
         }
         if self.coding.version > 1:
             description["coding_version"] = self.coding.version
+        if self.ancestors:
+            description["ancestors"] = list(self.ancestors)
         tensors: dict[str, Weights] = {}
         for depth, (weight, bias) in enumerate(self.layers):
             tensors |= {f"{prefix}{depth}.weight": weight, f"{prefix}{depth}.bias": bias}
@@ -121,7 +125,8 @@ class Policy:
         )
         coding = CODINGS[description.get("coding_version", 1)](**description["coding"])
         rules = tuple(Rules.preset(**fields) for fields in description["rules"])
-        return cls(layers, description["activation"], coding, rules, description["greedy"])
+        greedy, ancestors = description["greedy"], tuple(map(str, description.get("ancestors", ())))
+        return cls(layers, description["activation"], coding, rules, greedy, ancestors)
 
     def to_bytes(self) -> bytes:
         """The contents of a file that `load_policy` reads."""

@@ -32,8 +32,15 @@ class FamilyFolder:
     def has_begun(self, number: int) -> bool:
         return (self.member(number) / CHECKPOINT_FILE).exists()
 
-    def save(self, seeds: int, first_seed: int) -> None:
-        values = {"version": FORMAT.version, "seeds": seeds, "first_seed": first_seed}
+    def first_begun(self) -> Path | None:
+        return next((self.member(n) for n in range(1, MAX_SEEDS + 1) if self.has_begun(n)), None)
+
+    def save(self, seeds: int, first_seed: int, settings: Settings) -> None:
+        values: dict[str, Any] = {"version": FORMAT.version, "seeds": seeds}
+        values["first_seed"] = first_seed
+        if not self.first_begun():
+            # To resume with, if it is stopped before any seed has saved its own.
+            values["settings"] = settings.to_dict()
         write_whole(self.file, tomli_w.dumps(values))
 
     def read(self) -> tuple[int, int]:
@@ -48,9 +55,17 @@ class FamilyFolder:
 
     def settings(self) -> Settings:
         """What to resume it with."""
-        seeds, first_seed = self.read()
-        begun = next(filter(self.has_begun, range(1, seeds + 1)), 1)
-        return replace(saved_settings(self.member(begun)), out=self.path, seed=first_seed)
+        _, first_seed = self.read()
+        if begun := self.first_begun():
+            settings = saved_settings(begun)
+        elif isinstance(values := read_toml(self.file, FORMAT).get("settings"), dict):
+            settings = Settings.from_dict(values)
+        else:
+            raise InputError(
+                f"There is nothing to resume: no seed in {self.path} has a checkpoint, and "
+                f"{FAMILY_FILE} holds no settings. Begin it again with --overwrite."
+            )
+        return replace(settings, out=self.path, seed=first_seed)
 
     def members(self) -> list[Path]:
         """Those on disk, whatever `family.toml` says."""

@@ -14,6 +14,7 @@ from hn_tournaments.execution.executors import default_workers
 from hn_train.family.folder import MAX_SEEDS, FamilyFolder
 from hn_train.family.member import Member
 from hn_train.family.summary import Family
+from hn_train.old_releases import earlier_defaults
 from hn_train.runs.curve import draw_family_curve
 from hn_train.runs.folder import CURVE_FILE, RunFolder
 from hn_train.settings import Settings
@@ -42,6 +43,9 @@ def train_seeds(
     seeds, first = whole_number("seeds", seeds, 2, MAX_SEEDS), settle_seed(first)
     whole_number("the last seed", first + seeds - 1, 0, MAX_SEED)
     slots = max(1, default_workers(0) // settings.threads) if workers is None else workers
+    if resume and (begun := folder.first_begun()):
+        saved = RunFolder(begun).checkpoint().settings
+        settings = replace(settings, **earlier_defaults(vars(settings), saved))
     plans = {
         number: replace(settings, out=folder.member(number), seed=first + number - 1)
         for number in range(1, seeds + 1)
@@ -59,7 +63,7 @@ def train_seeds(
                 f"{folder.path} already holds a run. Go on with it by --resume, "
                 "replace it by --overwrite, or choose another folder with --out."
             )
-        folder.save(seeds, first)
+        folder.save(seeds, first, settings)
         with closing(_side_by_side(plans, set(filter(folder.has_begun, plans)), slots)) as news:
             for number, run in news:
                 runs[number] = run

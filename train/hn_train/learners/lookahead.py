@@ -4,11 +4,11 @@ PPO tries one bid, and learns from its noisy return. But once the rivals have na
 the engine can tell what *every* bid would have led to. A critic values those positions, and the
 actor follows the exact gradient of its expected value over all the rungs.
 
-The actor sees only its observation. The rivals' limits enter its target, and nothing else.
+The actor sees only its observation. The rivals' limits enter its target, and nothing else. In an
+open outcry, it learns to name each limit as if that were its last, given who has left so far.
 """
 
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,36 +17,37 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hn_agents.trained.policy import Policy, Tensors
+from hn_env import HISTORY_NAMES, OBSERVATION_NAMES
 from hn_env.engine.jit import compiled
+from hn_env.engine.observation import Observations
 from hn_env.seeds import stream
 from hn_env.view import Floats, Ints
 from hn_train.learners import networks
-from hn_train.learners.outcomes import Singles, foresee, value_rungs
+from hn_train.learners.lessons import Lessons
+from hn_train.learners.outcomes import Singles, joined, outcomes_of, places_of, values_of
+from hn_train.learners.perceptron import Perceptron
 from hn_train.learners.protocol import CRITIC_WARM_UP, Log, RunLengths
 from hn_train.learners.soap import Soap
 from hn_train.settings import Settings
 from hn_train.tables import Arena
 
 
-class Lessons(NamedTuple):
-    """What a rollout teaches, with a row for each step and a column for each learner."""
+class Revision(NamedTuple):
+    """The learners who were asked in one round of an open outcry."""
 
-    observations: Singles
-    advantages: Singles
-    """For each rung, its value less that of the actor's mixed strategy."""
-    positions: Singles
-    """The trial that stands for the rung that was drawn."""
-    targets: Singles
-    """What the critic should say of that position."""
+    learners: Ints
+    observations: Observations
+    prices: Ints
 
 
-class Decision(NamedTuple):
-    """A rung for every learner. Values are of all the rewards to come, this step's too."""
+class Step(NamedTuple):
+    """One lot or till, for every learner. Values are of all the rewards to come, this one's too."""
 
-    rungs: Ints
     value: Singles
     expected: Singles
-    """The value of the mixed strategy that the rung was drawn from."""
+    """The value of the mixed strategy that the bid was drawn from."""
+    rewards: Singles
+    ended: NDArray[np.bool_]
 
 
 class LookaheadLearner:
@@ -55,93 +56,119 @@ class LookaheadLearner:
         self._plan, self._seed = RunLengths.of(settings, arena), seed
         self._device = networks.usable_device(settings.device)
         generator = torch.Generator().manual_seed(stream(seed, "weights"))
-        self.actor = _perceptron(settings, settings.coding.choices(settings.games[0]), generator)
-        self.critic = _perceptron(settings, 1, generator)
+        self._rungs = settings.coding.choices(settings.games[0])
+        self.actor = Perceptron(settings, self._rungs, generator)
+        self.critic = Perceptron(settings, 1, generator)
         self._both = nn.ModuleDict({"actor": self.actor, "critic": self.critic}).to(self._device)
         self._optimiser = Soap(self._both.parameters())
-        seen, rungs = settings.coding.observation_size, self.actor[-1].out_features
-        # One row more, for the decision that follows the rollout.
-        shape = (settings.rollout + 1, arena.learners)
-        self._lessons = Lessons(
-            *(np.empty((*shape, *each), np.float32) for each in ([seen], [rungs], [seen], []))
-        )
+        self._position_width = self._seen_width = _width_in_use(settings)
+        if settings.revising:
+            self._seen_width = settings.coding.observation_size
 
     def learn(self, arena: Arena, steps: int, log: Log, on_rollout: Callable[[], None]) -> None:
         seed = stream(self._seed, "interval", self.steps)
         rng = np.random.default_rng(seed)
         arena.reset(seed)
+        for_actor = Lessons(self._seen_width, self._rungs)
+        for_critic = Lessons(self._position_width, 1)
+        played: list[Step] = []
         for _ in range(steps // self._plan.rollout):
-            self._play(arena, rng)
-            figures = self._study(rng)
+            for _ in range(self.settings.rollout):
+                played.append(self._play(arena, for_actor, for_critic, rng))
+            # The last step of an unfinished match waits for the one that follows it.
+            known = len(played) - (not played[-1].ended.all())
+            self._correct(played, known, for_critic.values.reshape(len(played), -1))
+            figures = self._study(for_actor, for_critic, known * arena.learners, rng)
+            del played[:known]
             networks.refuse_divergence(self._both)
             self.steps += self._plan.rollout
             log(figures, self.steps)
             on_rollout()
 
-    @torch.no_grad()
-    def _play(self, arena: Arena, rng: np.random.Generator) -> None:
-        """Play a rollout, and write down its lessons."""
-        played = []
-        for step in range(self.settings.rollout):
-            decision = self._decide(arena, step, rng)
-            rewards, ended = arena.step(decision.rungs)
-            played.append((step, decision, rewards, ended))
+    def _play(
+        self, arena: Arena, for_actor: Lessons, for_critic: Lessons, rng: np.random.Generator
+    ) -> Step:
+        """Play a lot. Note the rungs' values at each decision, and the position that it led to."""
+        revisions: list[Revision] = []
 
-        # TD(λ), backwards. The mixed strategy's value stands in for the luck of its own draws.
-        onward: NDArray[np.floating] = (
-            self._decide(arena, len(played), rng).expected
-            if not ended.all()
-            else np.zeros(1, np.float32)
-        )
-        for step, decision, rewards, ended in reversed(played):
-            surprise = rewards + ~ended * onward - decision.value
-            self._lessons.targets[step] += surprise
-            onward = decision.expected + self.settings.gae_lambda * surprise
+        def revise(learners: Ints, seen: Observations, prices: Ints) -> Ints:
+            revisions.append(Revision(learners, seen, prices))
+            return _draw(self._odds(seen), rng.random(len(seen)))
 
-    def _decide(self, arena: Arena, step: int, rng: np.random.Generator) -> Decision:
-        """Draw each learner's rung, and value all the rungs that it could have drawn."""
-        observations, values, positions, targets = (column[step] for column in self._lessons)
-        observations[:] = arena.observations()
-        odds = self.actor(self._tensor(observations)).softmax(dim=1).cpu().numpy()
-        learners, rungs = np.arange(len(odds)), _draw(odds, rng.random(len(odds)))
+        tables = [section.episodes.tables for section in arena.sections]
+        before = [each.take(np.arange(each.size)) for each in tables]
+        seen = arena.observations()
+        odds = self._odds(seen)
+        rewards, ended = arena.step(_draw(odds, rng.random(len(odds))), revise)
 
-        outcomes = foresee(arena, rungs)
-        guesses = self.critic(self._tensor(outcomes.positions)).cpu().numpy()[:, 0]
-        value_rungs((outcomes.gains + guesses)[outcomes.trials], outcomes.places, values)
-        value, expected = values[learners, rungs], np.einsum("lr,lr->l", odds, values)
-        values -= expected[:, None]
+        outcomes = joined(list(map(outcomes_of, arena.sections, before, tables)))
+        positions = self._tensor(outcomes.positions[:, : self._position_width])
+        guesses = self.critic.outputs(positions).cpu().numpy()[:, 0]
+        trials, worth = outcomes.trials, (outcomes.gains + guesses).take(outcomes.leads_to)
+        values = values_of(outcomes.ladders, trials, worth)
+        for_actor.add(seen, values)
+        for asked, seen_later, prices in revisions:
+            limits = np.maximum(outcomes.ladders[asked], prices[:, None])
+            for_actor.add(seen_later, values_of(limits, trials[asked], worth[asked]))
 
-        # A rung between two trials teaches the critic about one of them, the nearer more often.
-        trial = (outcomes.places[learners, rungs] + rng.random(len(odds))).astype(np.int64)
-        reached = outcomes.trials[learners, trial]
-        positions[:], targets[:] = outcomes.positions[reached], guesses[reached]
-        return Decision(rungs, value, expected)
+        value = values_of(outcomes.named.reshape(-1, 1), trials, worth)[:, 0]
+        # A limit that was revised came from no one mixed strategy.
+        expected = value if revisions else np.einsum("lr,lr->l", odds, values)
+        # A bid between two trials teaches the critic about one of them, the nearer more often.
+        places = places_of(outcomes.named, trials) + rng.random(len(odds))
+        trial = np.minimum(places.astype(np.int64), trials.shape[1] - 1)
+        reached = outcomes.leads_to[np.arange(len(odds)), trial]
+        for_critic.add(outcomes.positions.take(reached, axis=0), guesses[reached, None])
+        return Step(value, expected, rewards, ended)
 
-    def _study(self, rng: np.random.Generator) -> dict[str, float]:
-        """Improve the actor and the critic, and return figures for the log."""
+    def _odds(self, observations: Observations) -> Singles:
+        seen = self._tensor(observations[:, : self._seen_width])
+        return self.actor.outputs(seen).softmax(dim=1).cpu().numpy()
+
+    def _correct(self, played: Sequence[Step], known: int, guesses: Singles) -> None:
+        """Turn the critic's guesses at the first `known` steps into its targets, by TD(λ).
+
+        The mixed strategy's value stands in for the luck of its own draws.
+        """
+        onward: NDArray[np.floating] = played[-1].expected
+        for number in reversed(range(known)):
+            step = played[number]
+            surprise = step.rewards + ~step.ended * onward - step.value
+            guesses[number] += surprise
+            onward = step.expected + self.settings.gae_lambda * surprise
+
+    def _study(
+        self, for_actor: Lessons, for_critic: Lessons, known: int, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """Improve both networks, and return figures for the log. The critic has `known` targets."""
         settings, done = self.settings, self.steps / self._plan.total
         rate, bonus = settings.learning_rate * (1 - done), settings.entropy * (1 - done)
         actor_waits = settings.start_from is not None and done < CRITIC_WARM_UP
-        batches = max(1, round(self._plan.rollout / settings.batch))
-        lessons = [self._tensor(column).flatten(0, 1) for column in self._lessons]
-        for _ in range(settings.epochs):
-            for rows in self._tensor(rng.permutation(self._plan.rollout)).tensor_split(batches):
-                observations, advantages, positions, targets = (
-                    column.index_select(0, rows) for column in lessons
-                )
-                error = nn.functional.mse_loss(self.critic(positions)[:, 0], targets)
-                torch.autograd.backward(error)
-                log_odds = self.actor(observations).log_softmax(dim=1)
-                odds = log_odds.exp()
-                if not actor_waits:
-                    worth = odds * (advantages - bonus * log_odds.detach())
-                    (-worth.sum() / len(rows)).backward()
-                self._optimiser.descend(rate)
-        entropy = -(odds * log_odds).sum(dim=1).mean()
+        parts, decisions = max(1, round(self._plan.rollout / settings.batch)), len(for_actor.values)
+        batches = zip(
+            for_actor.batches(decisions, parts, settings.epochs, rng, self._device),
+            for_critic.batches(known, parts, settings.epochs, rng, self._device),
+            strict=True,
+        )
+        for (seen, values), (positions, targets) in batches:
+            activations = self.critic.activations(positions)
+            errors = activations[-1] - targets
+            self.critic.backward(activations, errors * (2 / len(errors)))
+
+            activations = self.actor.activations(seen)
+            log_odds = activations[-1].log_softmax(dim=1)
+            odds = log_odds.exp()
+            if not actor_waits:
+                worth = values.sub_(log_odds, alpha=bonus)
+                shortfalls = (odds * worth).sum(dim=1, keepdim=True) - worth
+                self.actor.backward(activations, shortfalls.mul_(odds).div_(len(odds)))
+            self._optimiser.descend(rate)
+        for_actor.drop(decisions)
+        for_critic.drop(known)
         return {
             "train/learning_rate": rate,
-            "train/value_loss": error.item(),
-            "train/entropy": entropy.item(),
+            "train/value_loss": errors.square().mean().item(),
+            "train/entropy": -(odds * log_odds).sum(dim=1).mean().item(),
         }
 
     def _tensor(self, array: np.ndarray) -> Tensor:
@@ -161,19 +188,12 @@ class LookaheadLearner:
         self.steps = steps
 
 
-def _perceptron(settings: Settings, outputs: int, generator: torch.Generator) -> nn.Sequential:
-    """A new network, whose outputs are all near 0."""
-    modules: list[nn.Module] = []
-    widths = (settings.coding.observation_size, *settings.hidden, outputs)
-    for depth, (inputs, width) in enumerate(pairwise(widths)):
-        is_last = depth == len(settings.hidden)
-        layer = nn.Linear(inputs, width)
-        nn.init.orthogonal_(layer.weight, 0.01 if is_last else 2**0.5, generator)
-        nn.init.zeros_(layer.bias)
-        modules.append(layer)
-        if not is_last:
-            modules.append(nn.ReLU(inplace=True) if settings.activation == "relu" else nn.Tanh())
-    return nn.Sequential(*modules)
+def _width_in_use(settings: Settings) -> int:
+    """Between two lots, the values from here on are 0: they are of seats that no table has."""
+    last = max(rules.players for rules in settings.games) - 1
+    if settings.history:
+        return len(OBSERVATION_NAMES) + HISTORY_NAMES.index(f"forecast_{last}") + 1
+    return OBSERVATION_NAMES.index(f"score_{last}") + 1
 
 
 @compiled

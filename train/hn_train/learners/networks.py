@@ -8,7 +8,10 @@ from torch import nn
 
 from hn_agents.trained.policy import Policy, Tensors
 from hn_env import InputError
+from hn_train.learners.soap import Soap
 from hn_train.settings import Settings
+
+Optimiser = torch.optim.Optimizer | Soap
 
 
 def usable_device(name: str) -> torch.device:
@@ -44,14 +47,14 @@ def refuse_divergence(network: nn.Module) -> None:
         raise InputError("The weights have overflowed. Train with a lower learning_rate.")
 
 
-def state_of(network: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
+def state_of(network: nn.Module, optimiser: Optimiser) -> Tensors:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     for index, memory in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{index}/{name}": value for name, value in memory.items()}
     return {name: _array(value) for name, value in tensors.items()}
 
 
-def load_state(network: nn.Module, optimiser: torch.optim.Optimizer, state: Tensors) -> None:
+def load_state(network: nn.Module, optimiser: Optimiser, state: Tensors) -> None:
     weights = {}
     memories: dict[int, dict[str, torch.Tensor]] = {}
     for key, array in state.items():

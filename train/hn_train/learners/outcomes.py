@@ -1,22 +1,26 @@
-"""What each bid would have led to, given the answers that the rivals have named.
+"""What each bid would have led to, given the limits that the rivals ended with.
 
-A few *trials* are enough to know them all. With H as the highest rival limit:
+A few *trials* are enough to know them all. With H as the highest rival limit, they are:
 
-| the decision      | the trials                                                            |
-|-------------------|-----------------------------------------------------------------------|
-| an English lot    | pass; bid H − 1, which costs the buyer most; buy with H + 1           |
-| a first-price lot | pass; buy with H + 1; with a quarter of the rest too; with everything |
-| the till          | add nothing; half; everything                                         |
+| where                         | the trials                                              |
+|-------------------------------|---------------------------------------------------------|
+| at every lot                  | pass; buy with H + 1                                    |
+| a loser's limit sets a price  | also the losing bid that costs the buyer most           |
+| losers pay                    | also H − 1, and half of that                            |
+| the buyer pays his own limit  | also buy with a quarter of the rest, and with all of it |
+| at the till                   | add nothing; half; everything                           |
 
-Each rung gets a *place* among the trials: at 1.25, its value is a quarter of the way from that of
+Each bid gets a *place* among the trials: at 1.25, its value is a quarter of the way from that of
 trial 1 to that of trial 2. The engine plays the trials, on copies of the tables.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hn_env import Tables
 from hn_env.engine import kernels
 from hn_env.engine.jit import compiled, inlined
 from hn_env.engine.ladder import chips_at
@@ -24,95 +28,108 @@ from hn_env.engine.observation import Observations
 from hn_env.engine.pack_views import on_stakes
 from hn_env.engine.state import Record, Records, game_of
 from hn_env.view import Floats, Ints
-from hn_train.tables import Arena, Section
+from hn_train.tables import Section
 
 Singles = NDArray[np.float32]
 
+# A trial bids `chips`. A bid of `start` is the share `at_start` of the way to it from the trial
+# before, and the bids above that cover the rest of the way evenly.
+TRIAL = np.dtype([("chips", "i8"), ("start", "i8"), ("at_start", "f4")], align=True)
+
 
 class Outcomes(NamedTuple):
-    """The positions that the learners can bring about. Equal trials share one."""
+    """The positions that the learners could have brought about. Equal trials share one."""
 
     positions: Observations
     """What the learner would see just after its decision."""
     gains: Singles
     """For each position, the reward for margin if the deal were settled there."""
-    trials: Ints
-    """For each learner, the position of each trial."""
-    places: Singles
-    """For each learner, the place of each rung among its trials."""
+    trials: Records
+    """A row for each learner."""
+    leads_to: Ints
+    """The position of each of those trials."""
+    ladders: Ints
+    """For each learner, the chips of each rung."""
+    named: Ints
+    """The chips that each learner named in the end."""
 
 
-def foresee(arena: Arena, actions: Ints) -> Outcomes:
-    """The outcomes of the decision at hand. The arena's own tables stay as they are.
+def outcomes_of(section: Section, before: Tables, after: Tables) -> Outcomes:
+    """Those of the decision that took the section's tables from `before` to `after`."""
+    rules, seats, coding = before.rules, section.episodes.learners, section.episodes.coding
+    game, auction = game_of(rules), rules.auction_format
+    if before.selling:
+        named = after.state["limits"][:, : rules.players].copy()
+    else:
+        named = after.state["added"][:, None].repeat(rules.players, axis=1)
+    losing = 2 if auction.losers_pay else int(auction.price_rank > 1)
+    buying = 3 if auction.price_rank == 1 else 1
+    heights = coding.heights(np.arange(coding.choices(rules)))
+    trials = np.zeros((section.learners, 1 + losing + buying), TRIAL)
+    ladders = np.empty((section.learners, len(heights)), np.int64)
+    _choose_trials(game, before.state, before.lot, named, losing, heights, trials, ladders)
 
-    `actions` matter in self-play, where they are the rivals' answers.
-    """
-    parts = [_foresee(section, own) for section, own in arena.share_out(actions)]
-    if len(parts) == 1:
-        return parts[0]
-    start = 0
-    for part in parts:
-        part.trials[:] += start
-        start += len(part.gains)
-    return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _foresee(section: Section, actions: Ints) -> Outcomes:
-    episodes = section.episodes
-    tables, rules, seats = episodes.tables, episodes.rules, episodes.learners
-    game, answers = game_of(rules), episodes.answers()
-    heights = episodes.coding.heights(np.arange(episodes.coding.choices(rules)))
-    chips = np.empty((section.learners, 3 if rules.auction_format.price_rank > 1 else 4), np.int64)
-    places = np.empty((section.learners, len(heights)), np.float32)
-    answers = _with_own(section, answers, actions)
-    _choose_trials(game, tables.state, tables.lot, answers, seats, heights, chips, places)
-
-    distinct = np.ones(chips.shape, np.bool_)
-    distinct[:, 1:] = chips[:, 1:] != chips[:, :-1]
-    at, seat = np.divmod(np.nonzero(distinct)[0], seats)
-    copies, rows = tables.take(at), np.arange(len(at))
-    tried = answers[at]
-    tried[rows, seat] = chips[distinct]
+    leads_to, places, tried = _distinct(trials, named)
+    at, seat = np.divmod(places, rules.players)
+    copies, rows = before.take(at), np.arange(len(at))
     wishes = np.zeros(len(at), np.int64)
-    if tables.selling:
+    if before.selling:
         copies.sell(tried)
         till_goes_now = not copies.selling and rules.add_proceeds != "ask"
     else:
         wishes, till_goes_now = tried[rows, copies.dealers], True
     if till_goes_now:
         kernels.empty_tills(game, copies.state, wishes)
-    positions = copies.observations_at(rows * rules.players + seat)
+    own = rows * rules.players + seat
+    positions = copies.observations_at(own)
 
     gains = np.zeros(len(at), np.float32)
     if section.per_token:
         if not till_goes_now:
             kernels.empty_tills(game, copies.state, wishes)
         # A margin has the luck taken out, so the cards that turn up here give nothing away.
-        kernels.reveal_stakes(game, copies.state, tables.deal)
-        gains[:] = section.per_token * (copies.margins()[rows, seat] - tables.margins()[at, seat])
-    return Outcomes(positions, gains, distinct.cumsum().reshape(chips.shape) - 1, places)
+        kernels.reveal_stakes(game, copies.state, before.deal)
+        gains[:] = section.per_token * (copies.margins().take(own) - before.margins().take(places))
+    return Outcomes(positions, gains, trials, leads_to, ladders, named[:, :seats].ravel())
 
 
-def _with_own(section: Section, answers: Ints, actions: Ints) -> Ints:
-    """The chips that every seat names. At the till, only the dealer's count."""
-    episodes = section.episodes
-    tables, seats = episodes.tables, episodes.learners
-    named = np.empty((tables.size, tables.rules.players), np.int64)
-    named[:] = answers.reshape(tables.size, -1)
-    named[:, :seats] = tables.climb(episodes.coding.heights(actions.reshape(-1, seats)))
-    return named
+def joined(parts: Sequence[Outcomes]) -> Outcomes:
+    """The outcomes of several sections as one."""
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.gains) for part in parts[:-1])])
+    shifted = [
+        part._replace(leads_to=part.leads_to + start)
+        for part, start in zip(parts, starts, strict=True)
+    ]
+    whole = Outcomes(*map(np.concatenate, zip(*shifted, strict=True)))
+    return whole._replace(trials=whole.trials.astype(TRIAL, copy=False))
 
 
 @compiled
-def value_rungs(trial_values: Singles, places: Singles, values: Singles) -> None:
-    """Write each rung's value, on the line between those of the trials around its place."""
-    for row in range(len(places)):
-        values[row] = trial_values[row, 0]
-        for trial in range(trial_values.shape[1] - 1):
-            rise = trial_values[row, trial + 1] - trial_values[row, trial]
-            for rung in range(places.shape[1]):
-                beyond = places[row, rung] - np.float32(trial)
-                values[row, rung] += rise * min(max(beyond, np.float32(0)), np.float32(1))
+def values_of(bids: Ints, trials: Records, trial_values: Singles) -> Singles:
+    """For each row of `bids`, their values on the lines between those of the row's trials."""
+    values = np.empty(bids.shape, np.float32)
+    for row in range(len(bids)):
+        for column in range(bids.shape[1]):
+            values[row, column] = trial_values[row, 0]
+        for number in range(1, trials.shape[1]):
+            trial = trials[row, number]
+            start, rise = trial.start, trial_values[row, number] - trial_values[row, number - 1]
+            jump = rise * trial.at_start
+            width = max(trial.chips - start, 1)
+            slope = (rise - jump) / np.float32(width)
+            for column in range(bids.shape[1]):
+                beyond = bids[row, column] - start
+                climbed = jump + slope * np.float32(min(beyond, width))
+                values[row, column] += climbed if beyond >= 0 else np.float32(0)
+    return values
+
+
+def places_of(bids: Ints, trials: Records) -> Singles:
+    """The place of each row's bid among that row's trials."""
+    numbers = np.tile(np.arange(trials.shape[1], dtype=np.float32), (len(trials), 1))
+    return values_of(bids.reshape(-1, 1), trials, numbers)[:, 0]
 
 
 @compiled
@@ -120,74 +137,80 @@ def _choose_trials(
     games: Records,
     tables: Records,
     lot: int,
-    answers: Ints,
-    seats: int,
+    named: Ints,
+    losing: int,
     heights: Floats,
-    chips: Ints,
-    places: Singles,
+    trials: Records,
+    ladders: Ints,
 ) -> None:
-    """Write each learner's trials in chips, and the places of its rungs."""
-    game = games[0]
-    bids = np.empty(len(heights), np.int64)
-    for row in range(len(chips)):
+    """Write each learner's trials, and its ladder in chips."""
+    game, seats = games[0], len(trials) // len(tables)
+    for row in range(len(trials)):
         index, seat = divmod(row, seats)
-        table = tables[index]
+        table, own = tables[index], trials[row]
         purse, till, stakes = table.purses[seat], table.till, on_stakes(table)
         for rung in range(len(heights)):
-            bids[rung] = chips_at(game, heights[rung], lot, purse, till, stakes)
-        if lot == game.lots:
-            _till_trials(till if seat == table.dealer else 0, bids, chips[row], places[row])
-        else:
-            _lot_trials(game, table, answers[index], seat, bids, chips[row], places[row])
-
-
-@inlined
-def _till_trials(till: int, bids: Ints, chips: Ints, places: Singles) -> None:
-    half = till // 2
-    chips[:] = till
-    chips[0], chips[1] = 0, half
-    for rung in range(len(bids)):
-        places[rung] = _along(bids[rung], 0, half) + _along(bids[rung], half, till)
+            ladders[row, rung] = chips_at(game, heights[rung], lot, purse, till, stakes)
+        if lot < game.lots:
+            _lot_trials(game, named[index], seat, purse, losing, own)
+        elif seat == table.dealer:
+            for number in range(1, len(own)):
+                _follow_on(own, number, till // 2 if number == 1 else till)
 
 
 @inlined
 def _lot_trials(
-    game: Record, table: Record, limits: Ints, seat: int, bids: Ints, chips: Ints, places: Singles
+    game: Record, limits: Ints, seat: int, purse: int, losing: int, trials: Records
 ) -> None:
-    highest = second = tied = 0
+    highest = second = third = tied = 0
     for rival in range(game.players):
-        limit = min(limits[rival], table.purses[rival]) if rival != seat else -1
+        limit = limits[rival] if rival != seat else -1
         tied = 1 if limit > highest else tied + (limit == highest)
+        third = max(third, min(second, limit))
         second = max(second, min(highest, limit))
         highest = max(highest, limit)
-    purse = table.purses[seat]
-    buy = min(highest + 1, purse) if purse >= highest else 0
+    dearest_loss = max(0, min(highest - 1, purse))
+    if game.losers_pay:
+        _follow_on(trials, 1, dearest_loss // 2)
+        _follow_on(trials, 2, dearest_loss)
+    elif losing:
+        # Between these two rivals' limits, the learner's is the one that sets the price.
+        low, high = (second, highest) if game.price_rank == 2 else (third, second)
+        low, high = max(low, 1 - game.increment), min(high, dearest_loss)
+        if high > low:
+            trials[1].start, trials[1].chips = low, high
+
+    buy = trials[losing + 1]
+    buy.start = highest
+    buy.chips = min(highest + 1, purse) if purse >= highest else trials[losing].chips
     # With just H in the purse, the trial that would buy is itself the tie.
-    tie = 0.0 if not highest else 1.0 if purse == highest else 1 / (tied + 1)
-    chips[0] = 0
-    if game.price_rank > 1:
-        push = min(highest - 1, purse)
-        chips[1] = push if push > second else 0
-        chips[2] = max(buy, chips[1])
-        for rung in range(len(bids)):
-            bid = bids[rung]
-            if bid < highest:
-                places[rung] = _along(bid, second, push)
-            else:
-                places[rung] = 2 if bid > highest else 1 + tie
-    else:
-        dearest = purse if buy else 0
-        more = buy + (dearest - buy) // 4
-        chips[1], chips[2], chips[3] = buy, more, dearest
-        for rung in range(len(bids)):
-            bid = bids[rung]
-            if bid > highest:
-                places[rung] = 1 + _along(bid, buy, more) + _along(bid, more, dearest)
-            else:
-                places[rung] = tie if bid == highest else 0
+    buy.at_start = 0.0 if not highest else 1.0 if purse == highest else 1 / (tied + 1)
+    if game.price_rank == 1:
+        dearest = purse if purse >= highest else buy.chips
+        _follow_on(trials, losing + 2, buy.chips + (dearest - buy.chips) // 4)
+        _follow_on(trials, losing + 3, dearest)
 
 
 @inlined
-def _along(chips: int, start: int, end: int) -> float:
-    """How much of the way from `start` to `end` lies below `chips`. All of it, if there is none."""
-    return 1.0 if end <= start else min(1.0, max(0.0, (chips - start) / (end - start)))
+def _follow_on(trials: Records, number: int, chips: int) -> None:
+    trials[number].start, trials[number].chips = trials[number - 1].chips, chips
+
+
+@compiled
+def _distinct(trials: Records, named: Ints) -> tuple[Ints, Ints, Ints]:
+    """Number the trials that differ, and give the place and the table's limits of each."""
+    players, seats = named.shape[1], len(trials) // len(named)
+    numbers = np.empty(trials.shape, np.int64)
+    places, tried = np.empty(trials.size, np.int64), np.empty((trials.size, players), np.int64)
+    count = 0
+    for row in range(len(trials)):
+        index, seat = divmod(row, seats)
+        for column in range(trials.shape[1]):
+            chips = trials[row, column].chips
+            if not column or chips != trials[row, column - 1].chips:
+                places[count] = index * players + seat
+                for other in range(players):
+                    tried[count, other] = chips if other == seat else named[index, other]
+                count += 1
+            numbers[row, column] = count - 1
+    return numbers, places[:count], tried[:count]

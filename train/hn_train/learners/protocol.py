@@ -27,6 +27,8 @@ class RunLengths:
     def of(cls, settings: Settings, arena: Arena) -> Self:
         rollout = arena.learners * settings.rollout
         longest = max(rules.deals * (rules.lots + 1) for rules in settings.games)
+        if settings.revising and settings.algo != "lookahead":
+            longest = max(section.episodes.steps for section in arena.sections)
         # An interval starts new matches, so it must be long enough to finish them.
         interval = max(settings.interval, longest * arena.learners)
         return cls(

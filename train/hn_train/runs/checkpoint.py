@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from hn_agents.trained.policy import Policy, Sealed, Tensors, seal, unsealed
 from hn_env.support.formats import Format
+from hn_train.old_releases import with_later_keys
 from hn_train.runs.history import Evaluation
 
 CHECKPOINT = Format[Sealed]("checkpoint")
@@ -21,7 +22,7 @@ class Checkpoint:
     snapshots: Sequence[Policy]
     evaluations: Sequence[Evaluation]
     fingerprints: Sequence[str] = ()
-    """Of each opponent in `settings`. The first release kept none."""
+    """Of each opponent in `settings`."""
 
     @property
     def steps(self) -> int:
@@ -53,8 +54,9 @@ class Checkpoint:
                 for number, description in enumerate(header["policies"])
             )
             learner = {key: array for key, array in tensors.items() if not key.startswith("policy")}
-            if sorted(learner) != header.get("learner", sorted(learner)):
+            header = with_later_keys(header, sorted(learner))
+            if sorted(learner) != header["learner"]:
                 raise ValueError("The names of its tensors have changed.")
             evaluations = [Evaluation.from_dict(values) for values in header["evaluations"]]
-            fingerprints = header.get("fingerprints", ())
+            fingerprints = header["fingerprints"]
             return cls(header["settings"], learner, best, snapshots, evaluations, fingerprints)

@@ -1,6 +1,7 @@
 """A run's folder: who may write to it, and what it holds."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,11 +21,14 @@ SETTINGS_FILE = "settings.toml"
 CURVE_FILE = "curve.png"
 LOG_FOLDER = "tensorboard"
 _FILES = (CHECKPOINT_FILE, POLICY_FILE, SETTINGS_FILE, CURVE_FILE)
+# Drawing one takes as long as 40,000 steps do.
+_SECONDS_BETWEEN_CURVES = 20
 
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
+        self._drawn_at = time.monotonic()
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, and a run needs a folder.")
         if (self.path / FOLDER_ENTRY).exists():
@@ -52,7 +56,10 @@ class RunFolder:
 
     def checkpoint(self) -> Checkpoint:
         if not (self.path / CHECKPOINT_FILE).exists():
-            raise InputError(f"There is nothing to resume: {self.path} holds no {CHECKPOINT_FILE}.")
+            raise InputError(
+                f"There is nothing to resume: {self.path} holds no {CHECKPOINT_FILE}. If a run was "
+                "stopped in its first seconds, begin it again without --resume."
+            )
         return Checkpoint.read(self.path / CHECKPOINT_FILE)
 
     @contextmanager
@@ -73,14 +80,18 @@ class RunFolder:
     def clear_logs(self) -> None:
         for file in (self.path / LOG_FOLDER).glob("events.out.tfevents.*"):
             file.unlink()
+        (self.path / CURVE_FILE).unlink(missing_ok=True)
 
-    def save(self, checkpoint: Checkpoint) -> None:
+    def save(self, checkpoint: Checkpoint, finished: bool = True) -> None:
         """The checkpoint goes first, since the other files can be made again from it."""
         write_whole(self.path / CHECKPOINT_FILE, checkpoint.to_bytes())
         write_whole(self.path / POLICY_FILE, checkpoint.best.to_bytes())
         settings = {"version": SETTINGS_FORMAT.version, **checkpoint.settings}
         write_whole(self.path / SETTINGS_FILE, tomli_w.dumps(settings).encode())
-        write_whole(self.path / CURVE_FILE, draw_curve(checkpoint.evaluations, checkpoint.settings))
+        if finished or time.monotonic() > self._drawn_at + _SECONDS_BETWEEN_CURVES:
+            curve = draw_curve(checkpoint.evaluations, checkpoint.settings)
+            write_whole(self.path / CURVE_FILE, curve)
+            self._drawn_at = time.monotonic()
 
 
 def saved_settings(out: str | os.PathLike[str]) -> Settings:
