@@ -67,3 +67,18 @@ def test_tuning_finds_a_gain_that_holds_on_fresh_draws(capsys, monkeypatch):
     runpy.run_path(str(EXAMPLES / "tune_bot.py"))
     usual, tuned = re.findall(r"\((\S+) to (\S+)\)", capsys.readouterr().out)
     assert float(tuned[0]) > float(usual[1])
+
+
+@pytest.mark.slow
+def test_the_study_of_auctions_runs_from_training_to_its_plot(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["auction_study.py", str(tmp_path), "0.002"])
+    study = runpy.run_path(str(EXAMPLES / "auction_study.py"))
+    study["SEEDS"].pop()
+    del study["AUCTIONS"][0], study["AUCTIONS"][1:3]
+    results = {auction: study["study"](auction) for auction in study["AUCTIONS"]}
+    # Four lots fill a till, unless the losers pay too.
+    aloud, all_pay = results["open_outcry"], results["all_pay"]
+    assert aloud["till"] == pytest.approx(4 * aloud["price"], rel=0.05)
+    assert all_pay["till"] == pytest.approx(4 * 6 * all_pay["limit"])
+    study["draw"](results)
+    assert (tmp_path / "auction-study.png").read_bytes().startswith(b"\x89PNG")
