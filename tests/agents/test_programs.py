@@ -35,7 +35,7 @@ def test_a_question_holds_what_plain_json_would(size, most):
     rows = rng.permutation(10 * size)[:size]
     views = Views(rules, rng.integers(-most, most, (packed_rows(7), size)), rows)
     outcries = Outcries(rng.integers(-1, most, (size, 9)))
-    assert json.loads(messages.question("revise", 3, views, outcries)) == {
+    assert json.loads(b"".join(messages.question("revise", 3, views, outcries))) == {
         "type": "revise",
         "batch": 3,
         "rows": rows.tolist(),

@@ -14,7 +14,7 @@ from hn_env.support.files import MAX_TOML_BYTES, read_toml
 from hn_env.support.formats import Format
 
 FORMAT = Format[dict[str, Any]]("bot.toml")
-NAMES_A_COMMAND = re.compile(rb"""^\W*command["']?\s*=""", re.MULTILINE)
+NAMES_A_COMMAND = re.compile(rb"""(^|\r)\W{0,80}command["']?\s*=""", re.MULTILINE)
 _SHELL_WORDS = frozenset({"&&", "||", "|", ";", ">", "<", "&"})
 
 

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hn_env import Event, Outcries, Rules, Views
 from hn_env.events import NOBODY
@@ -14,6 +15,8 @@ from hn_env.view import BY_SEAT, ON_STAKES, Ints
 PROTOCOL = 1
 # Numbers that lie this close together are looked up as text, instead of each being written out.
 _TABLE = 2**14
+
+Buffer = bytes | bytearray
 
 
 def start(batch: int, rows: int, seed: int, rules: Rules) -> bytes:
@@ -36,8 +39,8 @@ def _line(message: dict[str, object]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def question(kind: str, batch: int, views: Views, outcries: Outcries | None = None) -> bytes:
-    """A message that asks for a number for each view."""
+def question(kind: str, batch: int, views: Views, outcries: Outcries | None = None) -> list[Buffer]:
+    """The parts of a line that asks for a number for each view. To join them would copy them."""
     seats = ", ".join("#" * views.rules.players)
     view = (
         '{"seat": #, "dealer": #, "deal": #, "lot": #, "lots_left": #, "purse": #, '
@@ -46,16 +49,22 @@ def question(kind: str, batch: int, views: Views, outcries: Outcries | None = No
     )
     packed = views.packed
     in_order = np.concatenate([packed[:ON_STAKES], packed[BY_SEAT:], packed[ON_STAKES:BY_SEAT]])
-    parts = [f'{{"type": "{kind}", "batch": {batch}, "rows": ['.encode()]
-    parts += [_filled("#", views.rows[None]), b'], "views": [', _filled(view, in_order)]
+    parts: list[Buffer] = [f'{{"type": "{kind}", "batch": {batch}, "rows": ['.encode()]
+    rows = _every_row(len(views)) if kind == "bid" else _filled("#", views.rows[None])
+    parts += [rows, b'], "views": [', _filled(view, in_order)]
     if outcries is not None:
         outcry = f'{{"price": #, "limit": #, "left_at": [{seats}]}}'
         told = _filled(outcry, outcries.packed.T).replace(b"%d" % NOBODY, b"null")
         parts += [b'], "outcries": [', told]
-    return b"".join([*parts, b"]}\n"])
+    return [*parts, b"]}\n"]
 
 
-def _filled(form: str, numbers: Ints) -> bytes:
+@lru_cache(maxsize=8)
+def _every_row(size: int) -> bytes:
+    return ", ".join(map(str, range(size))).encode()
+
+
+def _filled(form: str, numbers: Ints) -> bytearray:
     """`form` once for each column of `numbers`, whose rows take the places of its # signs.
 
     Each place is as wide as its widest number, with spaces after a shorter one. So all the copies
@@ -69,19 +78,20 @@ def _filled(form: str, numbers: Ints) -> bytes:
         if low < high:
             places.append((row, len(layout), width, low >= -_TABLE and high < _TABLE))
         layout += str(low).ljust(width) + text
-    copies = bytearray(layout.encode() * numbers.shape[1])
+    copies = bytearray(layout.encode()) * numbers.shape[1]
     for row, offset, width, is_small in places:
-        place = np.ndarray(numbers.shape[1], f"V{width}", copies, offset, len(layout))
-        place[:] = _small(width).take(numbers[row]) if is_small else _texts(numbers[row], width)
-    return bytes(memoryview(copies)[:-2])
+        texts = _small(width).take(numbers[row]) if is_small else _texts(numbers[row], width)
+        np.ndarray(texts.shape, texts.dtype, copies, offset, len(layout))[:] = texts
+    del copies[-2:]
+    return copies
 
 
-def _texts(numbers: Ints, width: int) -> "np.typing.NDArray[np.void]":
+def _texts(numbers: Ints, width: int) -> NDArray[np.void]:
     digits = numbers.astype(f"S{width}").view(np.uint8)
     return np.maximum(digits, ord(" ")).view(f"V{width}")
 
 
 @cache
-def _small(width: int) -> "np.typing.NDArray[np.void]":
+def _small(width: int) -> NDArray[np.void]:
     """Each small number's text, at its own index. The negative ones count from the end."""
     return _texts(np.r_[:_TABLE, -_TABLE:0], width)

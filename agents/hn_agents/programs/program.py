@@ -1,7 +1,9 @@
 """A running program, and the bot that puts a match's questions to it."""
 
+import json
 import os
 import subprocess
+import sys
 import threading
 import weakref
 from collections.abc import Sequence
@@ -13,11 +15,12 @@ from typing import Any, ClassVar, Literal
 from hn_agents.programs import messages
 from hn_agents.programs.launching import launch
 from hn_agents.programs.manifest import Manifest
-from hn_env import BatchBot, Event, InputError, Outcries, Rules, Views
-from hn_env.support.files import parse_json
+from hn_agents.programs.messages import Buffer
+from hn_env import BatchBot, Event, Outcries, Rules, Views
 
 MAX_ANSWER_BYTES = 2**24
 _SHOWN = 80
+_PIPE_BYTES = 2**18
 # A program that has closed its pipes is given this long to exit, so that its code can be told.
 _EXIT_SECONDS = 3
 
@@ -42,6 +45,7 @@ class Program:
     def _launch(self) -> None:
         pipe = subprocess.PIPE
         self._process = launch(self._manifest.command, self._folder, stdin=pipe, stdout=pipe)
+        _widen(self._process.stdin)
         self._parent = os.getpid()
         self._unread = b""
         self._finished: list[int] = []
@@ -63,14 +67,14 @@ class Program:
         with self._lock:
             self._write(message)
 
-    def ask(self, message: bytes, size: int) -> list[Any]:
+    def ask(self, message: Sequence[Buffer], size: int) -> list[Any]:
         with self._lock:
-            self._write(message)
+            self._write(*message)
             line = self._read_line()
             extra = self._unread.strip()
         try:
-            answers = parse_json(line)
-        except InputError:
+            answers = json.loads(line)
+        except (ValueError, RecursionError):
             answers = None
         if not isinstance(answers, list):
             raise ProgramError(
@@ -95,11 +99,11 @@ class Program:
             return f"It has written {_shown(self._unread)}, but must end that line and flush it"
         return "A program must answer each line as it comes, and then flush its standard output"
 
-    def _write(self, message: bytes) -> None:
+    def _write(self, *parts: Buffer) -> None:
         assert self._process.stdin
         # If it has gone, the next read says how, after whatever it wrote first.
         with suppress(OSError):
-            self._process.stdin.write(message)
+            self._process.stdin.writelines(parts)
             self._process.stdin.flush()
 
     def _read_line(self) -> bytes:
@@ -107,7 +111,7 @@ class Program:
         while b"\n" not in (waiting := self._unread.lstrip()):
             if len(waiting) > MAX_ANSWER_BYTES:
                 raise ProgramError(f"wrote a line that is no answer: {_shown(waiting)} never ends")
-            if not (more := os.read(self._process.stdout.fileno(), 2**20)):
+            if not (more := os.read(self._process.stdout.fileno(), 2**16)):
                 raise self._ending()
             self._unread = waiting + more
         line, _, self._unread = waiting.partition(b"\n")
@@ -121,6 +125,15 @@ class Program:
         how = f"exited with code {code}" if code >= 0 else f"exited, killed by signal {-code}"
         advice = "Its log may say why" if code else "It must go on until its input ends"
         return ProgramError(f"{how}. {advice}", "exit")
+
+
+def _widen(pipe: Any) -> None:
+    """So that a long line takes the two processes fewer turns. The system may refuse."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _shown(line: bytes) -> str:

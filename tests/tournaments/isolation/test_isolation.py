@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -274,6 +275,6 @@ def test_a_policy_is_warned_of_by_its_entrys_name(tmp_path, caplog):
     (tmp_path / "files").mkdir()
     policy = shutil.copyfile(WEIGHTS, tmp_path / "files" / "policy.safetensors")
     with Workspace(Execution(workers=1)) as workspace:
-        entries = [entry._replace(name="North") for entry in workspace.intake.one(policy)]
+        entries = [replace(entry, name="North") for entry in workspace.intake.one(policy)]
         screen(entries, Rules(purse=33), 1, workspace.executor(entries, Limits()))
     assert "North wasn't trained" in caplog.text
