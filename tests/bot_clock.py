@@ -39,7 +39,7 @@ def timed(path, text):
 
 
 class ToldClock(BotClock):
-    # A program can't linger, so time passes once its process has said this of it.
+    # For a bot that can't call `linger`: time passes once its process has said this of it.
     stalls_on = ""
 
     def __init__(self, tree):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot_clock import timed
 from classroom import bot_file, written
 from cli import ROOT, hn_here
 from hn_env import Replay, Rules
@@ -11,10 +12,10 @@ from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.settings import Execution
 
 
-def examined(path, text, limits=None, **options):
+def examined(path, text, limits=None, write=written, **options):
     """The trials alone, without the short tournament."""
     with Workspace(Execution(workers=1)) as workspace:
-        entries = workspace.intake.one(written(path / "mine.py", text))
+        entries = workspace.intake.one(write(path / "mine.py", text))
         ((report,),) = examine(workspace, entries, Rules(), limits or Limits(), 1, **options)
     return report
 
@@ -80,16 +81,16 @@ def test_memory_for_each_seat_adds_up_as_in_a_tournament(tmp_path):
 @pytest.mark.parametrize(
     ("base", "method", "fast"),
     [
-        ("Bot", "bid(self, v): once or once.append(think(0.1)); return 1", True),
-        ("BatchBot", "bid_batch(self, v): think(0.002); return v.purse", True),
-        ("BatchBot", "bid_batch(self, v): think(6e-9 * len(v) ** 2); return v.purse", False),
-        ("Bot", "bid(self, v): time.sleep(0.001); return 1", False),
+        ("Bot", "bid(self, v): once or once.append(work(0.1)); return 1", True),
+        ("BatchBot", "bid_batch(self, v): work(0.002); return v.purse", True),
+        ("BatchBot", "bid_batch(self, v): work(6e-9 * len(v) ** 2); return v.purse", False),
+        ("Bot", "bid(self, v): nap(0.001); return 1", False),
     ],
     ids=["slow once", "slow for each call", "slow in large batches", "asleep"],
 )
-def test_speed_is_what_a_tournament_would_find(tmp_path, base, method, fast):
+def test_speed_is_what_a_tournament_would_find(tmp_path, clock, base, method, fast):
     text = f"once = []\nclass Mine({base}):\n    def {method}\n"
-    report = examined(tmp_path, text, Limits(cpu_ms_per_bid=0.05))
+    report = examined(tmp_path, text, Limits(cpu_ms_per_bid=0.05), timed)
     assert report.passed if fast else failure(report).check == "fast"
 
 

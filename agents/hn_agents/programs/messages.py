@@ -78,7 +78,7 @@ def _filled(form: str, numbers: Ints) -> bytearray:
         if low < high:
             places.append((row, len(layout), width, low >= -_TABLE and high < _TABLE))
         layout += str(low).ljust(width) + text
-    copies = bytearray(layout.encode()) * numbers.shape[1]
+    copies: bytearray = bytearray(layout.encode()) * numbers.shape[1]
     for row, offset, width, is_small in places:
         texts = _small(width).take(numbers[row]) if is_small else _texts(numbers[row], width)
         np.ndarray(texts.shape, texts.dtype, copies, offset, len(layout))[:] = texts

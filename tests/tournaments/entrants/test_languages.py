@@ -8,7 +8,8 @@ import pytest
 from classroom import needs_bubblewrap, needs_signals, program, written
 from hn_env import InputError, Rules
 from hn_env.auctions import AUCTIONS
-from hn_tournaments import duel, new, run_tournament
+from hn_tournaments import duel, new, run_tournament, submit
+from hn_tournaments import league as leagues
 
 QUICK = {"baselines": False, "matches": 1, "seed": 1, "workers": 1}
 LANGUAGES = [
@@ -149,6 +150,21 @@ def test_a_build_is_confined_and_what_it_makes_plays(tmp_path):
     (bot / "main.py").rename(bot / "main.txt")
     assert run_tournament([bot, "half"], **QUICK, sandbox=True)["mine"].reason is None
     assert not (bot / "main.py").exists()
+
+
+@pytest.mark.slow
+def test_a_league_builds_each_version_once(tmp_path):
+    builds = tmp_path / "builds"
+    bot = building(tmp_path / "north", f"open({str(builds)!r}, 'a').write('x')")
+    cup = tmp_path / "cup"
+    leagues.init(cup, baselines=["half"], matches=60)
+    assert submit(bot, to=cup).verdicts[0].status == "accepted"
+    submit(program(tmp_path / "south"), to=cup)
+    assert run_tournament(cup, **QUICK)["north"].status == "ok"
+    assert builds.read_text() == "x"
+    (bot / "notes.txt").write_text("A new version.")
+    submit(bot, to=cup)
+    assert builds.read_text() == "xx"
 
 
 @needs_signals

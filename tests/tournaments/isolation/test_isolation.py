@@ -106,17 +106,18 @@ def test_in_process_gives_the_same_result(tmp_path):
     assert here["margin"] == apart.margin
 
 
-def test_a_pool_that_is_spawned_as_the_file_loads_gets_a_hint(tmp_path):
+def test_a_pool_that_is_spawned_as_the_file_loads_gets_a_hint(tmp_path, clock):
     top = """
         import multiprocessing
         def third(purse): return purse // 3
         multiprocessing.get_context("spawn").Pool(1).map(third, [9])
     """
-    bot, limits = bot_file(tmp_path / "mine.py", "return 1", top=top), Limits(load_seconds=1.5)
-    result = run_tournament(bot, baselines=False, limits=limits)
-    assert "start a pool in a method" in result["mine"].reason
+    clock.stalls_on = "start a pool in a method"
+    result = run_tournament(bot_file(tmp_path / "mine.py", "return 1", top=top), baselines=False)
+    assert clock.stalls_on in result["mine"].reason
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not find_spec("torch"), reason="torch is missing")
 def test_a_bot_with_a_torch_model_gets_in_and_finds_torch_seeded(tmp_path):
     top = "import torch\nmodel = torch.nn.Linear(1, 1)\nassert torch.initial_seed() == 0"
@@ -202,6 +203,7 @@ def test_a_league_inside_pythons_own_folders_is_hidden_too():
     assert b"encoder.py" not in hidden
 
 
+@pytest.mark.slow
 @needs_bubblewrap
 def test_our_own_start_up_is_not_billed_to_a_sandboxed_bot(tmp_path):
     heir = written(

@@ -32,7 +32,7 @@ DISQUALIFIED = {
     "syntax": ({"body": "return 1 +"}, "SyntaxError: invalid syntax (syntax.py, line 5)"),
     "imports": ({"body": "return 1", "top": "import no_such_module"}, "no_such_module"),
     "asks": ({"body": "return 1", "top": "input('Name?')"}, "EOFError"),
-    "loops": ({"body": "while True: pass"}, "hung: no answer in 1 s (loops.py, line 5)"),
+    "loops": ({"body": "while True: pass"}, "hung: no answer in 0.5 s (loops.py, line 5)"),
     "holds_gil": ({"body": "return 10 ** 10 ** (view.purse // 2)"}, "hung"),
     "exits": ({"body": "raise SystemExit(3)"}, "exited"),
     "vanishes": ({"body": "os._exit(7)", "top": "import os"}, "exited with code 7"),
@@ -76,7 +76,7 @@ def run(tmp_path_factory):
     (bots / "misspelt.py").write_text(
         "from hn_env import Bot\nclass misspelt(Bot):\n    def bidd(self, view): return 1\n"
     )
-    limits = ("hang_seconds=1", "memory_mb=300", "cpu_seconds=2", "cpu_ms_per_bid=0.1")
+    limits = ("hang_seconds=0.5", "memory_mb=300", "cpu_seconds=1", "cpu_ms_per_bid=0.1")
     done = hn(
         *("tournament", bots, "--no-baselines", "--matches", 1500, "--seed", 1, "--json"),
         *("--out", folder / "out", *(word for limit in limits for word in ("--limit", limit))),

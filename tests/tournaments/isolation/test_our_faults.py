@@ -100,6 +100,7 @@ def test_a_worker_with_another_version_is_refused(cluster, dask, monkeypatch):
         run_tournament(["half", "pass"], **QUICK, scheduler=cluster.scheduler_address)
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("cluster")
 def test_a_lost_scheduler_is_named_and_the_run_can_go_on(cluster, dask, tmp_path, monkeypatch):
     """The last to use the cluster."""

@@ -1,7 +1,7 @@
 """Entrants: from what the user gave to snapshots."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import Any, Self
 from hn_agents import BUILT_INS
 from hn_agents.loading.sources import Source
 from hn_env import InputError
-from hn_tournaments.entrants.finding import EntrantLike, Found, find
+from hn_env.bot import BotSource
+from hn_tournaments.entrants.finding import EntrantLike, find
+from hn_tournaments.entrants.hand_ins import HandIn
 from hn_tournaments.entrants.snapshots import Snapshot, snapshot_object, take_snapshot
 from hn_tournaments.entrants.working_copies import share_build
 from hn_tournaments.settings import MAX_ENTRANTS
@@ -81,21 +83,23 @@ class Intake:
     ) -> list[Snapshot]:
         """Each source once, however often it is named. `baselines` may list the built-ins."""
         with TemporaryDirectory(dir=self._scratch) as unpacked:
-            found: dict[object, Found] = {}
-            for each in find(as_list(entrants), Path(unpacked) if unpack else None):
-                identity = each.source if each.bot is None else len(found)
-                if found.setdefault(identity, each) is not each:
+            given, hand_ins = find(as_list(entrants), Path(unpacked) if unpack else None)
+            found: dict[Source | int, Snapshot | BotSource] = {}
+            for each in given:
+                if not isinstance(each, Snapshot):
+                    found[len(found)] = each
+                elif found.setdefault(each.source, each) is not each:
                     logging.getLogger(__name__).info(
                         "%s is named twice, and plays once.", each.source.location
                     )
             for name in BUILT_INS if baselines is True else baselines or ():
-                found.setdefault(source := Source("built-in", name), Found(source))
+                found.setdefault(source := Source("built-in", name), Snapshot(source))
             if len(found) > MAX_ENTRANTS:
                 raise InputError(
                     f"A tournament may have at most {MAX_ENTRANTS:,} entrants, built-ins included, "
                     f"and this has {len(found):,}."
                 )
-            return [replace(self._take(each), name=each.name) for each in found.values()]
+            return [self._take(each, hand_ins) for each in found.values()]
 
     def again(self, stored: Sequence[tuple[Source, str | None]]) -> list[Snapshot]:
         """A stored run's sources as they are now, under their names. Objects can't be found."""
@@ -107,13 +111,13 @@ class Intake:
             if source.kind != "object" and (source in unpacked or not source.within)
         ]
 
-    def _take(self, found: Found) -> Snapshot:
-        if found.bot is not None:
-            return snapshot_object(found.source, found.bot, self._scratch, next(self._slots))
-        if not found.hand_in:
-            return replace(self.snapshot(found.source), family=found.family)
-        if not found.hand_in.source:
-            return Snapshot(found.source, problem=found.hand_in.refusal)
-        self.notes[found.source] = found.hand_in.notes
-        copy = self.snapshot(found.hand_in.source)
-        return replace(copy, source=found.source, detached=True, surroundings=None)
+    def _take(self, wanted: Snapshot | BotSource, hand_ins: Mapping[Source, HandIn]) -> Snapshot:
+        if not isinstance(wanted, Snapshot):
+            return snapshot_object(wanted, self._scratch, next(self._slots))
+        if not (hand_in := hand_ins.get(wanted.source)):
+            return replace(self.snapshot(wanted.source, wanted.name), family=wanted.family)
+        if not hand_in.source:
+            return replace(wanted, problem=hand_in.refusal)
+        self.notes[wanted.source] = hand_in.notes
+        copy = self.snapshot(hand_in.source, wanted.name)
+        return replace(copy, source=wanted.source, detached=True, surroundings=None)

@@ -17,7 +17,7 @@ from hn_agents.loading.fingerprints import (
 from hn_agents.loading.sources import Source
 from hn_agents.programs.manifest import is_program
 from hn_env import InputError
-from hn_env.bot import BotSource, bot_class, state_digest
+from hn_env.bot import BotSource, bot_class, bot_name, state_digest
 from hn_tournaments.entrants.copying import copy_submission
 from hn_tournaments.entrants.working_copies import working_copy
 
@@ -74,10 +74,11 @@ def take_snapshot(source: Source, scratch: Path, slot: str, reuse: bool) -> Snap
     return Snapshot(source, digest, place, surroundings=around, program=program)
 
 
-def snapshot_object(source: Source, bot: BotSource, scratch: Path, slot: str) -> Snapshot:
+def snapshot_object(bot: BotSource, scratch: Path, slot: str) -> Snapshot:
     """A class or an instance from the caller's own program, pickled for a bot's process."""
     import cloudpickle
 
+    source = Source("object", bot_name(bot))
     module = inspect.getmodule(bot_class(bot))
     by_value = module is not None and is_users_file(getattr(module, "__file__", None) or "")
     if by_value:
