@@ -16,6 +16,7 @@ _TITLES = {
     "legal": "Plays legally",
     "fast": "Fast enough",
     "reproducible": "Reproducible",
+    "allowed": "Allowed",
 }
 
 

@@ -3,6 +3,8 @@
 import sys
 from typing import Any, NoReturn
 
+from rich.prompt import Confirm
+
 from hn_cli import leaderboard
 from hn_cli.check import show_report
 from hn_cli.terminal import err, out, plain, print_json
@@ -22,6 +24,11 @@ def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
             err.print(plain(said, "yellow" if upload["stalled"] else "dim"), soft_wrap=True)
 
     with Connection(url, token) as server:
+        if warning := server.late_warning():
+            err.print(plain(warning, "bold yellow"), soft_wrap=True)
+            # A script can't be asked, and can go back to the version that stood.
+            if sys.stdin.isatty() and not Confirm.ask("Send it all the same?", console=err):
+                sys.exit(1)
         upload = server.send(path)
         err.print(plain(f"Sent to {server.league['league']}, as {upload['name']}."))
         try:

@@ -1,9 +1,13 @@
 """Reaching into a league by people's names, as its server does by their ids."""
 
+from contextlib import suppress
+
 from classroom import bot_file
 from hn_env import Rules
-from hn_tournaments import league
+from hn_tournaments import CheckReport, Finding, league, submit
 from hn_tournaments.league import serving
+from hn_tournaments.league.entering import admission
+from hn_tournaments.league.entering.turns import check_uploads
 from hn_tournaments.league.people.participants import everyone
 
 SMALL = {"rules": Rules(players=3, deals=1), "baselines": False, "matches": 30, "workers": 1}
@@ -40,3 +44,31 @@ def statuses(cup, *sent):
 
 def by_name(cup, **options):
     return {each.name: each for each in league.status(cup.folder, **options).participants}
+
+
+def take_turns(cup):
+    """Check and store all that waits, and play nothing."""
+    while check_uploads(cup, cup.settings(), cup.settings().execution()):
+        pass
+
+
+def hand_in(cup, path, name=None):
+    """The verdicts of `hn submit`, which stops before it plays."""
+    told = []
+
+    def stop(verdicts):
+        told.extend(verdicts)
+        raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        submit(path, cup.folder, name=name, judged=stop)
+    return told
+
+
+def pass_every_check(monkeypatch):
+    """For tests of what a league does with a bot that is sound, since a check takes a second."""
+
+    def reports(workspace, copies, *_):
+        return [CheckReport(each.name, [Finding("loads", True, "")]) for each in copies]
+
+    monkeypatch.setattr(admission, "_reports", reports)

@@ -1,8 +1,9 @@
-"""`hn league init`."""
+"""The subcommands that make a league's folder: `init` and `backup`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from hn_cli import options
 from hn_cli.league.shared import Folder, Running, say
@@ -64,3 +65,16 @@ def init(
     else:
         say(f"Started a league. Its settings are in {settings}, which you can edit.")
         say(f"Next, hand bots in: hn submit PATH --to {quoted(folder)}")
+
+
+def backup(
+    folder: Folder,
+    to: Annotated[Path, Argument(metavar="TO", help="A new folder for the copy.")],
+    json: options.Json = False,
+) -> None:
+    """Copy a league, safely even while it is served. The copy is a league itself."""
+    copy = leagues.backup(folder, to)
+    if json:
+        print_json({"folder": str(copy)})
+    else:
+        say(f"Copied the league to {copy}. To restore it, put that folder in the league's place.")

@@ -31,7 +31,7 @@ Document = dict[str, Any]
 class Connection:
     """A league's server, as `hn submit --to URL` uses it. Its troubles are `InputError`s.
 
-    The token defaults to `HN_TOKEN`. Only `leaderboard` works without one.
+    The token defaults to `HN_TOKEN`. Only a public `leaderboard` works without one.
     """
 
     def __init__(self, url: str, token: str | None = None) -> None:
@@ -98,8 +98,18 @@ class Connection:
         return upload
 
     def leaderboard(self) -> Document:
-        """The public standings, or the final once there is one."""
-        return self._ask("GET", "leaderboard")
+        """The standings, or the final once there is one."""
+        return self._ask("GET", "leaderboard", headers=self._bearer() if self._token else {})
+
+    def late_warning(self) -> str | None:
+        """What to know before sending, if your deadline has passed."""
+        try:
+            warning: str | None = _document(self._http.get("me", headers=self._bearer())).get(
+                "warning"
+            )
+        except httpx.TransportError:
+            return None
+        return warning
 
     def _bearer(self) -> dict[str, str]:
         if not (self._token and self._token.isascii() and self._token.isprintable()):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from hn_tournaments.execution.play_unit import Runner
 from hn_tournaments.execution.referee import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.screening import Screening, screen, sparring_job
 from hn_tournaments.execution.workspace import Workspace
-from hn_tournaments.faults import Fault
+from hn_tournaments.faults import DisqualifiedError, Fault
 from hn_tournaments.results import RankedRow, Result
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
 from hn_tournaments.settings import Execution, Limits, TournamentSettings
@@ -35,7 +36,7 @@ _PATIENCE = 15
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that was checked: `loads`, `legal`, `fast` or `reproducible`."""
+    """One thing that was checked: `loads`, `legal`, `fast`, `reproducible` or `allowed`."""
 
     check: str
     passed: bool
@@ -79,6 +80,10 @@ def _failure(check: str, fault: Fault, prefix: str = "") -> Finding:
     return Finding(check, False, summary, fault.traceback, fault.view)
 
 
+def not_allowed(built_in: str, how: str) -> Finding:
+    return Finding("allowed", False, f"This league forbids the built-in {built_in}, and {how}.")
+
+
 def _other_sizes(rules: Rules) -> Iterator[Rules]:
     for players in range(3, MAX_PLAYERS + 1):
         # Four players have no lots unless a card is held back.
@@ -90,6 +95,16 @@ def _other_sizes(rules: Rules) -> Iterator[Rules]:
 
 def _in_play(fault: Fault, where: str) -> Finding:
     return _failure("fast" if fault.kind == "slow" else "legal", fault, where)
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """How thorough an examination is. `examine` says what each means."""
+
+    every_size: bool
+    seats: int
+    patience: float
+    forbidden: Sequence[str]
 
 
 class _FailedError(Exception):
@@ -111,8 +126,8 @@ class _Examination:
         self.wait = math.inf
         """The least that a bid has taken, at work or asleep, under the given rules."""
 
-    def findings(self, every_size: bool, seats: int, patience: float) -> list[Finding]:
-        rules = self._rules
+    def findings(self, asked: _Asked) -> list[Finding]:
+        rules, patience = self._rules, asked.patience
         try:
             first = self._spar(rules)
             if self.wait > patience:
@@ -124,9 +139,10 @@ class _Examination:
             # The first trial is repeated in a process that has played other matches instead, so
             # that both chance and memory show.
             self._runner.pool.end([self._entrant.key])
-            sizes = self._other_sizes(every_size)
+            sizes = self._other_sizes(asked.every_size)
             again = self._spar(rules)
-            self._crowd(seats, min(first.lump, again.lump))
+            self._refuse_use_of(asked.forbidden)
+            self._crowd(asked.seats, min(first.lump, again.lump))
         except _FailedError as failed:
             return [failed.args[0]]
         findings = [Finding("legal", True, f"{self._decisions:,} decisions at {sizes} players")]
@@ -184,6 +200,19 @@ class _Examination:
             return str(self._rules.players)
         return f"3 to {MAX_PLAYERS}"
 
+    def _refuse_use_of(self, forbidden: Sequence[str]) -> None:
+        if not (forbidden and self._runner.isolates(self._entrant.snapshot)):
+            return
+        try:
+            process = self._runner.pool.get(self._entrant.key)
+            used = process.ask("uses", list(forbidden), answers=len(forbidden))
+        except DisqualifiedError as error:
+            raise _FailedError(_in_play(error.fault, "")) from None
+        for name in compress(forbidden, used):
+            raise _FailedError(
+                not_allowed(name, "your bot has loaded it, or weights that came from it")
+            )
+
     def _crowd(self, seats: int, lump: float) -> None:
         """Sell one lot at as many tables as a tournament gives it at once."""
         rules = self._rules
@@ -214,19 +243,13 @@ class _Examination:
 
 
 def _examine(
-    runner: Runner,
-    screened: Screening,
-    rules: Rules,
-    seed: int,
-    every_size: bool,
-    seats: int,
-    patience: float,
+    runner: Runner, screened: Screening, rules: Rules, seed: int, asked: _Asked
 ) -> CheckReport:
     name = screened.entrant.name
     if screened.verdict:
         return CheckReport(name, [_failure("loads", screened.verdict)], _shown(screened.log))
     trials = _Examination(runner, screened, rules, seed)
-    findings = [Finding("loads", True, ""), *trials.findings(every_size, seats, patience)]
+    findings = [Finding("loads", True, ""), *trials.findings(asked)]
     return CheckReport(
         name,
         findings,
@@ -251,20 +274,21 @@ def examine(
     every_size: bool = True,
     field: int = 2,
     patience: float = math.inf,
+    forbidden: Sequence[str] = (),
 ) -> list[list[CheckReport]]:
     """A report on each bot of each entry.
 
     Without `every_size`, a fault at another table size is only a note. `field` is the fewest
     entrants that a bot will play among, which decides how many seats it may have at once. The
-    check of a bot that takes over `patience` seconds a bid ends there, unfinished.
+    check of a bot that takes over `patience` seconds a bid ends there, unfinished. A bot fails if
+    it has loaded any of the `forbidden` built-ins.
     """
     executor = workspace.executor(entries, limits)
     groups = screen(entries, rules, seed, executor, play=False)
     # A group's unit may be twice as long as others.
     seats = UNIT_BLOCKS * rules.players**2 // min(max(field, 2), GROUP // 2)
-    arguments = [
-        (each, rules, seed, every_size, seats, patience) for group in groups for each in group
-    ]
+    asked = _Asked(every_size, seats, patience, forbidden)
+    arguments = [(each, rules, seed, asked) for group in groups for each in group]
     reports = iter(list(executor.map(_examine, arguments, len(arguments), ahead=len(arguments))))
     executor.close()
     programs = [program_in(workspace.scratch / e.copy) if e.copy else None for e in entries]

@@ -70,3 +70,39 @@ def test_a_newer_releases_file_is_refused(cup, file):
             ledger.execute("PRAGMA user_version = 99")
     with pytest.raises(NewerFormatError):
         (league.final if "final" in file else league.status)(cup.folder)
+
+
+def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path, monkeypatch):
+    served = GOLDEN / "release-2" / "served"
+    folder, kills, connect = shutil.copytree(served, tmp_path / "cup"), {}, sqlite3.connect
+
+    def copy_the_disk(_):
+        files = {file.name: file.read_bytes() for file in folder.glob("league.sqlite*")}
+        kills[tuple(files.values())] = files
+
+    def watched(path, *arguments, **options):
+        db = connect(path, *arguments, **options)
+        if path == folder / "league.sqlite":
+            # With hardly any cache, half-done changes reach the file itself.
+            db.execute("PRAGMA cache_size = 1")
+            db.set_trace_callback(copy_the_disk)
+        return db
+
+    def state(folder):
+        cup = serving.League.open(folder)
+        return (
+            serving.entries(cup),
+            serving.queue(cup),
+            serving.history(cup),
+            serving.all_rounds(cup)[0].field,
+        )
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", watched)
+        serving.League.open(folder)
+    whole = state(folder)
+    assert (len(whole[1]), len(kills) > 10) == (1, True)
+    for files in kills.values():
+        for name, contents in files.items():
+            (folder / name).write_bytes(contents)
+        assert state(folder) == whole

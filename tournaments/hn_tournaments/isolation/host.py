@@ -26,7 +26,7 @@ from hn_env.play.crew import LocalCrew
 from hn_env.view import Ints
 from hn_tournaments.faults import MAX_TEXT, DisqualifiedError, Fault, FaultCount, fatal
 from hn_tournaments.isolation import wire
-from hn_tournaments.isolation.loading import traits_of, warm_up_for
+from hn_tournaments.isolation.loading import in_use, traits_of, warm_up_for
 from hn_tournaments.isolation.streams import IN_BOT, take_pipes
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -87,6 +87,9 @@ class Host:
         warm_up_for(self.bots)
         # A batch makes thousands of small objects, and each collection would scan all of this.
         gc.freeze()
+
+    def uses(self, built_ins: list[str]) -> Ints:
+        return in_use(built_ins)
 
     def begin(self, index: int, rules: Rules, size: int, seed: int) -> None:
         self.count = FaultCount()

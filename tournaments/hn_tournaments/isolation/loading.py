@@ -1,5 +1,6 @@
 """Loading an entrant where it is to play, and saying what its bots are like."""
 
+import gc
 import inspect
 import os
 import pickle
@@ -13,14 +14,17 @@ from typing import Any, Self
 import numpy as np
 
 from hn_agents import BUILT_INS
+from hn_agents.built_in import ALL_BUILT_INS, built_in_name
 from hn_agents.loading.importing import import_bots, load_source
 from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
 from hn_agents.programs.manifest import Manifest, is_program
 from hn_agents.programs.program import program_bot
+from hn_agents.trained.shipped import ShippedBot
 from hn_env import InputError, Rules, View, Views
 from hn_env.bot import BotSource, bot_class, bot_name
 from hn_env.play.crew import LocalCrew, answers_in_batches, listens, revises
+from hn_env.view import Ints
 from hn_tournaments.faults import DisqualifiedError, Fault
 
 
@@ -102,6 +106,27 @@ def warm_up_for(bots: list[BotSource]) -> None:
         from hn_env.forward.warming import warm_up
 
         warm_up()
+
+
+def in_use(names: Sequence[str]) -> Ints:
+    """For each built-in, whether this process holds one, or a policy that came from its weights."""
+    gc.unfreeze()
+    gc.collect()
+    held = gc.get_objects()
+    gc.freeze()
+    # The nearest ancestor alone, since one built-in may extend another.
+    used = {
+        next(filter(None, map(built_in_name, cls.__mro__)), None) for cls in set(map(type, held))
+    }
+    if module := sys.modules.get("hn_agents.trained.policy"):
+        from hn_agents.trained.kinship import descends_from
+
+        policies = [each for each in held if type(each) is module.Policy]
+        for name in names:
+            cls = ALL_BUILT_INS[name]
+            if issubclass(cls, ShippedBot) and any(descends_from(each, cls) for each in policies):
+                used.add(name)
+    return np.array([name in used for name in names], np.int64)
 
 
 @cache

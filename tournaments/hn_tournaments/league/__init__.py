@@ -6,6 +6,7 @@ from hn_env.support.imports import keep_old_paths, on_demand
 from hn_tournaments.old_releases import MOVED_IN_LEAGUE
 
 if TYPE_CHECKING:
+    from hn_tournaments.league.backups import backup
     from hn_tournaments.league.changes import extend, remove, rename, restore, withdraw
     from hn_tournaments.league.entering.verdicts import Verdict
     from hn_tournaments.league.finals import final
@@ -24,6 +25,7 @@ __all__ = [
     "Standing",
     "Status",
     "Verdict",
+    "backup",
     "extend",
     "final",
     "grades",
@@ -40,6 +42,7 @@ __all__ = [
 __getattr__ = on_demand(
     __name__,
     {
+        "backups": ["backup"],
         "changes": ["extend", "remove", "rename", "restore", "withdraw"],
         "entering.verdicts": ["Verdict"],
         "finals": ["final"],

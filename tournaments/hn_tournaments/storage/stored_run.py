@@ -116,11 +116,18 @@ class StoredRun:
     def standings(self) -> Result:
         """The leaderboard alone, which is cheap enough to show live."""
         header, settings, alpha = self.header, self.settings, self.stopping.alpha
+        out = {
+            number: (
+                _without_its_code(fault) if self.entrants[number].snapshot.baseline else fault,
+                n,
+            )
+            for number, (fault, n) in self.out.items()
+        }
         return Result(
             settings.rules,
             header.seed if header.finished else None,
             self.tally.bids,
-            rows.leaderboard(self.tally, self.names, self.out, settings.rank_by, alpha),
+            rows.leaderboard(self.tally, self.names, out, settings.rank_by, alpha),
             settings.format,
             settings.rank_by,
             header.schedule,
@@ -141,6 +148,8 @@ class StoredRun:
         playing = {row.name for row in brief.leaderboard if row.status == "ok"}
         faults = {names[n]: count.first for n, count in enumerate(tally.counts) if count.first}
         faults |= {names[number]: fault for number, (fault, _) in self.out.items()}
+        own = {entrant.name for entrant in self.entrants if entrant.snapshot.baseline}
+        faults |= {name: _without_its_code(faults[name]) for name in own & faults.keys()}
         logs = {names[number]: _log_text(log) for number, log in self.store.logs().items()}
         baselines = [n for n, entrant in enumerate(self.entrants) if entrant.snapshot.is_baseline]
         families = [entrant.family for entrant in self.entrants]
@@ -154,7 +163,7 @@ class StoredRun:
             habits=[row for row in rows.habit_rows(tally, names) if row.name in playing],
             luck=rows.luck_rows(tally, names),
             first_faults={name: fault for name, fault in faults.items() if name in shown},
-            logs={name: log for name, log in logs.items() if name in shown},
+            logs={name: log for name, log in logs.items() if name in shown - own},
             sample=Replay.from_dict(header.sample) if header.sample else None,
             sources={name: source for name, source in self._sources().items() if name in shown},
             beats=ranking.beaten(names, baselines),
@@ -170,10 +179,17 @@ class StoredRun:
             entrant.name: entrant.snapshot.source.trail
             for entrant in self.entrants
             if entrant.snapshot.source.kind in ("file", "folder", "policy")
+            # Or the path would give away an alias, or where the organiser keeps a baseline.
+            if entrant.snapshot.key in (None, entrant.name)
         }
         levels = zip(*(trail[:-1] for trail in trails.values()), strict=False)
         shared = sum(1 for _ in takewhile(lambda folders: len(set(folders)) == 1, levels))
         return {name: "/".join(trail[shared:][-_FOLDERS_SHOWN:]) for name, trail in trails.items()}
+
+
+def _without_its_code(fault: Fault) -> Fault:
+    """Of an organiser's own baseline, since participants see the report."""
+    return Fault("it failed as a baseline. Run hn check on it to see how", kind=fault.kind)
 
 
 def _log_text(log: bytes) -> str:

@@ -23,6 +23,7 @@ from hn_tournaments.faults import CancelledRunError
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering import lanes
 from hn_tournaments.league.entering.entries import Entry, Version, entries, read_entries
+from hn_tournaments.league.entering.forbidden import forbidden_use
 from hn_tournaments.league.entering.lanes import Lane
 from hn_tournaments.league.entering.uploads import is_waiting
 from hn_tournaments.league.entering.verdicts import Verdict
@@ -66,6 +67,11 @@ def admit(
         for i, each in enumerate(arrivals)
         if each.hand_in.source and not verdicts[i]
     }
+    for i, copy in list(copies.items()):
+        if copy.copy and (use := forbidden_use(workspace.scratch / copy.copy, settings.forbid)):
+            report = CheckReport(arrivals[i].name, [use])
+            verdicts[i] = _refused(league, held[i], arrivals[i], report)
+            del copies[i]
     playing = [each for each in known.values() if each.latest and not each.author.withdrawn]
     field = max(len(settings.baselines) + len(playing), 2)
     reports = _reports(workspace, [*copies.values()], settings, field, lane) if copies else []
@@ -157,6 +163,7 @@ def _reports(
             *(workspace, copies, tournament.rules, tournament.limits, settle_seed(None)),
             every_size=False,
             field=field,
+            forbidden=settings.forbid,
             patience=lanes.patience(tournament) if lane == "quick" else math.inf,
         )
     except (InputError, OSError, CancelledRunError):
