@@ -22,6 +22,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 from hn_env.auctions import AUCTIONS
 from server import Server, serving
 
@@ -65,13 +67,15 @@ class Visitor:
             return ask(connection, action, **self.place, **fields)
 
     def play(self, until: float) -> None:
-        version, answered, matches, phase = None, None, 0, ""
+        seen: dict[str, int] = {}
+        answered, matches, phase = None, 0, ""
         with closing(HTTPConnection(self.host, timeout=60)) as connection:
             while time.monotonic() < until + GRACE_SECONDS:
-                state = ask(connection, "look", **self.place, form="tall", version=version)
-                version = state["version"]
+                state = ask(connection, "look", **self.place, **seen, form="tall")
                 if "scene" not in state:
                     continue
+                version = state["version"]
+                seen = {"version": version, "picture": state["picture"]}
                 now, question = time.monotonic(), state.get("question")
                 self.sights.append(Sight(now, version, state.get("pause") == "answers"))
                 if phase != (phase := state["phase"]) and phase != "playing":
@@ -141,10 +145,13 @@ def main() -> None:
         tables = [seat(host, number, options.people) for number in range(options.tables)]
         # People take longer than this to join, and meanwhile the server loads its engine.
         time.sleep(10)
+        (web,) = psutil.Process().children()
+        began, cpu = time.monotonic(), sum(web.cpu_times()[:2])
         until = time.monotonic() + options.seconds
         uploads = pool.submit(keep_uploading, server, until)
         for played in [pool.submit(each.play, until) for table in tables for each in table]:
             played.result()
+        share = (sum(web.cpu_times()[:2]) - cpu) / (time.monotonic() - began)
         ranked = uploads.result()
     seconds = [delay for table in tables for delay in delays(table)]
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
@@ -152,7 +159,8 @@ def main() -> None:
         f"{options.tables} tables of {options.people}, {len(seconds):,} moves: half showed within "
         f"{1000 * cuts[49]:.0f} ms, 95% within {1000 * cuts[94]:.0f} ms, and the slowest in "
         f"{1000 * max(seconds):.0f} ms. {statistics.fmean(s <= AIM_SECONDS for s in seconds):.1%} "
-        f"took at most {1000 * AIM_SECONDS:.0f} ms. Meanwhile the league ranked {ranked} uploads."
+        f"took at most {1000 * AIM_SECONDS:.0f} ms. The web process used {share:.0%} of a core, "
+        f"and the league ranked {ranked} uploads."
     )
 
 

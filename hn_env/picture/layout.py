@@ -1,18 +1,20 @@
 """Where everything lies on the table, in a wide picture and in a tall one for a phone."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hn_env.picture import pieces
 from hn_env.picture.moment import Moment, Mood, SeatShown
 from hn_env.picture.pieces import GOLD, INK, MIST, WHITE, centred
 from hn_env.picture.shapes import Box, Entrance, Group, Label, Shape, shortened, shrunk
+from hn_env.rules import Rules
 from hn_env.support.text import tokens
 
 WIDE, WIDE_HEIGHT, TALL = 800, 352, 360
 _SEAT_HEIGHT, _TALL_MIDDLE = 74, 214
 # From this many cards a hand needs a phone's whole width.
 _LONG_HAND = 12
+_OVER_THE_HAND = -19
 _LOT_X, _STAKE_STEP = -8, 68
 _BUBBLES: dict[Mood, tuple[str, str]] = {
     "plain": (WHITE, INK),
@@ -66,10 +68,10 @@ def _tall_floor(players: int, long_hands: bool) -> Floor:
     for number, count in enumerate(rows):
         y = 3 + _SEAT_HEIGHT * (number + 0.5) + _TALL_MIDDLE * (number >= above)
         if count == 2:
-            left.append(Spot(TALL / 4 + 1, y, TALL / 2 - 8, -19))
-            right.append(Spot(TALL * 3 / 4 - 1, y, TALL / 2 - 8, -19))
+            left.append(Spot(TALL / 4 + 1, y, TALL / 2 - 8, _OVER_THE_HAND))
+            right.append(Spot(TALL * 3 / 4 - 1, y, TALL / 2 - 8, _OVER_THE_HAND))
         else:
-            left.append(Spot(TALL / 2, y, 300, -19))
+            left.append(Spot(TALL / 2, y, 300, _OVER_THE_HAND))
     height, top = 8 + _SEAT_HEIGHT * len(rows) + _TALL_MIDDLE, 3 + _SEAT_HEIGHT * above
     felt = Box(3, 24, TALL - 6, height - 46, 60, "")
     middles = (TALL / 2, top + 54), (TALL / 2, top + 158)
@@ -187,24 +189,31 @@ def _banner(moment: Moment, floor: Floor) -> Group:
 
 
 def _seat(moment: Moment, seat: int, spot: Spot, source: tuple[float, float]) -> tuple[Shape, ...]:
-    shown, own = moment.seats[seat], seat == moment.viewer
+    shown, own, width = moment.seats[seat], seat == moment.viewer, min(spot.width, 172)
     start = source[0] - spot.x, source[1] - spot.y
-    width = min(spot.width, 172)
-    shapes = [_hand(shown.hand, spot.width, moment.fresh, start), _plate(moment, shown, width, own)]
+    fresh = (moment.fresh, start) if moment.fresh and moment.fresh in shown.hand else ()
+    hand = _hand(shown.hand, spot.width, *fresh)
+    x, y, room = 0.0, spot.speaks, max(width, 150)
+    # On a phone a bubble lies over the hand, unless there is room beside it.
+    if spot.speaks == _OVER_THE_HAND and 0 < len(shown.says) <= 10 and shown.hand:
+        if own:
+            x, y, room = width / 2 + 46, 16, 88
+        elif len(shown.hand) <= (3 if all(shown.hand) else 6):
+            hand, x, room = hand._replace(x=-34), 46, 80
+    shapes = [hand, _plate(moment.rules, shown, width, own)]
     if seat == moment.dealer:
         button = pieces.pill("dealer", 9.5, 48, WHITE, INK)
         shapes.append(Group(width / 2 - 26, 8, button, 1, Entrance(f"dealer {seat}", "pop")))
     if shown.says:
-        bubble = pieces.pill(shown.says, 13, max(width, 150), *_BUBBLES[shown.mood])
-        key = f"says {seat} {shown.says}"
-        # On a phone a bubble lies over the hand, so the viewer's own moves aside.
-        aside = own and spot.width >= 300 and len(shown.says) < 12
-        x, y = (width / 2 + 46, 16) if aside else (0, spot.speaks)
-        shapes.append(Group(x, y, bubble, 1, Entrance(key, "pop")))
+        bubble = pieces.pill(shown.says, 13, room, *_BUBBLES[shown.mood])
+        shapes.append(Group(x, y, bubble, 1, Entrance(f"says {seat} {shown.says}", "pop")))
     return tuple(shapes)
 
 
-def _hand(hand: tuple[str, ...], room: float, fresh: str, start: tuple[float, float]) -> Group:
+@lru_cache(maxsize=1024)
+def _hand(
+    hand: tuple[str, ...], room: float, fresh: str = "", start: tuple[float, float] = (0, 0)
+) -> Group:
     width = pieces.SMALL_WIDTH
     step = min(width - 3 if all(hand) else 15, (room - width - 4) / max(len(hand) - 1, 1))
     cards = []
@@ -220,8 +229,9 @@ def _hand(hand: tuple[str, ...], room: float, fresh: str, start: tuple[float, fl
     return Group(0, 0, tuple(cards))
 
 
-def _plate(moment: Moment, shown: SeatShown, width: float, own: bool) -> Group:
-    rules, left = moment.rules, 8 - width / 2
+@lru_cache(maxsize=1024)
+def _plate(rules: Rules, shown: SeatShown, width: float, own: bool) -> Group:
+    left = 8 - width / 2
     edges = {"won": GOLD, "in": pieces.SKY}
     edge = edges.get(shown.mood, WHITE if own else pieces.PLATE_EDGE)
     name = shortened(shown.name, 13, width - 62, True)

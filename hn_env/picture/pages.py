@@ -69,7 +69,7 @@ def film(moments: Iterable[Moment]) -> dict[str, Any]:
         scene(moment, shapes, ("wide", "tall")) | {"seconds": moment.seconds, "deal": moment.deal}
         for moment in moments
     ]
-    return {"scenes": scenes, "shapes": shapes.rows}
+    return {"scenes": scenes, "shapes": shapes.new_rows()}
 
 
 def player(moments: Iterable[Moment]) -> str:

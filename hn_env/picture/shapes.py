@@ -1,5 +1,6 @@
 """The three shapes of which every picture is made, and how they travel to a page."""
 
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 from unicodedata import east_asian_width
 
@@ -61,6 +62,7 @@ _WIDTHS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     letters = (
         _WIDTHS.get(letter) or (1 if east_asian_width(letter) in "WF" else 0.63) for letter in text
@@ -90,17 +92,25 @@ class ShapeList:
     """
 
     def __init__(self) -> None:
-        self.rows: list[list[Any]] = []
+        self._rows: list[list[Any]] = []
         self._numbers: dict[Shape, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._numbers)
 
     def add(self, shape: Shape) -> int:
         if (number := self._numbers.get(shape)) is None:
             fields = [_rounded(field) for field in shape]
             if isinstance(shape, Group):
                 fields[2] = [self.add(each) for each in shape.shapes]
-            number = self._numbers[shape] = len(self.rows)
-            self.rows.append([type(shape).__name__, *fields])
+            number = self._numbers[shape] = len(self._numbers)
+            self._rows.append([type(shape).__name__, *fields])
         return number
+
+    def new_rows(self) -> list[list[Any]]:
+        """Those that were added since the last call."""
+        rows, self._rows = self._rows, []
+        return rows
 
 
 def _rounded(field: object) -> object:

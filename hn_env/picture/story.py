@@ -34,15 +34,20 @@ def money(moment: Moment, chips: int) -> str:
     return tokens(chips, moment.rules.chips_per_token)
 
 
-def _do(moment: Moment, seats: Sequence[int], verb: str) -> str:
-    """Such as "You buy", "North buys" or "North and South buy"."""
+def _who(moment: Moment, seats: Sequence[int]) -> str:
+    """Such as "you", "North and South" or "4 players"."""
     names = ["you" if seat == moment.viewer else moment.seats[seat].name for seat in seats]
     if len(names) > 3:
-        return f"{len(names)} players {verb}"
-    listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-    if names[0].lower() == "you":
-        return f"Y{listed[1:]} {verb}"
-    return f"{listed} {verb}{'s' * (len(names) == 1)}"
+        return f"{len(names)} players"
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _do(moment: Moment, seats: Sequence[int], verb: str) -> str:
+    """Such as "You buy", "North buys" or "North and South buy"."""
+    who = _who(moment, seats)
+    if who.lower().split()[:1] in (["you"], ["you,"]):
+        return f"Y{who[1:]} {verb}"
+    return f"{who} {verb}{'s' * (len(seats) == 1)}"
 
 
 def dealt(before: Moment, deal: int, dealer: int, hands: Sequence[Sequence[str]]) -> Moment:
@@ -50,9 +55,11 @@ def dealt(before: Moment, deal: int, dealer: int, hands: Sequence[Sequence[str]]
     carried = [0 if stake.taker is not None else stake.chips for stake in before.stakes]
     antes = [share * rules.chips_per_token for share in rules.stake_row]
     stakes = map(sum, zip(antes, carried, strict=True)) if carried else antes
-    spare = f"The {rules.lots} left over will be auctioned." if rules.lots else "None is left over."
+    spare = {0: "None is left over.", 1: "One is left over, to be auctioned."}.get(
+        rules.lots, f"The other {rules.lots} will be auctioned."
+    )
     caption = (
-        f"Deal {deal + 1} of {rules.deals}. {_do(before, [dealer], 'deal')} {rules.hand_size} "
+        f"Deal {deal + 1} of {rules.deals}: {_do(before, [dealer], 'deal')} {rules.hand_size} "
         f"card{'s' * (rules.hand_size > 1)} each. {spare}"
     )
     if sum(carried):
@@ -91,7 +98,7 @@ def called(before: Moment, price: int, left_at: Mapping[int, int], since: int = 
         at = max(left_at[seat] for seat in leaving)
         gone = f"{_do(before, leaving, 'drop')} out at {money(before, at)}."
         lines.append(gone if at else f"{_do(before, leaving, 'stay')} out.")
-    lines.append(f"The price is {money(before, price)}. {_do(before, staying, 'stay')} in.")
+    lines.append(f"The price is {money(before, price)}, with {_who(before, staying)} still in.")
     moment = before.then(" ".join(lines), 1.6, sign=("THE PRICE IS", money(before, price)))
     for seat in staying:
         moment = moment.with_seat(seat, says="I'm in", mood="in")
@@ -227,7 +234,7 @@ def _turned_up(before: Moment, deal: "Deal", place: int) -> Moment:
         last = before.deal + 1 == rules.deals
         fate = f"Nobody holds its twin, so its {amount} {'is lost' if last else 'is carried over'}."
     else:
-        fate = f"{_do(before, [seat], 'hold')} its twin: {amount} won."
+        fate = f"Its {amount} goes to the holder of its twin: {_who(before, [seat])}."
     caption = f"Stake {place + 1} is {card_name(stake.card)}. {fate}"
     seconds = 3 if place + 1 == len(stakes) else 1.6
     sign = f"STAKE {place + 1}", amount

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from hn_env.replay.match import Replay
 
 THE_GAME = (
-    "Five hidden cards each carry a stake, which goes to whoever holds its twin. "
-    "Any card is as likely as another, so hold more: the spare ones are auctioned."
+    "Five hidden cards from a second deck each carry a stake, which goes to whoever holds the same "
+    "card, its twin. More cards mean more chances, so the spare ones are auctioned."
 )
 GOALS = {
     "winnings": "Whoever takes the most tokens wins. A purse is only a budget, so spend it.",
@@ -18,10 +18,11 @@ GOALS = {
     "profit": "Whoever makes the most profit wins, so every price counts against the buyer.",
 }
 TILLS = {
-    "if_ahead": "Prices go to the dealer, or to the stakes if he holds more cards than average.",
-    "always": "Prices join the stakes.",
-    "never": "Prices go to the dealer.",
-    "ask": "The dealer splits the prices between the stakes and his purse.",
+    "if_ahead": "Prices go into the till. The dealer keeps it, unless he holds more cards than "
+    "the average: then it joins the stakes.",
+    "always": "Prices go into the till, which joins the stakes.",
+    "never": "Prices go into the till, which the dealer keeps.",
+    "ask": "Prices go into the till, which the dealer splits between the stakes and his purse.",
 }
 SKILL_AND_LUCK = "Skill is what the cards held were expected to take. Luck is the rest."
 
@@ -29,7 +30,7 @@ SKILL_AND_LUCK = "Skill is what the cards held were expected to take. Luck is th
 def how_lots_sell(rules: Rules) -> str:
     auction = rules.auction_format
     if auction.aloud:
-        return f"Anybody may drop out, and nobody comes back in: {auction.wording}."
+        return f"{auction.wording.capitalize()}. Whoever drops out stays out."
     return f"All name a secret limit, the most they would pay. The highest wins: {auction.wording}."
 
 

@@ -78,7 +78,7 @@ def test_a_sale_says_how_its_price_came_about(auction, caption, says):
     assert caption in sale.caption
     assert [seat.says for seat in sale.seats] == says
     calls = [moment.caption for moment in moments if "The price is" in moment.caption]
-    aloud = ["North drops out at 2. The price is 3. East and West stay in."]
+    aloud = ["North drops out at 2. The price is 3, with East and West still in."]
     assert calls == (aloud if auction == "open_outcry" else [])
 
 

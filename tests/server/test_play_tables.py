@@ -122,11 +122,29 @@ def test_a_limit_and_a_drop_out_stay_secret_until_they_count():
     with pytest.raises(InputError, match="no replay until"):
         table.do(1, "replay")
     table.wait(2)
-    assert table.look(1)["scene"]["caption"].startswith("P0 drops out at 2. The price is 3.")
+    assert table.look(1)["scene"]["caption"].startswith("P0 drops out at 2. The price is 3,")
     table.answer(1, 0)
     table.answer(2, 0)
     lot = table.finish().deals[0].lots[0]
     assert (lot.limits, lot.price) == ((2, 3, 3), 3)
+
+
+def test_a_browser_is_sent_only_new_shapes_unless_it_has_missed_a_picture():
+    def unfolded(shapes, number):
+        kind, x, y, first, *rest = shapes[number]
+        inside = [unfolded(shapes, each) for each in first] if kind == "Group" else first
+        return kind, x, y, inside, rest
+
+    table = Table(Rules())
+    table.do(0, "start")
+    first = table.look()
+    table.wait(3)
+    second = table.do(0, "look", picture=first["picture"])
+    again = table.do(0, "look", picture=first["picture"])
+    assert (second["kept"], again["kept"]) == (len(first["shapes"]), 0)
+    assert len(second["shapes"]) < len(again["shapes"]) / 2
+    joined = unfolded(first["shapes"] + second["shapes"], second["scene"]["wide"][0])
+    assert joined == unfolded(again["shapes"], again["scene"]["wide"][0])
 
 
 def test_small_chips_are_called_in_steps_and_sold_to_the_chip():

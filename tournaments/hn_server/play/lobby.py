@@ -14,6 +14,7 @@ from hn_agents import Master, Tactician
 from hn_agents.built_in import USUAL_COMPANY
 from hn_env import InputError, Replay, Rules, record_match
 from hn_env.auctions import AUCTIONS
+from hn_env.engine.tables import Tables
 from hn_env.errors import check_choice, whole_number
 from hn_env.picture import pages, showing
 from hn_server.play.room import Guest, Room, TableRefusedError, TableSetup
@@ -58,14 +59,14 @@ class Lobby:
         self.rooms: dict[str, Room] = {}
         self._rules, self._most_tables, self._clock = rules, most_tables, clock
         self._opening, self._moved = threading.RLock(), threading.Event()
+        self._drawing = threading.Lock()
 
     def keep_time(self) -> None:
         """Start the one thread that plays every table."""
 
         def run() -> None:
             self._moved.wait()
-            # Loading the engine takes seconds, which pass while the first table fills.
-            record_match([Master, *USUAL_COMPANY[:5]], Rules(), seed=0)
+            _load_engine()
             while True:
                 self._moved.clear()
                 self.tick()
@@ -130,7 +131,9 @@ class Lobby:
             replay = room.match and room.match.replay
         if not replay:
             raise TableRefusedError(409, "There is no replay until the match is over.")
-        return {"film": _film(replay), "replay": replay.to_dict()}
+        # A whole table asks at once, and one drawing does for all.
+        with self._drawing:
+            return {"film": _film(replay), "replay": replay.to_dict()}
 
     def _room(self, typed: object) -> Room:
         if room := self.rooms.get("".join(str(typed).upper().split())):
@@ -175,12 +178,18 @@ class Lobby:
             return self.add(setup, fields.get("name"))
 
 
+def _load_engine() -> None:
+    """It takes seconds, which pass while the first table fills, and with no table locked."""
+    record_match([Master, *USUAL_COMPANY[:5]], Rules(), seed=0)
+    Tables(Rules(auction="open_outcry"), seeds=0).open_bidding([[0] * 6])
+
+
 def _look(room: Room, guest: Guest, fields: Fields, now: float) -> dict[str, Any]:
     if fields.get("version") == room.news[0]:
         return {"version": room.news[0]}
     form = fields.get("form", "wide")
     check_choice("form", form, ("wide", "tall"))
-    return room.view(guest, form, now)
+    return room.view(guest, form, fields.get("picture"), now)
 
 
 def _move(room: Room, guest: Guest, action: str, fields: Fields, now: float) -> None:

@@ -13,6 +13,7 @@ from hn_env.bot import BotSource, bot_name
 from hn_env.live.match import LiveMatch
 from hn_env.live.people import Sitter
 from hn_env.picture import pages, story, words
+from hn_env.picture.moment import Moment
 from hn_env.picture.shapes import ShapeList
 from hn_env.seeds import settle_seed
 from hn_env.support.text import printable, tokens, told_apart
@@ -22,6 +23,7 @@ AWAY_SECONDS = 20
 # Between matches, a newcomer to a full table takes the place of someone who is away so long.
 GONE_SECONDS = 120
 LONGEST_NAME = 20
+_MOST_SHAPES_KEPT = 1500
 _ABSENCES = {"left": "has left", "away": "is not connected", "silent": "has not answered"}
 _log = logging.getLogger(__name__)
 
@@ -52,6 +54,22 @@ class Guest:
     seen: float
     key: str = field(default_factory=lambda: secrets.token_urlsafe(16))
     seat: int | None = None
+    shapes: ShapeList = field(default_factory=ShapeList)
+    pictures: int = 0
+    """How many he has been sent."""
+
+    def picture(self, moment: Moment, form: str, last_received: object) -> dict[str, Any]:
+        """A browser that has every picture so far is sent only the shapes that are new to it."""
+        if last_received != self.pictures or len(self.shapes) > _MOST_SHAPES_KEPT:
+            self.shapes = ShapeList()
+        self.pictures += 1
+        kept, scene = len(self.shapes), pages.scene(moment, self.shapes, [form])
+        return {
+            "picture": self.pictures,
+            "scene": scene,
+            "kept": kept,
+            "shapes": self.shapes.new_rows(),
+        }
 
 
 class Room:
@@ -157,9 +175,9 @@ class Room:
                 changed, sitter.absence = True, "away" if away else None
         return changed
 
-    def view(self, guest: Guest, form: str, now: float) -> dict[str, Any]:
+    def view(self, guest: Guest, form: str, last_picture: object, now: float) -> dict[str, Any]:
         """All that one browser is ever sent of a match that is still being played."""
-        setup, rules, shapes = self.setup, self.setup.rules, ShapeList()
+        setup, rules = self.setup, self.setup.rules
         shown: dict[str, Any] = {
             "version": self.news[0],
             "phase": "waiting",
@@ -181,7 +199,7 @@ class Room:
                 ("The table's code", self.code) if setup.patience else ("", "High Hopes")
             )
             moment = moment.then(words.THE_GAME, 0, banner=banner, sign=(above, ""))
-        return shown | {"scene": pages.scene(moment, shapes, [form]), "shapes": shapes.rows}
+        return shown | guest.picture(moment, form, last_picture)
 
     def _turn(self, guest: Guest, now: float) -> dict[str, Any]:
         match, own, adviser = self.match, self.sitter(guest), bot_name(self.setup.adviser)

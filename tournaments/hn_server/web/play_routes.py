@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from hn_server.play.assets import assets
@@ -14,6 +14,8 @@ from hn_server.web import visitors
 from hn_server.web.site import Body, Site
 
 _BODY_SECONDS = 10
+# After these, the key to a seat is all that a request needs.
+_AT_THE_DOOR = ("choices", "open", "join")
 
 
 async def _body(request: Request) -> bytes:
@@ -42,19 +44,22 @@ def routes(site: Site, most_tables: int) -> APIRouter:
         router.add_route(path, partial(asset, path))
 
     def respond(request: Request, action: str, body: bytes) -> dict[str, Any]:
-        # From then on the key to a seat is enough.
-        if action in ("choices", "open", "join"):
+        if action in _AT_THE_DOOR:
             members_only = getattr(league.settings(), "board", "") == "signed-in"
             if members_only and not visitors.signed_in(league, request):
                 raise TableRefusedError(401, "Only this league's participants can play here.")
         return lobby.respond(action, read_fields(body))
 
-    @router.post("/api/play/{action}", dependencies=[Depends(visitors.from_our_page)])
-    async def play(request: Request, action: str) -> Response:
-        body = await _body(request)
+    async def play(request: Request) -> Response:
+        await visitors.from_our_page(request)
+        action, body = request.path_params["action"], await _body(request)
         if action == "look" and (news := lobby.news(body)):
             await asyncio.wait([asyncio.wrap_future(news)], timeout=HOLD_SECONDS)
-        status, reply = await run_in_threadpool(answered, partial(respond, request, action, body))
+        work = partial(answered, partial(respond, request, action, body))
+        # The others take less time than handing them to a thread would.
+        slow = action in (*_AT_THE_DOOR, "replay")
+        status, reply = await run_in_threadpool(work) if slow else work()
         return Response(reply, status, media_type="application/json")
 
+    router.add_route("/api/play/{action}", play, methods=["POST"])
     return router

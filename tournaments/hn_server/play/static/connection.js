@@ -39,21 +39,25 @@ async function act(action, fields) {
 // until it has news, which works through any proxy.
 async function follow(show) {
   const seat = place;
-  let version, shownForm;
+  let version, shownForm, picture;
+  let shapes = [];
   while (place === seat) {
     const { form } = part("table");
     let state;
     try {
-      state = await request("look", { form, version: form === shownForm ? version : null });
+      state = await request("look", { form, picture, version: form === shownForm ? version : null });
     } catch (error) {
       if (place !== seat) return;
-      if (error.status === 404) return write("problem", error.message);
+      if (error.status === 404) return write("problem", `The table ${seat.code} has closed, or you no longer have a seat there.`);
       write("problem", NO_ANSWER);
       await sleep(1000);
       continue;
     }
     if (part("problem").textContent === NO_ANSWER) write("problem", "");
     [version, shownForm] = [state.version, form];
-    if (state.scene && place === seat) show(state);
+    if (!state.scene || place !== seat) continue;
+    picture = state.picture;
+    shapes = shapes.slice(0, state.kept).concat(state.shapes);
+    show({ ...state, shapes });
   }
 }

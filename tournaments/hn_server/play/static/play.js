@@ -66,7 +66,6 @@ async function stand(code = "") {
   if (!choices) return;
   const { players, deals, most_deals, auction, auctions } = choices;
   part("door").hidden = part("to-league").hidden = false;
-  part("open").hidden = Boolean(code);
   part("name").value ||= remembered("name") ?? "";
   part("code").value = code;
   part("players").value = players;
