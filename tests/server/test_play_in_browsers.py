@@ -55,8 +55,9 @@ def proxy(upstream):
 
         do_POST = do_GET
 
+    fresh_connections = httpx.Limits(max_keepalive_connections=0)
     with (
-        httpx.Client(timeout=120, trust_env=False) as client,
+        httpx.Client(timeout=120, trust_env=False, limits=fresh_connections) as client,
         ThreadingHTTPServer(("127.0.0.1", 0), Forwarder) as server,
     ):
         threading.Thread(target=server.serve_forever).start()
@@ -77,7 +78,8 @@ def caption(page):
 def test_three_people_hold_an_open_outcry(tmp_path, monkeypatch):
     clock = Clock()
     monkeypatch.setattr(play_routes, "Lobby", partial(Lobby, clock=clock))
-    monkeypatch.setattr("hn_server.play.room.AWAY_SECONDS", 10**6)
+    for limit in ("room.AWAY_SECONDS", "lobby.EMPTY_SECONDS", "lobby.IDLE_SECONDS"):
+        monkeypatch.setattr(f"hn_server.play.{limit}", 10**6)
     (tmp_path / "tournament.toml").write_text("")
     app = make_app(serving.League.open(tmp_path), threading.Event())
     with ExitStack() as stack:
@@ -122,8 +124,8 @@ def test_three_people_hold_an_open_outcry(tmp_path, monkeypatch):
         expect(east.locator("#timer")).to_contain_text(" s")
         east.tap("#show-hint")
         expect(east.locator("#hint")).to_contain_text("tactician would")
-        assert not violations(east)
         assert east.evaluate("document.documentElement.scrollHeight <= innerHeight")
+        assert not violations(east)
         north.keyboard.type("2")
         north.keyboard.press("Enter")
         expect(table_of(east)).to_have_accessible_name(re.compile(r"<b>North: [^.]*ready"))

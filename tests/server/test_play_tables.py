@@ -12,7 +12,7 @@ from hn_env.auctions import AUCTIONS
 from hn_server.play.lobby import EMPTY_SECONDS, IDLE_SECONDS, Lobby
 from hn_server.play.room import TableSetup
 from hn_server.web.app import make_app
-from hn_tournaments.league import serving
+from hn_tournaments.league import invite, serving
 from listening import listening
 
 OURS = {"Sec-Fetch-Site": "same-origin"}
@@ -288,3 +288,23 @@ def test_the_routes_take_small_requests_from_our_own_page(tmp_path):
         assert web.post("/api/play/open", json={"name": "N"}).status_code == 429
         assert web.post("/api/play/look", json=place).json()["phase"] == "waiting"
         assert web.post("/api/play/cheat", json=place).status_code == 404
+
+
+def test_a_signed_in_board_keeps_strangers_from_the_tables(tmp_path):
+    with (
+        served(tmp_path, 'board = "signed-in"') as url,
+        httpx.Client(base_url=url, headers=OURS) as member,
+        httpx.Client(base_url=url, headers=OURS) as stranger,
+    ):
+        member.post("/sign-in", data={"token": invite(tmp_path, ["North"])[0].token})
+        place = member.post("/api/play/open", json={"name": "North"}).json()
+        for action in ("choices", "open", "join"):
+            fields = {"name": "South", "code": place["code"]}
+            assert stranger.post(f"/api/play/{action}", json=fields).status_code == 401
+        assert stranger.post("/api/play/look", json={"code": place["code"]}).status_code == 404
+
+
+def test_playing_can_be_turned_off(tmp_path):
+    with served(tmp_path, tables=0) as url:
+        refusal = httpx.post(f"{url}/api/play/open", json={"name": "North"}, headers=OURS)
+    assert refusal.json() == {"detail": "No table can be opened on this server."}

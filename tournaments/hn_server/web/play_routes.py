@@ -45,7 +45,7 @@ def routes(site: Site, most_tables: int) -> APIRouter:
 
     def respond(request: Request, action: str, body: bytes) -> dict[str, Any]:
         if action in _AT_THE_DOOR:
-            members_only = getattr(league.settings(), "board", "") == "signed-in"
+            members_only = league.settings().board == "signed-in"
             if members_only and not visitors.signed_in(league, request):
                 raise TableRefusedError(401, "Only this league's participants can play here.")
         return lobby.respond(action, read_fields(body))

@@ -28,7 +28,10 @@ async function request(action, fields = {}) {
 async function act(action, fields) {
   write("problem", "");
   try {
-    return await request(action, fields);
+    const asked = { ...place, ...fields };
+    // A move that arrives twice counts once, so one that may have been lost is sent again.
+    const again = (error) => (error.status || !["answer", "leave"].includes(action) ? Promise.reject(error) : request(action, asked));
+    return await request(action, asked).catch(again);
   } catch (error) {
     write("problem", error.status ? error.message : "That did not reach the server. Try again.");
     part("sign-in").hidden = error.status !== 401;
@@ -49,8 +52,10 @@ async function follow(show) {
     } catch (error) {
       if (place !== seat) return;
       if (error.status === 404) return write("problem", `The table ${seat.code} has closed, or you no longer have a seat there.`);
-      write("problem", NO_ANSWER);
-      await sleep(1000);
+      // A phone that wakes fails once. With no version, the next request is answered at once.
+      if (version === null) write("problem", NO_ANSWER);
+      await sleep(version === null ? 1000 : 0);
+      version = null;
       continue;
     }
     if (part("problem").textContent === NO_ANSWER) write("problem", "");

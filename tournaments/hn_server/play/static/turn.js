@@ -121,5 +121,6 @@ part("dock").addEventListener("keydown", (event) => event.repeat && event.key ==
 part("show-hint").onclick = () => {
   hintWanted = true;
   showHint();
+  part("slider").focus({ preventScroll: true });
 };
 setInterval(countDown, 200);
