@@ -3,10 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
+# They can't be seen, but Persian, Indian scripts and emoji are spelt with them.
+JOINERS = "\u200c\u200d"
+# Those that French and Japanese are typed with.
+_SPACES = "\u00a0\u202f\u3000"
+
 
 def printable(text: str, *, lines: bool = False) -> str:
     """`text` with control and direction characters spelt out, as in `\\x1b`."""
-    kept = "\n\t" if lines else ""
+    kept = JOINERS + _SPACES + "\n\t" * lines
     return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
 
 

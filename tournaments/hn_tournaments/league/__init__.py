@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from hn_tournaments.league.changes import extend, remove, rename, restore, withdraw
     from hn_tournaments.league.entering.verdicts import Verdict
     from hn_tournaments.league.finals import final
-    from hn_tournaments.league.grading.points import grades
-    from hn_tournaments.league.grading.sheets import Grade
+    from hn_tournaments.league.grading.grades import grades
+    from hn_tournaments.league.grading.points import Grade
     from hn_tournaments.league.inviting import invite, revoke
     from hn_tournaments.league.overview import Standing, Status, status
     from hn_tournaments.league.receipts import Changed, Extension, Invitation
@@ -46,8 +46,8 @@ __getattr__ = on_demand(
         "changes": ["extend", "remove", "rename", "restore", "withdraw"],
         "entering.verdicts": ["Verdict"],
         "finals": ["final"],
-        "grading.points": ["grades"],
-        "grading.sheets": ["Grade"],
+        "grading.grades": ["grades"],
+        "grading.points": ["Grade"],
         "inviting": ["invite", "revoke"],
         "overview": ["Standing", "Status", "status"],
         "receipts": ["Changed", "Extension", "Invitation"],

@@ -47,7 +47,7 @@ def read_roster(path: Path, columns: Mapping[str, str] | None = None) -> Roster:
             raise InputError(NOT_UTF_8)
         if layout := find_layout(sheets, columns or {}):
             layout = _with_names(layout)
-            rows = {number + 1: person_in(layout, number) for number in layout.body}
+            rows = {number + 1: _person_in(layout, number) for number in layout.body}
             how = _columns_in_words(layout)
         else:
             rows, how = _bare_names(sheets), "It has no header, so each line is a name."
@@ -125,7 +125,7 @@ def key_in(cell: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", cell.removeprefix("#"))
 
 
-def person_in(layout: Layout, number: int) -> Person | None:
+def _person_in(layout: Layout, number: int) -> Person | None:
     """None for a row that names nobody."""
     row, header, columns = layout.body[number], layout.header, layout.columns
     if len(row) > len(header):
@@ -154,17 +154,25 @@ def person_in(layout: Layout, number: int) -> Person | None:
         groups=tuple(filter(None, cell["groups"].split(", "))),
     )
     if is_from_canvas(layout):
-        return _from_canvas(person, dict(zip(header, row, strict=True)))
+        cells = dict(zip(header, row, strict=True))
+        return None if names_nobody_in_canvas(layout, number) else _from_canvas(person, cells)
     if not name and (person.id or person.email):
         raise InputError(f"Row {number + 1} has no name.")
     return None if not (person.id or person.email) and _NO_NAME.fullmatch(name) else person
 
 
-def _from_canvas(person: Person, cells: Mapping[str, str]) -> Person | None:
+def names_nobody_in_canvas(layout: Layout, number: int) -> bool:
     """Canvas lists the points possible, and a student of its own, among the students."""
-    student = cells.get("Student") or f"{cells.get('LastName')}, {cells.get('FirstName')}"
-    if not cells["ID"] or student == _CANVAS_TEST_STUDENT:
-        return None
+    cells = dict(zip(layout.header, layout.body[number], strict=False))
+    return is_from_canvas(layout) and (not cells["ID"] or _student(cells) == _CANVAS_TEST_STUDENT)
+
+
+def _student(cells: Mapping[str, str]) -> str:
+    return cells.get("Student") or f"{cells.get('LastName')}, {cells.get('FirstName')}"
+
+
+def _from_canvas(person: Person, cells: Mapping[str, str]) -> Person:
+    student = _student(cells)
     last, _, first = student.partition(", ")
     own = {key: cell for key, cell in cells.items() if key in CANVAS_COLUMNS}
     return replace(

@@ -24,6 +24,9 @@ _AS_IT_IS = "surrogateescape"
 _UNREAD = re.compile("[\udc80-\udcff]")
 _reader = partial(csv.reader, skipinitialspace=True)
 
+Cells = Mapping[int, str | float]
+"""By row. Rows and columns count from 0."""
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -38,11 +41,15 @@ class Sheet:
     @property
     def is_unicode(self) -> bool:
         """If not, only its ASCII characters are understood."""
-        return not any(_UNREAD.search("".join(row)) for row in self.rows)
+        return all(is_legible("".join(row)) for row in self.rows)
 
-    def filled(self, column: int, cells: Mapping[int, str | float]) -> bytes:
-        """The file with these cells of one column replaced, by row. Both count from 0."""
-        return (_filled_workbook if self.worksheet else _filled_text)(self, column, cells)
+    def filled(self, column: int, cells: Cells, insert: bool = False) -> bytes:
+        """The file with these cells of one column written. `insert` moves the old ones right."""
+        return (_filled_workbook if self.worksheet else _filled_text)(self, column, cells, insert)
+
+
+def is_legible(text: str) -> bool:
+    return not _UNREAD.search(text)
 
 
 @contextmanager
@@ -90,7 +97,7 @@ def _lines(path: Path) -> tuple[list[str], str, str]:
     return io.StringIO(text.removeprefix(mark), newline="").readlines(), mark, encoding
 
 
-def _filled_text(sheet: Sheet, column: int, cells: Mapping[int, str | float]) -> bytes:
+def _filled_text(sheet: Sheet, column: int, cells: Cells, insert: bool) -> bytes:
     """Only those cells are rewritten, so that every other keeps its quotes and its spaces."""
     lines, mark, encoding = _lines(sheet.path)
     separator, reader = sheet.separator, _reader(lines, delimiter=sheet.separator)
@@ -106,7 +113,7 @@ def _filled_text(sheet: Sheet, column: int, cells: Mapping[int, str | float]) ->
         all_quoted = all(each.startswith('"') for each in raw if each)
         if re.search(f'["{separator}]', text) or (text and all_quoted):
             text = '"' + text.replace('"', '""') + '"'
-        raw[column] = text
+        raw[column : column + (not insert)] = [text]
         records[number] = separator.join(raw) + records[number][len(body) :]
     return (mark + "".join(records)).encode(encoding, _AS_IT_IS)
 
@@ -117,10 +124,12 @@ def _decimal_point(sheet: Sheet) -> str:
     return next((found[1] for found in numbers if found), "," if sheet.separator == ";" else ".")
 
 
-def _filled_workbook(sheet: Sheet, column: int, cells: Mapping[int, str | float]) -> bytes:
+def _filled_workbook(sheet: Sheet, column: int, cells: Cells, insert: bool) -> bytes:
     import openpyxl
 
     book, saved = openpyxl.load_workbook(sheet.path, rich_text=True), io.BytesIO()
+    if insert:
+        book[sheet.worksheet].insert_cols(column + 1)
     for number, value in cells.items():
         book[sheet.worksheet].cell(number + 1, column + 1).value = None if value == "" else value
     book.save(saved)
