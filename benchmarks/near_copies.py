@@ -18,7 +18,7 @@ from hn_agents import load_bot
 from hn_env import Rules
 from hn_env.play.crew import LocalCrew
 from hn_tournaments.execution.probe import bids_of, purses
-from hn_tournaments.stats.near_copies import LEAST_CORRELATION, correlations
+from hn_tournaments.stats.near_copies import Comparison
 from hn_tournaments.stats.same_play import LEAST_LIKENESS, likeness
 
 RULES = Rules()
@@ -29,7 +29,7 @@ RUNS = [
     ("lookahead", 1_000_000, 2),
 ]
 SHIPPED = ("master", "champion", "tactician", "adaptive", "hoarder")
-DRAWS = 5
+LONG_RUN = 4_000_000
 DISGUISES = {
     "One chip more": lambda limits, views, rng: limits + 1,
     "One chip less": lambda limits, views, rng: limits - 1,
@@ -56,7 +56,7 @@ def trained(folder):
         if not out.exists():
             terms = {"steps": steps, "interval": steps, "eval_matches": 600}
             train(Settings(algo=algo, seed=seed, out=out, **terms))
-        yield out.name, load_bot(out)
+        yield f"{out.name}, {'long' if steps >= LONG_RUN else 'short'}", load_bot(out)
 
 
 class Disguised:
@@ -86,7 +86,8 @@ def flagged(probes):
     """By pair: whether it is a near copy, and whether it has the same play."""
     bids = np.array(probes)
     same = np.array([likeness(one, bids) for one in bids]) >= LEAST_LIKENESS
-    return correlations(bids, purses(RULES)) >= LEAST_CORRELATION, same
+    comparison, rows = Comparison(bids, purses(RULES)), range(len(bids))
+    return np.array([[a < b and comparison.is_near_copy(a, b) for b in rows] for a in rows]), same
 
 
 def caught(bots, disguise, draws):
@@ -94,23 +95,25 @@ def caught(bots, disguise, draws):
     return f"{sum(near[0, 1] | same[0, 1] for near, same in found)} of {len(found)}"
 
 
-def false_flags(title, bots):
+def false_flags(title, bots, draws):
     names, pairs, who = list(bots), [], 0
-    for _ in range(DRAWS):
-        near = np.triu(flagged([probe(bot) for bot in bots.values()])[0], 1)
+    for _ in range(draws):
+        near = flagged([probe(bot) for bot in bots.values()])[0]
         pairs += [(names[one], names[other]) for one, other in np.argwhere(near)]
         who += (near | near.T).any(axis=0).sum()
-    tried = DRAWS * len(bots)
+    tried = draws * len(bots)
     print(f"{title}: {len(pairs)} of {tried * (len(bots) - 1) // 2} pairs, {who} of {tried} bots")
     print("   ", sorted(set(pairs)), flush=True)
 
 
 def main(folder):
     agents, shipped = dict(trained(folder)), {name: load_bot(name) for name in SHIPPED}
-    false_flags("Trained agents", agents | {name: shipped[name] for name in SHIPPED[:2]})
-    false_flags("Written bots", HONEST)
-    print("| Disguise | `master` | Four other built-ins | Trained agents |")
-    groups = ([shipped.pop("master")], 20), (shipped.values(), DRAWS), (agents.values(), 1)
+    false_flags("Trained agents", agents | {name: shipped[name] for name in SHIPPED[:2]}, 20)
+    false_flags("Written bots", HONEST, 1)
+    print("| Disguise | `master` | Four other built-ins | Long runs | Short runs |")
+    long = [bot for name, bot in agents.items() if name.endswith("long")]
+    short = [bot for name, bot in agents.items() if name.endswith("short")]
+    groups = ([shipped.pop("master")], 40), (shipped.values(), 5), (long, 4), (short, 1)
     for title, disguise in DISGUISES.items():
         cells = [caught(bots, disguise, draws) for bots, draws in groups]
         print(f"| {title} | {' | '.join(cells)} |", flush=True)

@@ -86,6 +86,12 @@ def test_only_the_points_change(tmp_path, form, heading, encoding):
     assert fill(tmp_path, before.encode(encoding), heading).contents == after.encode(encoding)
 
 
+@pytest.mark.parametrize("id", ["1030", "01030", "1.030", "1 030", "1030.0"])
+def test_an_id_is_known_however_a_spreadsheet_shows_it(tmp_path, id):
+    filled = fill(tmp_path, f"ID;Test\n{id};", students=[(Person("North", "1030"), 5)])
+    assert filled.contents.decode() == f"ID;Test;Bots\n{id};;5"
+
+
 def test_numbers_are_written_as_the_sheet_writes_its_own(tmp_path):
     filled = fill(tmp_path, "Mail;Test\nn@example.org;1,5\n").contents
     assert filled == b"Mail;Test;Bots\nn@example.org;1,5;87,5\n"

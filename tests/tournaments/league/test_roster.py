@@ -117,6 +117,11 @@ def test_a_wrong_flag_is_explained(tmp_path, flags, message):
         read(tmp_path, FINNISH, **parse_columns(flags))
 
 
+def test_what_a_spreadsheet_does_to_ids_is_undone(tmp_path):
+    text = 'Name,ID\nNorth,"1,007"\nSouth,#N/A\nEast,#N/A\nWest,１２\nTotal,1019'
+    assert [each.id for each in read(tmp_path, text).people] == ["1007", None, None, "12"]
+
+
 def test_groups_are_teams_only_when_asked(tmp_path):
     text = "Name,Username,Groups,Team (77),Alias\nNorth,n,Red,9,Owl\nNorth,n,,9,Owl\n"
     north = Person("North", "n", username="n", alias="Owl", groups=("Red",))

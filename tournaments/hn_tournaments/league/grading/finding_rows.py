@@ -136,5 +136,7 @@ class RowFinder:
 
 
 def _unpadded(key: str) -> str:
-    """A spreadsheet drops the zeros in front of a number."""
-    return key.lstrip("0") or "0" if key.isdecimal() else key.casefold()
+    """A spreadsheet drops the zeros in front of a number, and may part its thousands."""
+    if re.fullmatch(r"\d+|\d{1,3}(\.\d{3})+", key):
+        return key.replace(".", "").lstrip("0") or "0"
+    return key.casefold()

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,6 +29,8 @@ CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 _CANVAS_TEST_STUDENT = "Student, Test"
 # A rule across the page, a comment, or a count at the foot.
 _NO_NAME = re.compile(r"\W*|#.*|total\b\W*\d*", re.IGNORECASE)
+# What a spreadsheet or a program writes in a cell that it has nothing for.
+_NO_KEY = re.compile(r"\W*|#?[Nn]/[Aa]|NaN|NULL|None|#[A-Z/\d]+[!?]")
 _WORDS = re.compile(r"[^\W\d](?!\d)[^@]*")
 _IN_WORDS = {"first": "first name", "last": "last name", "moodle": "Moodle's number"}
 
@@ -121,8 +124,13 @@ def is_from_canvas(layout: Layout) -> bool:
 
 
 def key_in(cell: str) -> str:
-    """An id or a username, without Brightspace's `#` or a spreadsheet's `.0`."""
-    return re.sub(r"^(\d+)\.0$", r"\1", cell.removeprefix("#"))
+    """An id or a username, without Brightspace's `#` or what a spreadsheet does to a number."""
+    if _NO_KEY.fullmatch(cell):
+        return ""
+    key = unicodedata.normalize("NFKC", cell).removeprefix("#")
+    if re.fullmatch(r"\d{1,3}([, ]\d{3})+", key):
+        return re.sub(r"\D", "", key)
+    return re.sub(r"^(\d+)\.0$", r"\1", key)
 
 
 def _person_in(layout: Layout, number: int) -> Person | None:
@@ -143,7 +151,7 @@ def _person_in(layout: Layout, number: int) -> Person | None:
             f"Row {number + 1}: a spreadsheet has rounded the id to {id}. Save it as text."
         )
     person = Person(
-        name,
+        unicodedata.normalize("NFC", name),
         id or (None if moodle else cell["moodle"]) or None,
         cell["email"] if "@" in cell["email"] else None,
         "moodle" if moodle else None,
@@ -158,7 +166,9 @@ def _person_in(layout: Layout, number: int) -> Person | None:
         return None if names_nobody_in_canvas(layout, number) else _from_canvas(person, cells)
     if not name and (person.id or person.email):
         raise InputError(f"Row {number + 1} has no name.")
-    return None if not (person.id or person.email) and _NO_NAME.fullmatch(name) else person
+    # A row of totals may add up the ids too.
+    keyless = not (person.email or (person.id and name.casefold() != "total"))
+    return None if keyless and _NO_NAME.fullmatch(name) else person
 
 
 def names_nobody_in_canvas(layout: Layout, number: int) -> bool:
