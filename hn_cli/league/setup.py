@@ -26,7 +26,7 @@ def init(
         list[str] | None,
         Option(
             metavar="NAME|PATH",
-            help="Only this baseline: a built-in, or a path from DIR. It may be repeated.",
+            help="Only this baseline: a built-in, or a bot of your own. It may be repeated.",
         ),
     ] = None,
     forbid: Annotated[

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from classroom import bot_file
 from cli import ROOT, hn_here
 from hn_agents import BUILT_INS, load_bot
 from hn_agents.loading.confinement import needs_sandbox
@@ -65,6 +66,11 @@ def test_a_deadline_is_one_moment_however_it_is_written(text):
         ("[grades]\nbeats = { paser = 5 }", "Did you mean 'pacer'"),
         ("[grades]\nrank = { first = 5 }", "whole numbers from 1"),
         ("[grades]\nentered = '50'", "must be 0 or more"),
+        ("[entries]\nforbid = ['mastre']", "Did you mean 'master'"),
+        ("[entries]\nforbid = 'master'", "forbid must be a list"),
+        ("board = 'private'", "board must be one of"),
+        ("baselines = ['a/ours.py', 'b/ours.py']", "would both play as 'ours'"),
+        ("baselines = ['staff/pacer.py']", "would both play as 'pacer'"),
         ("[uploads]\nmax_mb = 0", "max_mb must be"),
     ],
 )
@@ -174,3 +180,17 @@ def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_pa
     assert list(asked[0].games) == [rules]
     with pytest.raises(InputError, match="exists already"):
         new(tmp_path / "kit")
+
+
+def test_baselines_may_be_listed_in_a_call_as_in_the_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ours = bot_file(tmp_path / "staff" / "ours.py", "return 1")
+    path = league.init("cup", baselines=["master", "staff/ours.py"], forbid=["master"])
+    settings = LeagueSettings.load(path)
+    assert settings.named_baselines == {"master": "master", "ours": str(ours)}
+    assert settings.forbid == ("master",)
+    with pytest.raises(InputError, match=r"This competition has baselines = \['master', "):
+        submit(ours, "cup", baselines=["master"])
+    with pytest.raises(InputError, match=r"lists the baseline 'staff/lost\.py'"):
+        league.init("other", baselines=["staff/lost.py"])
+    assert not (tmp_path / "other").exists()

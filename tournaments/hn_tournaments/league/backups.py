@@ -13,7 +13,6 @@ from hn_tournaments.entrants import submissions
 from hn_tournaments.league.entering import uploads
 from hn_tournaments.league.state import database, round_files
 from hn_tournaments.league.state.folder import League, PathText
-from hn_tournaments.league.state.terms import own_baselines
 
 # These must agree with each other, so they are copied while nobody can change the database.
 _TOGETHER = (database.FILE_NAME, RESULTS_FILE, uploads.FOLDER, round_files.FINAL)
@@ -30,10 +29,10 @@ def backup(folder: PathText, to: PathText) -> Path:
         raise InputError(f"{target} exists already. Name a new folder for the backup.")
     if target.resolve().is_relative_to(home):
         raise InputError(f"{target} is inside the league. Keep a backup somewhere else.")
-    for path in own_baselines(home, league.settings()):
-        if not path.is_relative_to(home):
+    for text in league.settings().baselines:
+        if not (home / Path(text).expanduser()).resolve().is_relative_to(home):
             logging.getLogger(__name__).warning(
-                "%s lies outside the league, and is left out.", path
+                "%s lies outside the league, and is left out.", text
             )
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".backup-", dir=target.parent) as scratch:

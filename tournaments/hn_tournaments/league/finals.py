@@ -80,30 +80,28 @@ def final(
         raise InputError("--repeat changes nothing, and --overwrite replaces a final. Give one.")
     if repeat or (overwrite and _is_an_old_repeat(league, asked)):
         return _repeat(league, execution, asked, progress)
-    with Workspace(execution) as workspace:
-        if not league.frozen:
-            # Before the lock, so that the entries close now and not when a long run has ended.
-            _close(league, settings, asked, overwrite)
-            overwrite = False
-        with league.lock():
-            if overwrite:
-                _close(league, league.settings(), asked, overwrite)
-            round = final_round(league)
-            if not round:
-                raise InputError(f"{league.final_file.parent} was moved away. Run this again.")
-            result = final_result(round)
-            _require_the_same(asked, _plan(league, round) | (round.final or {})["asked"])
-            if result and result.finished:
-                _log.info("This final was played earlier. --overwrite plays a new one.")
-                # A kill may have come between its last match and its report.
-                write_files(result, round.folder)
-            else:
-                round = round if round.has_field else _fix_the_field(league, execution, round)
-                plan = _plan(league, round)
-                result = _play(league, workspace, round, plan, round.folder, progress)
-            with database.writing(league.folder) as db:
-                board.publish(db, round.number, result)
-            return result
+    if not league.frozen:
+        # Before the lock, so that the entries close now and not when a long run has ended.
+        _close(league, settings, execution, asked, overwrite)
+        overwrite = False
+    with league.lock():
+        if overwrite:
+            _close(league, league.settings(), execution, asked, overwrite)
+        round = final_round(league)
+        if not round:
+            raise InputError(f"{league.final_file.parent} was moved away. Run this again.")
+        result, plan = final_result(round), _plan(league, round)
+        _require_the_same(asked, plan | plan["asked"])
+        if result and result.finished:
+            _log.info("This final was played earlier. --overwrite plays a new one.")
+            # A kill may have come between its last match and its report.
+            write_files(result, round.folder)
+        else:
+            round = round if round.has_field else _fix_the_field(league, execution, round)
+            result = _play(league, execution, round, plan, round.folder, progress)
+        with database.writing(league.folder) as db:
+            board.publish(db, round.number, result)
+        return result
 
 
 def _checked(
@@ -154,8 +152,14 @@ def _plan(league: League, round: Round) -> dict[str, Any]:
 
 
 def _close(
-    league: League, settings: LeagueSettings, asked: dict[str, int], overwrite: bool
+    league: League,
+    settings: LeagueSettings,
+    execution: Execution,
+    asked: dict[str, int],
+    overwrite: bool,
 ) -> None:
+    # A machine that can't play the final must not close the entries.
+    Workspace(execution).close()
     folder = league.final_file.parent
     _require_sound_entries(league)
     if (folder / RESULTS_FILE).exists() and not overwrite:
@@ -232,13 +236,12 @@ def _repeat(
         # Only its report still knew the seed, so this is how such a final is mended.
         out = round.folder
     _log.info("Playing round %s again, with its own field and rules, in %s.", round.number, out)
-    with Workspace(execution) as workspace:
-        return _play(league, workspace, round, plan, out, progress)
+    return _play(league, execution, round, plan, out, progress)
 
 
 def _play(
     league: League,
-    workspace: Workspace,
+    execution: Execution,
     round: Round,
     plan: dict[str, Any],
     out: Path,
@@ -250,17 +253,18 @@ def _play(
         version = entry.version(number) or Version(number)
         as_then = replace(entry.author, entrant=name)
         playing.append(Playing(as_then, version, entry.source(league, number)))
-    return play_final(
-        workspace,
-        snapshots(league, workspace, playing, round.terms),
-        replace(round.terms.tournament, matches=plan["matches"]),
-        plan["seed"],
-        out,
-        places=plan["places"],
-        budget=plan["budget"],
-        contenders=list(round.field),
-        ranks=plan["ranks"],
-        beats=plan["beats"],
-        command=["hn", "league", "final", str(league.folder), "--repeat"],
-        progress=progress,
-    )
+    with Workspace(execution) as workspace:
+        return play_final(
+            workspace,
+            snapshots(league, workspace, playing, round.terms),
+            replace(round.terms.tournament, matches=plan["matches"]),
+            plan["seed"],
+            out,
+            places=plan["places"],
+            budget=plan["budget"],
+            contenders=list(round.field),
+            ranks=plan["ranks"],
+            beats=plan["beats"],
+            command=["hn", "league", "final", str(league.folder), "--repeat"],
+            progress=progress,
+        )

@@ -55,10 +55,10 @@ def invite(
         named = _enrol_by_name(db, league, names, team)
         known = participants.select(db)
     warn_of_mismatches(league)
-    new = [id for id in [*on_roster, *named] if not known[id].invited]
-    renewed = [*on_roster] * renew + named * (renew or team is None)
-    chosen = [known[id] for id in dict.fromkeys([*on_roster, *named]) if id in {*new, *renewed}]
-    if kept := len({*on_roster, *named}) - len(chosen):
+    renewed = {*(on_roster * renew), *(named * (renew or team is None))}
+    invited = [known[id] for id in dict.fromkeys([*on_roster, *named])]
+    chosen = [each for each in invited if each.id in renewed or not each.invited]
+    if kept := len(invited) - len(chosen):
         _log.info("%s of them keep the tokens that they have. --renew replaces them.", kept)
     if ended := [each.name for each in chosen if each.invited]:
         _log.warning("The earlier tokens of these no longer work: %s.", ", ".join(ended))

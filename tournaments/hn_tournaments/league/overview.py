@@ -113,7 +113,7 @@ def status(folder: PathText, *, round: int | None = None) -> Status:
         settings.late,
         settings.sandbox,
         league.frozen,
-        not is_stale(league) and bool(result or not (shown and shown.field)),
+        _is_current(league) and bool(result or not (shown and shown.field)),
         standings_of(league, shown, result),
         queue(league),
         result,
@@ -121,6 +121,15 @@ def status(folder: PathText, *, round: int | None = None) -> Status:
         [each.to_dict() for each in rounds.all_rounds(league)],
         mismatches(league),
     )
+
+
+def _is_current(league: League) -> bool:
+    try:
+        return not is_stale(league)
+    except InputError as error:
+        # As when one of the organiser's own baselines has been moved.
+        logging.getLogger(__name__).warning(error)
+        return False
 
 
 def _is_standings(round: Round) -> bool:

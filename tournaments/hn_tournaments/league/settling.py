@@ -48,7 +48,7 @@ def settle(
 
     An error is the machine's or the organiser's. Nothing is lost by it, and a later call goes on.
     """
-    league.catch_up()
+    league.catch_up(create=True)
     if not needs_settling(league):
         return False
     keywords: dict[str, Any] = {"matches": matches, "seed": seed, "progress": progress}

@@ -24,6 +24,7 @@ from hn_tournaments.league.entering.entries import Playing, survey
 from hn_tournaments.league.entering.lanes import Lane
 from hn_tournaments.league.entering.turns import conclude_uploads
 from hn_tournaments.league.fields import field_of, snapshots
+from hn_tournaments.league.people.participants import describe_owners
 from hn_tournaments.league.state import board, database, recovery, round_files, rounds
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.league.state.rounds import PlayedVersion, Round
@@ -201,6 +202,8 @@ def _show(
         rows = [(number, *played, name) for name, played in field.items()]
         db.executemany("INSERT INTO fields VALUES (?, ?, ?, ?)", rows)
         board.publish(db, number, result)
+        # For those of an earlier release's league, which have none beside their code yet.
+        describe_owners(db, league)
         if result:
             history.record(db, number, result, field)
     if before and ended:
@@ -217,9 +220,9 @@ def _keep_if_ended(league: League, round: Round, terms: Terms) -> Path | None:
     kept, game = rounds.earlier_folder(league, round), round.terms.tournament
     run = played_run(league.folder)
     if same_game(game, terms.tournament) or not round.field:
-        # A copy may be left from a change of rules that was killed, and then taken back.
-        shutil.rmtree(kept, ignore_errors=True)
-    elif run and same_game(game, run.settings):
+        return None
+    # After a kill, the results may be the new ones already, and the copy is then there.
+    if run and same_game(game, run.settings):
         kept.mkdir(parents=True, exist_ok=True)
         for name in (RESULTS_FILE, *_EXPORTS):
             if (league.folder / name).exists():

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from hn_agents import ALL_BUILT_INS
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.isolation.sandbox import require_sandbox
-from hn_tournaments.league.config import Audience, Late, LeagueSettings, read_forbidden
+from hn_tournaments.league.config import (
+    Audience,
+    Late,
+    LeagueSettings,
+    read_baselines,
+    read_forbidden,
+)
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.terms import own_baselines
@@ -38,7 +45,7 @@ def init(
 ) -> Path:
     """Start a league, as `hn league init` does, and give the path of its `tournament.toml`.
 
-    `baselines` may list built-ins, and paths of your own bots from the league's folder.
+    `baselines` may list built-ins, and paths of your own bots, from the league's folder or here.
     """
     league = League(Path(folder).expanduser())
     league.require_room()
@@ -57,7 +64,7 @@ def init(
         scheduler=scheduler,
         board=board,
         forbid=read_forbidden(forbid),
-    ).with_baselines(True if baselines is None else baselines)
+    ).with_baselines(_found_from(league, True if baselines is None else baselines))
     if own_baselines(league.folder, settings) and not sandbox:
         _log.warning("Without the sandbox, a participant's bot can read your own baselines.")
     if sandbox and not scheduler:
@@ -71,3 +78,13 @@ def init(
     league.folder.mkdir(parents=True, exist_ok=True)
     league.keep_settings(settings)
     return league.settings_file
+
+
+def _found_from(league: League, baselines: object) -> list[str]:
+    """The settings' paths lead from the league's folder, and a caller's from the current one."""
+
+    def found(text: str) -> str:
+        here = text not in ALL_BUILT_INS and Path(text).exists()
+        return str(Path(text).absolute()) if here and not (league.folder / text).exists() else text
+
+    return list(map(found, read_baselines(baselines)))

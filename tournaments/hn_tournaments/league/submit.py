@@ -65,7 +65,7 @@ def submit(
     name: str | None = None,
     rules: Rules | None = None,
     limits: Limits | None = None,
-    baselines: bool | None = None,
+    baselines: bool | Sequence[PathText] | None = None,
     matches: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
@@ -140,6 +140,8 @@ def _settings_for(
 ) -> LeagueSettings:
     league.require_room()
     if not league.written_settings():
-        tournament = TournamentSettings(**fixed, **given(matches=matches))
-        return league.settings(LeagueSettings.of(tournament, sandbox=sandbox))
+        others = {key: value for key, value in fixed.items() if key != "baselines"}
+        tournament = TournamentSettings(**others, **given(matches=matches))
+        settings = LeagueSettings.of(tournament, sandbox=sandbox)
+        return league.settings(settings.with_baselines(fixed.get("baselines", True)))
     return league.agreed_settings(**fixed)

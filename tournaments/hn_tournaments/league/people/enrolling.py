@@ -17,6 +17,7 @@ from hn_tournaments.league.people.participants import (
     changing,
     members,
     select,
+    with_versions,
 )
 from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
@@ -137,7 +138,7 @@ def teams_called(db: Database, league: League, names: Iterable[str]) -> dict[str
 def join(db: Database, teams: Mapping[int, int | None]) -> None:
     """By person, the team that they enter with from now on, or None for alone."""
     known = select(db)
-    with_code = {id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")}
+    with_code = with_versions(db)
     for id, team in teams.items():
         who = known[id]
         if who.team == team:

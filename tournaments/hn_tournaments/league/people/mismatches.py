@@ -15,7 +15,7 @@ def mismatches(league: League) -> list[str]:
     """Sentences for the organiser, since someone is about to get no points for their own bot."""
     with database.reading(league.folder) as db:
         known = participants.select(db)
-        handed_in = {id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")}
+        handed_in = participants.with_versions(db)
     handed_in |= {id for id, each in known.items() if each.refusal}
     on_roster = [each for each in known.values() if each.on_roster]
     accounted_for = {each.author for each in on_roster}

@@ -97,6 +97,10 @@ def members(people: People) -> dict[int, list[Participant]]:
     return found
 
 
+def with_versions(db: Database) -> set[int]:
+    return {id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")}
+
+
 def change(db: Database, id: int, **cells: object) -> None:
     columns = ", ".join(f"{column} = ?" for column in cells)
     db.execute(f"UPDATE participants SET {columns} WHERE id = ?", (*cells.values(), id))
@@ -112,10 +116,10 @@ def changing(league: League) -> Iterator[Database]:
 
 def describe_owners(db: Database, league: League, only: int | None = None) -> None:
     """Write, beside each author's versions, what a lost database would need to know of them."""
-    people = select(db, "1")
+    related = "? IN (id, team) OR id = (SELECT team FROM participants WHERE id = ?)"
+    people = select(db, related, only, only) if only else select(db, "1")
     in_team = members(people)
-    with_code = [id for (id,) in db.execute("SELECT DISTINCT participant FROM versions")]
-    for who in (people[id] for id in ([only] if only else with_code)):
+    for who in (people[id] for id in ([only] if only else with_versions(db))):
         team = who.team and _about(people[who.team])
         about = {**_about(who), "team": team, "members": list(map(_about, in_team[who.id]))}
         submissions.write_owner(league.folder, who.folder, about, who.withdrawn)

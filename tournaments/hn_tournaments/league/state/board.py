@@ -118,7 +118,7 @@ def _public(result: Result) -> dict[str, Any]:
 
 
 # These hold words of ours, which somebody may also have for a name.
-_NO_NAMES = ("rules", "format", "rank_by", "status", "reason")
+_NO_NAMES = ("rules", "format", "rank_by", "status", "reason", "kind")
 
 
 def _renamed(value: Any, names: Mapping[str, str]) -> Any:

@@ -42,12 +42,15 @@ def writing(folder: Path) -> Iterator[Database]:
         db.execute("UPDATE revision SET number = number + 1")
 
 
-def catch_up(folder: Path) -> None:
-    """Take in what a kill, an older copy of the database or the organiser left in the folders."""
-    if not (folder / FILE_NAME).exists():
-        return
-    with reading(folder) as db:
-        behind = recovery.is_behind(db, folder)
+def catch_up(folder: Path, create: bool = False) -> None:
+    """Take in what a kill, an older copy of the database or the organiser left in the folders.
+
+    With `create`, a league that has no database gets one, which is quicker to read than they are.
+    """
+    behind = create
+    if (folder / FILE_NAME).exists():
+        with reading(folder) as db:
+            behind = recovery.is_behind(db, folder)
     if behind:
         with writing(folder) as db:
             recovery.take_in(db, folder)

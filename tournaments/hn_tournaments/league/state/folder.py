@@ -100,8 +100,8 @@ class League:
             (number,) = db.execute("SELECT number FROM revision").fetchone()
         return number, _changed_at(self.settings_file), _changed_at(self.final_file)
 
-    def catch_up(self) -> None:
-        database.catch_up(self.folder)
+    def catch_up(self, create: bool = False) -> None:
+        database.catch_up(self.folder, create)
 
     def settings(self, unwritten: LeagueSettings | None = None) -> LeagueSettings:
         """The settings. `unwritten` stands in for a file that is missing or says nothing."""
@@ -142,7 +142,12 @@ class League:
         """The settings, unless a command was given other `rules`, `limits` or `baselines`."""
         settings = self.settings()
         ours = replace(settings.tournament, baselines=bool(settings.baselines))
-        if differing := _differing(ours, replace(ours, **given(**fixed))):
+        differing = ""
+        if not isinstance(listed := fixed.get("baselines"), bool | None):
+            fixed["baselines"] = None
+            if set(config.read_baselines(listed)) != set(settings.baselines):
+                differing = f"baselines = {list(settings.baselines)}"
+        if differing := differing or _differing(ours, replace(ours, **given(**fixed))):
             raise InputError(
                 f"This competition has {differing}. To change that, edit {self.settings_file}."
             )
