@@ -87,6 +87,13 @@ def test_a_canvas_group_is_one_entry_whichever_member_sends_it(cup, column):
     assert versions == ({"group1": 2, "group2": 1} if column is None else people)
 
 
+def test_someone_whom_a_canvas_group_never_named_is_pointed_out(cup):
+    invite(cup, CANVAS)
+    download(cup, {"red_11_9001_bot.py": 1, "blue_13_9002_bot.py": 2})
+    (warning,) = league.status(cup.folder).warnings
+    assert "in no team, and handed in nothing: Seat South." in warning
+
+
 def test_members_who_hand_in_different_bots_are_told_so(cup):
     invite(cup, CANVAS, column={"team": "Crew"})
     same = download(cup, {"northseat_11_9001_a.py": 1, "southseat_12_9002_a.py": 1})

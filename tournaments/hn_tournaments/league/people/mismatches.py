@@ -23,11 +23,17 @@ def mismatches(league: League) -> list[str]:
     unaccounted, empty = (active & handed_in) - accounted_for, active - handed_in
     strays = [each.name for id, each in known.items() if id in unaccounted]
     absent = [each.name for each in on_roster if each.author in empty]
+    folder = quoted(league.folder)
+    if not strays and any(known[id].is_team for id in active & handed_in):
+        alone = [each.name for each in on_roster if each.id in empty and not each.is_team]
+        return [
+            f"These are in no team, and handed in nothing: {listed(alone, _MOST_NAMED)}. If one "
+            f"belongs to a team, run: hn league invite {folder} PERSON --team TEAM"
+        ] * bool(alone)
     if not strays or not (absent or any(e.person.id or e.person.email for e in on_roster)):
         return []
     sentences = [f"These handed something in, and are on no roster: {listed(strays, _MOST_NAMED)}."]
     if absent:
-        folder = quoted(league.folder)
         sentences += [
             f"These are on the roster, and handed in nothing: {listed(absent, _MOST_NAMED)}.",
             f"If an entry is one of theirs, run: hn league rename {folder} ENTRY PERSON. If it is "
