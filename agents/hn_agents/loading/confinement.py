@@ -15,17 +15,22 @@ LEAGUE_SETTINGS = Format[dict[str, Any]]("settings")
 _PARTICIPANTS_FOLDERS = ("submissions", "uploads")
 
 
-def league_of(source: Source) -> Path | None:
-    """The league that keeps this source for a participant, if one does."""
+def leagues_of(source: Source) -> list[Path]:
+    """The leagues that keep this source for a participant, from the outermost.
+
+    There is normally one or none, but a hand-in could hold files that look like a league's.
+    """
     if source.kind in ("built-in", "object"):
-        return None
+        return []
     places = module_places(source.location) if source.kind == "module" else [Path(source.location)]
     # A link into a league counts, and so does a league's folder that is a link.
-    for path in (each for place in places for each in (place, Path(os.path.realpath(place)))):
-        for folder in path.parents:
-            if folder.name.lower() in _PARTICIPANTS_FOLDERS and _settings_files(folder.parent):
-                return folder.parent
-    return None
+    paths = [each for place in places for each in (Path(os.path.realpath(place)), place)]
+    return [
+        folder.parent
+        for path in paths
+        for folder in reversed(path.parents)
+        if folder.name.lower() in _PARTICIPANTS_FOLDERS and _settings_files(folder.parent)
+    ]
 
 
 def _settings_files(league: Path) -> list[Path]:
@@ -40,8 +45,8 @@ def league_setting(league: Path, name: str) -> Any:
 
 def needs_sandbox(source: Source) -> bool:
     """Whether it is kept by a league that has the sandbox on, which then holds everywhere."""
-    league = None if source.trusted else league_of(source)
-    return league is not None and bool(league_setting(league, "sandbox"))
+    leagues = [] if source.trusted else leagues_of(source)
+    return any(league_setting(league, "sandbox") for league in leagues)
 
 
 def refuse_unconfined(source: Source) -> None:

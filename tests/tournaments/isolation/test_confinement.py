@@ -51,12 +51,15 @@ def test_whatever_cannot_confine_it_refuses_and_says_how_to_insist(stored, tmp_p
 
     link = tmp_path / "link"
     link.symlink_to(stored)
+    (stored / "tournament.toml").write_text("sandbox = false\n")
+    nested = shutil.copy(stored / "bot.py", written(stored / "submissions" / "inner.py", ""))
     monkeypatch.chdir(stored)
     for run_it in (
         lambda: load_bots(stored.parents[1]),
         lambda: load_bots(stored / "bot.py"),
         lambda: load_bots("bot:Prowler"),
         lambda: load_bots(link),
+        lambda: load_bots(nested),
         lambda: amended(stored, max),
         lambda: gymnasium.make("HighHopes-v0", opponents=[stored]).reset(),
         lambda: train(Settings(opponents=[stored], out=tmp_path / "run")),

@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from classroom import bot_file, needs_signals, written
+from cli import ROOT
 from hn_env import InputError, Rules
 from hn_tournaments import Limits, load_result, run_tournament
 from hn_tournaments.execution import executors, referee, screening
@@ -89,6 +90,13 @@ def test_a_workers_sandbox_that_cannot_start_is_no_bots_fault(cluster, tmp_path,
     bot = bot_file(tmp_path / "mine.py", "return 1")
     with pytest.raises(StoppedError, match="The sandbox can't start: bwrap: setting up uid map"):
         run_tournament(bot, **QUICK, sandbox=True, scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.xdist_group("cluster")
+def test_a_program_is_built_on_the_worker(cluster):
+    bot = ROOT / "tests" / "golden" / "programs" / "version-1"
+    result = run_tournament([bot, "half"], **QUICK, scheduler=cluster.scheduler_address)
+    assert (result["Third"].reason, result["Third"].faults) == (None, 0)
 
 
 @pytest.mark.xdist_group("cluster")

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hn_agents.loading.confinement import league_of, league_setting, needs_sandbox
+from hn_agents.loading.confinement import leagues_of, league_setting, needs_sandbox
 from hn_agents.loading.importing import load_source
 from hn_agents.loading.sources import Source, find_sources
 from hn_agents.programs.manifest import is_program
@@ -36,7 +36,7 @@ def load_confined(entrant: str | os.PathLike[str]) -> list[BotSource]:
     """
     bots: list[BotSource] = []
     for source in find_sources(entrant):
-        apart = league_of(source) or is_program(Path(source.location))
+        apart = leagues_of(source) or is_program(Path(source.location))
         confined = apart and source.is_code and not source.trusted
         bots += _Connection(source).stand_ins() if confined else load_source(source)
     return bots
@@ -46,11 +46,11 @@ class _Connection:
     """The process that holds one source's bots, in however many seats they sit."""
 
     def __init__(self, source: Source) -> None:
-        league = league_of(source)
-        limits = Limits.from_dict((league and league_setting(league, "limits")) or {})
+        leagues = leagues_of(source)
+        limits = Limits.from_dict((league_setting(leagues[0], "limits") or {}) if leagues else {})
         workspace = Workspace(Execution(workers=1, sandbox=needs_sandbox(source)))
         weakref.finalize(self, workspace.close)
-        workspace.private += filter(None, [league])
+        workspace.private += leagues
         self._source, self._snapshot = source, workspace.intake.snapshot(source)
         self._referee = workspace.executor([self._snapshot], limits).local
         self._crews = count()
@@ -61,11 +61,11 @@ class _Connection:
         entrant = Entrant("", self._snapshot)
         found = self._referee.discover(entrant, Rules())
         if found.out:
-            raise InputError(f"{self._source.location}: {found.out[1].summary}")
+            raise InputError(f"{self._source.location}: {printable(found.out[1].summary)}")
         self._process = self._referee.pool.get(entrant.key)
         self.traits = self._process.found
         if flaws := [each.flaw for each in self.traits if each.flaw]:
-            raise InputError(f"{self._source.location}: {flaws[0]}")
+            raise InputError(f"{self._source.location}: {printable(flaws[0])}")
         return [StandIn(self, index) for index in range(len(self.traits))]
 
     def hire(self, index: int, rules: Rules, size: int, seed: int) -> int:
@@ -85,7 +85,8 @@ class _Connection:
                     self._out = error.fault
                     self._referee.pool.end_all()
             if fault := self._out or faults.first:
-                raise EntrantError(self._referee.setup.tidy(fault, self._snapshot).summary)
+                tidied = self._referee.setup.tidy(fault, self._snapshot)
+                raise EntrantError(printable(tidied.summary))
             return reply
 
 
