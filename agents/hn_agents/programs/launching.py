@@ -69,4 +69,4 @@ def build(command: Sequence[str], folder: Path) -> None:
     if process.returncode:
         first = _AN_ERROR.search(output) or re.search(r".+$", output.strip())
         said = f": {first[0].strip()[:300]}" if first else ""
-        raise BuildError(f"its build failed, with exit code {process.returncode}{said}", output)
+        raise BuildError(f"Its build failed, with exit code {process.returncode}{said}", output)

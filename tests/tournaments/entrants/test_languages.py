@@ -118,7 +118,7 @@ def test_each_way_of_going_wrong_has_its_verdict(tmp_path):
         "crash": ({"answer": "sys.exit('Out of luck')"}, "exited with code 1"),
         "broken": (
             {"keys": r"""build = ['python', '-c', 'exit("one\nmain.c:3: error: no")']"""},
-            "its build failed, with exit code 1: main.c:3: error: no",
+            "Its build failed, with exit code 1: main.c:3: error: no",
         ),
         "missing": ({}, "names 'cobol-1959', which is not installed"),
     }

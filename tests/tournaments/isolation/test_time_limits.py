@@ -113,8 +113,8 @@ def test_a_build_has_limits_of_its_own(verdict, tmp_path):
     code = "x = bytes(range(256)) * 2**19; import time; time.sleep(999)"
     endless = program(tmp_path / "mine", keys=f"build = ['python', '-S', '-c', '{code}']")
     reason = verdict(endless, build_memory_mb=100)
-    assert reason == "can't load: its build used more than its 100 MB of memory"
-    assert verdict(endless, build_seconds=1e-6) == "can't load: its build ran for over 1e-06 s"
+    assert reason == "can't load: Its build used more than its 100 MB of memory"
+    assert verdict(endless, build_seconds=1e-6) == "can't load: Its build ran for over 1e-06 s"
 
 
 @needs_linux

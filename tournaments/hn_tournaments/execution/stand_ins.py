@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hn_agents.loading.confinement import leagues_of, league_setting, needs_sandbox
+from hn_agents.loading.confinement import league_setting, leagues_of, needs_sandbox
 from hn_agents.loading.importing import load_source
 from hn_agents.loading.sources import Source, find_sources
 from hn_agents.programs.manifest import is_program

@@ -38,7 +38,7 @@ def build_once(copy: Path, run_build: Callable[[str], bytes]) -> None:
             try:
                 unpack(run_build(draft), whole / copy.name, MAX_FILES)
             except zipfile.BadZipFile:
-                raise DisqualifiedError(Fault.cant_load("its build sent no folder back")) from None
+                raise DisqualifiedError(Fault.cant_load("Its build sent no folder back")) from None
             whole.rename(slot)
 
 
@@ -52,5 +52,5 @@ def run_build(source: Path, work: Path) -> bytes:
     except BuildError as error:
         fault = Fault(f"can't load: {error.summary}", error.output, kind="load")
     except (InputError, OSError) as error:
-        fault = Fault.cant_load(f"its build failed: {error}")
+        fault = Fault.cant_load(f"Its build failed: {error}")
     raise DisqualifiedError(fault)

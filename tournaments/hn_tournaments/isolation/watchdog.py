@@ -121,7 +121,7 @@ class Meter:
     def _too_large(self) -> DisqualifiedError | None:
         megabytes = self.limits.memory_mb
         if self.stage is not Stage.STARTING and self.tree.holds_more_than(megabytes * 2**20):
-            who = "can't load: its build " * (self.stage is Stage.BUILDING)
+            who = "can't load: Its build " * (self.stage is Stage.BUILDING)
             reason = f"{who}used more than its {megabytes:g} MB of memory"
             return _breach("memory", reason, RetryReason.LEFTOVERS)
         return None
@@ -131,7 +131,7 @@ class Meter:
             ours = self.stage in (Stage.STARTING, Stage.WARMING)
             seconds = OUR_SECONDS if ours else self.limits.load_seconds
             building = self.stage is Stage.BUILDING
-            what = "can't load: its build ran" if building else "hung while loading,"
+            what = "can't load: Its build ran" if building else "hung while loading,"
             reason = f"{what} for over {seconds:g} s"
             return _breach("load", reason) if self._silence > seconds else None
         seconds = self.limits.hang_seconds
