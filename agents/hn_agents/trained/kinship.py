@@ -4,6 +4,7 @@ import numpy as np
 
 from hn_agents.trained.policy import Policy
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
+from hn_env.bot import bot_name
 
 # Training moves weights little, so a warm start stays far above this. See docs/league.md.
 _CORRELATION = 0.6
@@ -12,7 +13,7 @@ _CORRELATION = 0.6
 def descends_from(policy: Policy, built_in: type[ShippedBot]) -> bool:
     """By what its file says, or else by its weights, since a file may be old or edited."""
     theirs = shipped_policy(built_in._weights)
-    return built_in.name in policy.ancestors or correlation(policy, theirs) > _CORRELATION
+    return bot_name(built_in) in policy.ancestors or correlation(policy, theirs) > _CORRELATION
 
 
 def correlation(one: Policy, other: Policy) -> float:

@@ -46,6 +46,12 @@ def test_an_import_is_found_in_any_module_that_plays(tmp_path, top):
     assert found(tmp_path, files) == "lib/mine.py uses it in line 1."
 
 
+def test_a_program_in_python_is_read_as_the_script_that_it_is(tmp_path):
+    script = "if __name__ == '__main__':\n    from hn_agents import Master"
+    files = {"bot.toml": 'command = ["python3", "run.py"]', "run.py": script}
+    assert found(tmp_path, files) == "run.py uses it in line 2."
+
+
 def test_a_rival_in_a_test_or_a_namesake_of_ones_own_is_no_use_of_it(tmp_path):
     script = "\nif __name__ == '__main__':\n    from hn_agents import Master\n"
     files = {

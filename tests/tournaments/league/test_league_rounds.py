@@ -79,6 +79,7 @@ def test_the_organisers_own_baseline_is_beaten_but_never_seen(term):
     assert not any(b"STAFF_SECRET" in text for text in texts)
 
 
+@pytest.mark.slow
 def test_a_final_is_repeated_with_its_own_field_and_rules_in_another_folder(term, cup):
     graded = (cup.folder / "final/results.sqlite").read_bytes()
     edit(cup, "purse = 30", "purse = 10")
@@ -100,6 +101,7 @@ def test_a_final_is_repeated_with_its_own_field_and_rules_in_another_folder(term
     ] * 2
 
 
+@pytest.mark.slow
 def test_the_command_in_an_earlier_releases_report_leaves_its_final_alone(tmp_path):
     folder = shutil.copytree(ROOT / "tests/golden/release-2/graded", tmp_path / "graded")
     graded, (_, *words) = (
@@ -113,6 +115,7 @@ def test_the_command_in_an_earlier_releases_report_leaves_its_final_alone(tmp_pa
     assert load_result(folder / "final").command == graded.command
 
 
+@pytest.mark.slow
 def test_entries_close_when_the_final_is_typed_and_not_when_its_turn_comes(cup, monkeypatch):
     pass_every_check(monkeypatch)
     shutil.move(cup.folder / "final", cup.folder.with_name("away"))

@@ -201,8 +201,17 @@ def _standing(
     if author.withdrawn:
         state, row = "withdrawn", None
     return Standing(
-        *(who.name, who.person.full_name, who.number, who.person.email, who.invited),
-        *(state, number, version.at if version else None, entry.is_late(version), row, problem),
+        who.name,
+        who.person.full_name,
+        who.number,
+        who.person.email,
+        who.invited,
+        status=state,
+        version=number,
+        at=version.at if version else None,
+        late=entry.is_late(version),
+        row=row,
+        problem=problem,
         team=author.name if author.is_team else None,
         alias=who.alias,
         username=who.person.username,

@@ -5,15 +5,17 @@ Nothing here runs any of it. Its check then looks at what it has really loaded.
 
 import ast
 import mmap
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import hn_agents
 from hn_agents import ALL_BUILT_INS
-from hn_agents.file_names import FOLDER_ENTRY
+from hn_agents.file_names import FOLDER_ENTRY, PROGRAM_FILE
 from hn_agents.loading.reading import with_neighbours
 from hn_agents.loading.sources import BUILT_IN_PREFIX, own_files
+from hn_agents.programs.manifest import is_program
 from hn_agents.trained.kinship import descends_from
 from hn_agents.trained.policy import Policy, load_policy
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
@@ -39,14 +41,24 @@ def _shown(file: Path, copy: Path) -> str:
 
 def _imports(copy: Path, name: str) -> Iterator[str]:
     """Only in the code that plays, since a test or a training script may use it as a rival."""
+    program = is_program(copy)
+    for first in _first_files(copy, program):
+        for file, code in with_neighbours(first, first.read_bytes()).items():
+            # Code that won't parse is for the check to explain.
+            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                module = ast.parse(code)
+                nodes = ast.walk(module) if program and file == first else _run_on_import(module)
+                if lines := _lines_that_use(list(nodes), name):
+                    yield f"{_shown(file, copy)} uses it in line {min(lines)}"
+
+
+def _first_files(copy: Path, program: bool) -> list[Path]:
+    """The Python that is run first. Of a program, that is any which its manifest names."""
+    if program:
+        words = re.findall(r"[\w-]+", (copy / PROGRAM_FILE).read_text("utf-8", errors="replace"))
+        return [file for file in copy.rglob("*.py") if file.stem in words and file.is_file()]
     first = copy / FOLDER_ENTRY if copy.is_dir() else copy
-    if first.suffix.lower() != ".py" or not first.is_file():
-        return
-    for file, code in with_neighbours(first, first.read_bytes()).items():
-        # Code that won't parse is for the check to explain.
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            if lines := _lines_that_use(list(_run_on_import(ast.parse(code))), name):
-                yield f"{_shown(file, copy)} uses it in line {min(lines)}"
+    return [first] if first.suffix.lower() == ".py" and first.is_file() else []
 
 
 def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:

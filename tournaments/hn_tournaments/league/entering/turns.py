@@ -158,8 +158,14 @@ def _ending(
         return None
     if (row := json.loads(played["row"]))["rank"]:
         return "ranked", {"message": upload.message, "rank": row["rank"]}
+    closed = entry.refuses_late and entry.late_warning()
+    advice = (
+        "Ask the organiser for more time"
+        if closed
+        else "Send another, or go back to an earlier version"
+    )
     message = (
         f"It passed its check as version {upload.version}, but was disqualified in play: "
-        f"{row['reason']}.{entry.way_back() or ' Send another, or go back to an earlier version.'}"
+        f"{row['reason']}.{entry.way_back() or f' {advice}.'}"
     )
     return "refused", {"message": message}
