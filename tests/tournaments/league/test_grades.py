@@ -90,6 +90,7 @@ def test_every_student_gets_their_points_in_the_teachers_own_gradebook(cup, tmp_
         "row 10 (autre@example.org",
         "These have no row in the gradebook: libre.",
         "are on no roster: libre.",
+        "are in no team, and have no entry: Rien Seul.",
         "Too close to call for place 1: ",
         "Too close to call for surely beating half: Est Seul. They don't get its points.",
     ):

@@ -88,8 +88,6 @@ def _at(
 
 def _entered(hand_in: HandIn, within: Path, hand_ins: dict[Source, HandIn]) -> Snapshot:
     who = hand_in.participant
-    for note in hand_in.notes:
-        _log.info("%s: %s", who.name, note)
     source = hand_in.source or Source("file", "")
     source = replace(source, location=hand_in.origin, within=str(within))
     hand_ins.setdefault(source, hand_in)

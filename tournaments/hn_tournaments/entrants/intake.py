@@ -118,6 +118,8 @@ class Intake:
             return replace(self.snapshot(wanted.source, wanted.name), family=wanted.family)
         if not hand_in.source:
             return replace(wanted, problem=hand_in.refusal)
+        for note in () if wanted.source in self.notes else hand_in.notes:
+            logging.getLogger(__name__).info("%s: %s", hand_in.participant.name, note)
         self.notes[wanted.source] = hand_in.notes
         copy = self.snapshot(hand_in.source, wanted.name)
         return replace(copy, source=wanted.source, detached=True, surroundings=None)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from hn_tournaments.league.grading.sheets import is_anonymous
-from hn_tournaments.league.people.headings import Layout, letters, moodle_number, role_of
-from hn_tournaments.league.people.matching import Person
+from hn_tournaments.league.people.headings import Layout, moodle_number, role_of
+from hn_tournaments.league.people.matching import Person, letters
 from hn_tournaments.league.people.roster import key_in
 from hn_tournaments.league.people.spreadsheet import is_legible
 

@@ -145,5 +145,10 @@ def _warn_of_doubts(graded: Sequence[Grade]) -> None:
         given = "They get its points" if met else "They don't get its points"
         whom = listed(list(names), MOST_NAMED)
         _log.warning("Too close to call for %s: %s. %s.", threshold_text, whom, given)
+    standings = [each.standing for each in graded]
+    alone = [who.name for who in standings if who.status == "nothing" and not who.team]
+    if alone and any(who.team for who in standings):
+        # A download by group need not name every member.
+        _log.warning("These are in no team, and have no entry: %s.", listed(alone, MOST_NAMED))
     if flagged := {each.standing.team or each.standing.name: None for each in graded if each.flags}:
         _log.warning("These have flags, which change no points: %s.", listed(list(flagged), 20))

@@ -1,7 +1,6 @@
 """What the columns of a teacher's table hold, by their headings and by their cells."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from functools import cached_property
 from hn_env import InputError
 from hn_env.errors import suggestion
 from hn_tournaments.entrants.hand_ins.authors import MOODLE_PARTICIPANT
+from hn_tournaments.league.people.matching import letters
 from hn_tournaments.league.people.spreadsheet import Sheet
 
 ROLES = ("name", "first", "last", "id", "email", "username", "team", "alias")
@@ -38,10 +38,6 @@ _HEADINGS = {
     "moodle": "identifier",
 }
 _IDENTIFIER = re.compile(r"(\D+?) ?(\d+)")
-
-
-def letters(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
 _KNOWN = {role: list(map(letters, text.split(","))) for role, text in _HEADINGS.items()}
