@@ -76,6 +76,15 @@ def thousand():
 
 def league(sandbox=False, matches=12_000):
     """One worker on both sides, since each further one loads every bot again in the full run."""
+
+    def cost(title, *arguments):
+        if not sandbox:
+            return row(title, hn, *arguments)
+        # The CPU time of a process that ends with its sandbox is not handed on to ours.
+        seconds = hn(*arguments).seconds
+        print(f"| {title}, in the sandbox | {seconds:.2f} s | | |", flush=True)
+        return seconds
+
     with tempfile.TemporaryDirectory() as folder:
         bots, to = Path(folder, "bots"), ("--to", Path(folder, "league"))
         bots.mkdir()
@@ -90,9 +99,9 @@ def league(sandbox=False, matches=12_000):
         hn("league", "init", to[1])
         hn("submit", bots, *to, "--matches", 1)
         flags = (*to, "--matches", matches, "--workers", 1, *["--sandbox"] * sandbox)
-        full = row(f"a league of 60 and the built-ins, sandbox={sandbox}", hn, "submit", *flags)
-        cpu = median(row("one new version", hn, "submit", write(n, 3), *flags) for n in range(3))
-        print(f"That is {cpu / full:.1%} of the full run's CPU.", flush=True)
+        full = cost("a league of 60 and the built-ins", "submit", *flags)
+        one = median(cost("one new version", "submit", write(n, 3), *flags) for n in range(3))
+        print(f"That is {one / full:.1%} of the full run.", flush=True)
 
 
 def sandboxed_league():
