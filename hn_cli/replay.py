@@ -93,7 +93,7 @@ def _is_saved_match(name: str) -> bool:
 
     suffix = Path(name).suffix.lower()
     is_file = name not in ALL_BUILT_INS and os.path.isfile(name)  # noqa: PTH113 - never raises
-    return suffix == ".json" or (is_file and suffix not in (".py", ".safetensors", ".zip"))
+    return suffix == ".json" or (is_file and suffix not in (".py", ".safetensors", ".onnx", ".zip"))
 
 
 def _show_deal(narrator: "Narrator", match: "Replay", number: int) -> None:

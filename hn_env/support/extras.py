@@ -17,6 +17,7 @@ TRAINING = {
 _NEEDS = {
     **dict.fromkeys(TRAINING, ("Training", "-r requirements-train.txt")),
     "pyarrow": ("Writing Parquet", "pyarrow"),
+    **dict.fromkeys(("onnxruntime", "onnx"), ("An ONNX network", "onnxruntime onnx")),
     "distributed": ("A scheduler", "distributed"),
     **dict.fromkeys(
         ("fastapi", "uvicorn", "python_multipart"), ("Serving", "fastapi uvicorn python-multipart")

@@ -82,3 +82,11 @@ def test_the_study_of_auctions_runs_from_training_to_its_plot(tmp_path, capsys, 
     assert all_pay["till"] == pytest.approx(4 * 6 * all_pay["limit"])
     study["draw"](results)
     assert (tmp_path / "auction-study.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_a_recurrent_network_learns_by_self_play_and_is_ranked_from_its_export(tmp_path):
+    command = [sys.executable, EXAMPLES / "recurrent_self_play.py", "12", "100"]
+    shown = subprocess.check_output(command, text=True, cwd=tmp_path, timeout=400)
+    margins = {name: float(margin) for name, margin, _ in map(str.split, shown.splitlines())}
+    assert margins["recurrent"] > margins["pass"]

@@ -35,7 +35,7 @@ def fingerprint(source: Source) -> str:
     if path.is_dir():
         return digest_of(path, list(own_files(path)))
     own = digest_of(path, [path])
-    return own if source.kind == "policy" else _hash(f"{own}{surroundings(path)}".encode())
+    return own if source.is_network else _hash(f"{own}{surroundings(path)}".encode())
 
 
 def surroundings(file: Path) -> str:

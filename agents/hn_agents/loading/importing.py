@@ -40,7 +40,8 @@ def load_bot(entrant: str | os.PathLike[str]) -> BotSource:
 def load_source(source: Source) -> list[BotSource]:
     if source.kind == "built-in":
         return [ALL_BUILT_INS[source.location]]
-    if source.kind == "policy":
+    if source.is_network:
+        refuse_unconfined(source)
         return [resolve_name(POLICY_READERS[Path(source.location).suffix])(source.location)]
     try:
         classes = import_bots(source)

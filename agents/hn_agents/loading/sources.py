@@ -28,7 +28,10 @@ BUILT_IN_PREFIX = "built-in:"
 # Before a path in a league that has the sandbox on, this lets its code run outside the sandbox.
 TRUSTED_PREFIX = "trusted:"
 # By the ending of its file, the function that reads each kind of policy.
-POLICY_READERS = {".safetensors": "hn_agents.trained.policy:load_policy"}
+POLICY_READERS = {
+    ".safetensors": "hn_agents.trained.policy:load_policy",
+    ".onnx": "hn_agents.trained.onnx_bot:load_onnx",
+}
 
 _DOTTED = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _LOOKS_HANDED_IN = (".zip", ".7z", ".rar", ".tar.gz", ".ipynb", ".py.txt")
@@ -50,7 +53,7 @@ class Source:
     `trusted` is whether the user has vouched for it, so that it needs no sandbox.
     """
 
-    kind: Literal["built-in", "policy", "file", "folder", "module", "object"]
+    kind: Literal["built-in", "policy", "onnx", "file", "folder", "module", "object"]
     location: str
     member: str | None = None
     within: str | None = None
@@ -58,8 +61,16 @@ class Source:
 
     @property
     def is_code(self) -> bool:
-        """Whether loading it runs a user's code."""
+        """Whether its author chose what it computes. An ONNX graph may loop, or fill the memory."""
         return self.kind not in ("built-in", "policy")
+
+    @property
+    def is_network(self) -> bool:
+        return self.kind in ("policy", "onnx")
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self.kind not in ("built-in", "module", "object")
 
     @property
     def argument(self) -> str:
@@ -70,7 +81,7 @@ class Source:
     @property
     def trail(self) -> tuple[str, ...]:
         """The words that tell it from others, the most telling last."""
-        if self.kind in ("built-in", "module", "object"):
+        if not self.is_on_disk:
             return (self.location,)
         path = Path(self.location)
         if path.name == POLICY_FILE:
@@ -179,8 +190,12 @@ def _submission(path: Path) -> Source | None:
     elif path.suffix.lower() == ".py":
         return Source("file", str(path))
     elif path.suffix in POLICY_READERS:
-        return Source("policy", str(path))
+        return network_at(path)
     return None
+
+
+def network_at(file: Path) -> Source:
+    return Source("onnx" if file.suffix == ".onnx" else "policy", str(file))
 
 
 def is_clutter(path: Path) -> bool:

@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -17,7 +16,8 @@ import safetensors.numpy
 from numpy.typing import ArrayLike, NDArray
 
 from hn_agents.file_names import POLICY_FILE
-from hn_env import BatchBot, CodedBot, Coding, InputError, Outcries, Rules, View, Views
+from hn_agents.trained.network_bot import NetworkBot, draw
+from hn_env import BatchBot, Coding, InputError, Rules, Views
 from hn_env.coding.coding import CODINGS
 from hn_env.engine.observation import Observations
 from hn_env.errors import check_choice
@@ -92,11 +92,7 @@ class Policy:
             if self.greedy:
                 actions[rows] = logits.argmax(axis=0)
             else:
-                odds = np.exp(logits - logits.max(axis=0))
-                # A running sum, several times as fast as cumsum is along this axis.
-                for before, row in pairwise(odds):
-                    row += before
-                actions[rows] = (odds < (1 - rng.random(odds.shape[1])) * odds[-1]).sum(axis=0)
+                actions[rows] = draw(logits, rng)
         return actions
 
     def pack(self, prefix: str = "") -> tuple[dict[str, Any], Tensors]:
@@ -133,17 +129,12 @@ class Policy:
         return seal(POLICY, *self.pack(), self.coding.version)
 
 
-class PolicyBot(CodedBot):
+class PolicyBot(NetworkBot):
     """A trained policy. It plays its mixed strategy, drawing from the bot's `rng`."""
 
     def __init__(self, policy: Policy, name: str = "policy") -> None:
+        super().__init__(policy.coding, name)
         self.policy = policy
-        self.name = name
-        self.actions, self.refine = policy.coding.actions, policy.coding.refine
-        if policy.coding.history:
-            self.history = True
-        if policy.coding.revising:
-            self.revising = True
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # The weights never change, so the copies share them.
@@ -155,10 +146,6 @@ class PolicyBot(CodedBot):
 
     def _own_coding(self) -> Coding:
         return self.policy.coding
-
-    @classmethod
-    def _overhears(cls) -> bool:
-        return True
 
     def check_rules(self, rules: Rules) -> None:
         """Refuse rules that it can't play, and warn of those that it wasn't trained for."""
@@ -184,23 +171,13 @@ class PolicyBot(CodedBot):
         self._check_once(views.rules)
         return super().bid_batch(views)
 
-    def probabilities(self, views: View | Views, outcries: Outcries | None = None) -> Floats:
-        """The chance of each action: a row for each of `Views`, or one row for a `View`.
-
-        It uses the notes that this bot has taken so far, and changes neither them nor its `rng`.
-        With `outcries`, the actions are revisions.
-        """
-        if isinstance(views, View):
-            row: Floats = self.probabilities(Views.of(views), outcries)[0]
-            return row
+    def _logits(self, observations: Observations, views: Views) -> Floats:
         self._check_once(views.rules)
-        logits = self.policy.preferences(self._would_observe(views, outcries)).T.astype(np.float64)
+        logits = self.policy.preferences(observations).T.astype(np.float64)
         logits[~self.policy.coding.masks(views)] = -np.inf
         if self.policy.greedy:
             logits[np.arange(logits.shape[1]) != logits.argmax(axis=1)[:, None]] = -np.inf
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return chances
+        return logits
 
     def act(self, observations: Observations) -> ArrayLike:
         masks = self.action_masks() if self.actions == "exact" else None

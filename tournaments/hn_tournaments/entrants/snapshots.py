@@ -62,14 +62,18 @@ def take_snapshot(source: Source, scratch: Path, slot: str, reuse: bool) -> Snap
     if original is None:
         return Snapshot(source)
     program = source.kind == "folder" and is_program(original)
-    if reuse and source.kind in ("folder", "policy") and (kept := working_copy(original)):
+    if (
+        reuse
+        and (source.kind == "folder" or source.is_network)
+        and (kept := working_copy(original))
+    ):
         return Snapshot(source, kept[1], str(kept[0]), program=program)
     copy = scratch / slot / original.name
     try:
         files = copy_submission(original, copy)
     except InputError as error:
         return Snapshot(source, problem=str(error))
-    around = surroundings(original) if source.kind != "policy" and original.is_file() else None
+    around = surroundings(original) if not source.is_network and original.is_file() else None
     digest, place = digest_of(copy, files), f"{slot}/{original.name}"
     return Snapshot(source, digest, place, surroundings=around, program=program)
 

@@ -46,7 +46,7 @@ _AMPLE = {
 
 def _is_surely_within(limits: Limits, policy: Path) -> bool:
     """Such a policy is spared a process, which would cost more than all its bids."""
-    small = policy.suffix == ".safetensors" and policy.stat().st_size <= _SMALL_POLICY_BYTES
+    small = policy.stat().st_size <= _SMALL_POLICY_BYTES
     return small and all(getattr(limits, name) >= least for name, least in _AMPLE.items())
 
 
@@ -80,7 +80,7 @@ class Referee:
         setup = self.setup
         if setup.in_process:
             return snapshot.program
-        if snapshot.source.kind == "policy" and snapshot.copy:
+        if snapshot.copy and not snapshot.source.is_code:
             return not _is_surely_within(setup.limits, setup.copy_of(snapshot))
         return snapshot.source.is_code
 

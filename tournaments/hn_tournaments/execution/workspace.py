@@ -93,7 +93,7 @@ class Workspace(ExitStack):
             self.execution = replace(self.execution, sandbox=True)
             self.require_tools()
         execution = self.execution
-        paths = {s.within or s.location for s in sources if s.kind in ("file", "folder", "policy")}
+        paths = {s.within or s.location for s in sources if s.is_on_disk}
         setup = WorkerSetup(
             str(self.scratch),
             limits,

@@ -68,7 +68,9 @@ def load(
         if source.kind == "folder" and is_program(folder := Path(source.location)):
             # Its build has run already, under limits of its own.
             return [program_bot(Manifest.read(folder), folder)]
-        return list(import_bots(source, text)) if source.is_code else load_source(source)
+        if source.kind == "built-in" or source.is_network:
+            return load_source(source)
+        return list(import_bots(source, text))
     except InputError as error:
         raise DisqualifiedError(Fault.cant_load(str(error))) from None
     except (Exception, SystemExit) as error:

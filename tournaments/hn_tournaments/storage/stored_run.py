@@ -178,7 +178,7 @@ class StoredRun:
         trails = {
             entrant.name: entrant.snapshot.source.trail
             for entrant in self.entrants
-            if entrant.snapshot.source.kind in ("file", "folder", "policy")
+            if entrant.snapshot.source.is_on_disk
             # Or the path would give away an alias, or where the organiser keeps a baseline.
             if entrant.snapshot.key in (None, entrant.name)
         }

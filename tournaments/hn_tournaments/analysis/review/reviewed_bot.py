@@ -44,7 +44,7 @@ class ReviewedBot:
         self._original, self._scratch = original, scratch
         whole = out.suffix.lower() != ".py"
         self._file = out / FOLDER_ENTRY if whole else out
-        self._on_disk = source.kind in ("file", "folder", "policy")
+        self._on_disk = source.is_on_disk
         self._copies_in: Path | None = None
         if source.kind == "object":
             raise InputError("A file can't load a Python object. Name the bot's file instead.")

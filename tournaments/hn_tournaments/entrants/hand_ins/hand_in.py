@@ -19,6 +19,7 @@ from hn_agents.loading.sources import (
     absolute,
     find_sources,
     named_built_in,
+    network_at,
     own_files,
 )
 from hn_env import InputError
@@ -177,7 +178,7 @@ def _tidy_copy(bundle: Bundle, archives: Archives, scratch: Path, notes: list[st
     folder = Path(tempfile.mkdtemp(dir=scratch), "handed_in")
     if entry.suffix in POLICY_READERS:
         policy = PurePosixPath(POLICY_FILE).with_suffix(entry.suffix)
-        return Source("policy", str(_write({policy: files[entry]}, folder)[0]))
+        return network_at(_write({policy: files[entry]}, folder)[0])
     choosing.require_text(entry, files[entry])
     files = choosing.as_folder(files, entry)
     written = _write(files, folder)
