@@ -43,6 +43,11 @@ def with_later_fields(cls: type, state: dict[str, Any]) -> dict[str, Any]:
     return dict(vars(cls(**state)))
 
 
+def with_grade_id(grade: dict[str, Any]) -> dict[str, Any]:
+    """The state of a pickled grade, which had no id of its own."""
+    return {"id": grade["standing"].id or grade["standing"].name, **grade}
+
+
 def todays_digest(digest: str) -> str:
     return "version 1" if digest in _FIRST_BUILT_INS else digest
 

@@ -92,5 +92,5 @@ def test_a_name_that_windows_cannot_keep_is_refused_unless_it_is_a_persons(name)
 
 
 def test_names_that_only_look_reserved_are_kept():
-    for name in ("Conductor", "null", "com10", "a.con", "Con tact"):
+    for name in ("Conductor", "null", "com10", "a.con", "Con tact", "دانش\u200cجو"):
         assert valid_name(name) == nearest_valid_name(name) == name

@@ -21,6 +21,7 @@ from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_env.support.files import parse_json, write_whole
 from hn_env.support.formats import Format, NewerFormatError
+from hn_env.support.text import JOINERS
 from hn_tournaments.entrants.copying import copy_submission
 from hn_tournaments.old_releases import with_lateness_as_a_mark
 
@@ -70,7 +71,7 @@ def valid_name(name: str, advice: str = "Give --name") -> str:
         )
     if (
         not 0 < len(name) <= MAX_NAME
-        or not name.isprintable()
+        or name != _legible(name)
         or name != name.strip(".")
         or _FORBIDDEN.search(name)
     ):
@@ -86,11 +87,16 @@ def nearest_valid_name(name: str, tag: str = "") -> str:
 
     def tidy(text: str) -> str:
         text = _FORBIDDEN.sub("_", " ".join(unicodedata.normalize("NFC", text).split()))
-        return "".join(filter(str.isprintable, text)).strip(". ")
+        return _legible(text).strip(". " + JOINERS)
 
     tag = f" ({tidy(tag)[: MAX_NAME // 2]})" if tag else ""
     name = _DEVICE.sub(r"\1_", tidy(name))
-    return (name[: MAX_NAME - len(tag)].rstrip(". ") or "_") + tag
+    return (name[: MAX_NAME - len(tag)].rstrip(". " + JOINERS) or "_") + tag
+
+
+def _legible(name: str) -> str:
+    """A joiner is part of the spelling, but only between two letters."""
+    return "".join(c for c in name if c.isprintable() or c in JOINERS).strip(JOINERS)
 
 
 def is_league(path: Path) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from hn_tournaments import old_releases
 from hn_tournaments.league.config import Points
 from hn_tournaments.league.overview import Standing
 from hn_tournaments.results import Placing, RankedRow, Result
@@ -47,6 +48,9 @@ class Grade:
     thresholds: tuple[Threshold, ...] = ()
     flags: tuple[str, ...] = ()
     """Each flag on the entry, as its kind and its headline."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(old_releases.with_grade_id(state))
 
     @property
     def earned_by(self) -> Threshold | None:
