@@ -22,12 +22,12 @@ from hn_tournaments.execution.referee import TRIAL_BIDS, Attempt, Hire
 from hn_tournaments.execution.screening import Screening, screen, sparring_job
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import DisqualifiedError, Fault
+from hn_tournaments.logs import shown_log
 from hn_tournaments.results import RankedRow, Result
 from hn_tournaments.schedule.designs import GROUP, UNIT_BLOCKS
 from hn_tournaments.settings import Execution, Limits, TournamentSettings
 
 CHECK_MATCHES = 1_000
-_SHOWN_LOG = 2_000
 # A bot that is too slow is tried again, up to this many times, while it keeps getting quicker.
 _RETRIALS, _QUICKER = 3, 0.75
 # A plain bot gets no more seats at once than it can serve in these seconds.
@@ -52,7 +52,7 @@ class CheckReport:
     name: str
     findings: list[Finding]
     log: str = ""
-    """The start of what it printed."""
+    """What it printed, without the middle if that is long."""
     leaderboard: list[RankedRow] = field(default_factory=list)
     """Of a short tournament with the built-ins, if it got that far."""
     notes: list[str] = field(default_factory=list)
@@ -247,22 +247,18 @@ def _examine(
 ) -> CheckReport:
     name = screened.entrant.name
     if screened.verdict:
-        return CheckReport(name, [_failure("loads", screened.verdict)], _shown(screened.log))
+        return CheckReport(name, [_failure("loads", screened.verdict)], shown_log(screened.log))
     trials = _Examination(runner, screened, rules, seed)
     findings = [Finding("loads", True, ""), *trials.findings(asked)]
     return CheckReport(
         name,
         findings,
-        _shown(trials.log),
+        shown_log(trials.log),
         [],
         trials.notes,
         trials.sample,
         seconds_a_bid=trials.wait,
     )
-
-
-def _shown(log: bytes) -> str:
-    return log[:_SHOWN_LOG].decode(errors="replace")
 
 
 def examine(

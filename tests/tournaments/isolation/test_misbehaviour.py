@@ -115,7 +115,7 @@ def test_an_occasional_fault_is_counted_and_kept_with_its_view(run):
 def test_output_goes_to_a_capped_log_of_plain_text(run):
     log = (run[0] / "out" / "logs" / "chatty.bot.log").read_text()
     assert log.startswith("\\x1b[2Jbid bid")
-    assert "The log stops here" in log
+    assert "The middle of this log is left out" in log
     assert len(log) < 80_000
 
 

@@ -27,7 +27,8 @@ from hn_tournaments.isolation.fork_server import Child
 from hn_tournaments.isolation.loading import Traits
 from hn_tournaments.isolation.usage import SLOWEST
 from hn_tournaments.isolation.watchdog import Meter, Stage, Watchdog
-from hn_tournaments.settings import MAX_ENTRANTS, MAX_LOG
+from hn_tournaments.logs import cut_log
+from hn_tournaments.settings import MAX_ENTRANTS
 
 # How often a bot's process says how a long call is going.
 PULSE = 0.5
@@ -52,19 +53,20 @@ class BotProcess:
         self._watchdog = watchdog
         self._confined = confined
         self._stuck = Fault("")
-        self._log = bytearray()
+        self._log, self._logging = b"", threading.Lock()
         self._drainer = threading.Thread(target=self._drain, daemon=True)
         self._drainer.start()
 
     def _drain(self) -> None:
         with cast(IO[bytes], self.child.stderr) as output:
             while chunk := os.read(output.fileno(), 2**16):
-                self._log += chunk[: MAX_LOG + 1 - len(self._log)]
+                with self._logging:
+                    self._log = cut_log(self._log + chunk)
 
     def take_log(self) -> bytes:
         """What the bot has printed since this was last called, up to its cap."""
-        taken = bytes(self._log)
-        del self._log[: len(taken)]
+        with self._logging:
+            taken, self._log = self._log, b""
         return taken
 
     def greet(self) -> None:

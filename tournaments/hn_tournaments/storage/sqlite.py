@@ -20,8 +20,8 @@ from hn_env.support.formats import Format, NewerFormatError
 from hn_env.support.text import printable
 from hn_tournaments import old_releases
 from hn_tournaments.faults import Fault, FaultCount, StoppedError
+from hn_tournaments.logs import cut_log
 from hn_tournaments.schedule.blocks import Blocks, Played
-from hn_tournaments.settings import MAX_LOG
 
 Facts = dict[str, Any]
 
@@ -211,8 +211,8 @@ class Store:
                 "SELECT output FROM logs WHERE entrant = ?", (entrant,)
             ).fetchone()
             before = row[0] if row else b""
-            if output and len(before) <= MAX_LOG:
-                kept = (before + output)[: MAX_LOG + 1]
+            if output:
+                kept = cut_log(before + output)
                 self._db.execute("REPLACE INTO logs VALUES (?, ?)", (entrant, kept))
 
     def logs(self) -> dict[int, bytes]:

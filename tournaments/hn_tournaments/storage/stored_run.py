@@ -193,6 +193,7 @@ def _without_its_code(fault: Fault) -> Fault:
 
 
 def _log_text(log: bytes) -> str:
+    """Earlier releases kept only the start of a long log, and one byte more as a sign of that."""
     cut = f"\n[The log stops here, at {MAX_LOG // 1024} KB.]\n" if len(log) > MAX_LOG else ""
     return log[:MAX_LOG].decode(errors="replace") + cut
 
