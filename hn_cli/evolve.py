@@ -80,9 +80,10 @@ def _show(result: "Evolution") -> None:
     screen.print(plain(f"{about}, at a selection of {result.selection:g}\n", "bold"))
     numbers = (Column(title, justify="right") for title in ("Share", "95% interval", "Invades"))
     table = Table("Strategy", *numbers, "Is invaded by", box=None, pad_edge=False)
-    for name, share, (low, high), invades, invaders in standings(result):
-        figures = f"{share:.1%}", plain(f"{low:.1%} to {high:.1%}", "dim"), str(len(invades))
-        table.add_row(plain(name), *figures, plain(wording.listed(invaders) or "none"))
+    for row in standings(result):
+        interval = plain("{:.1%} to {:.1%}".format(*row.interval), "dim")
+        figures = f"{row.share:.1%}", interval, str(len(row.invades))
+        table.add_row(plain(row.name), *figures, plain(row.invaders))
     screen.print(table)
     for name, reason in result.disqualified.items():
         screen.print(plain("Disqualified:", "red"), plain(f"{name}: {reason}"), soft_wrap=True)

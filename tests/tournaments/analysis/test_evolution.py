@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -12,6 +13,7 @@ from hn_agents import Half, Random
 from hn_env import InputError, Rules
 from hn_tournaments import evolve, load_blocks, load_result, run_tournament
 from hn_tournaments.analysis.evolution.fermi import log_fixation, long_run_shares
+from hn_tournaments.analysis.evolution.page import chance, standings
 
 QUICK = {"baselines": False, "rules": Rules(3), "seed": 1, "workers": 1}
 FIELD = ["pass", "half", "fixed", "random"]
@@ -184,6 +186,15 @@ def test_a_bot_that_goes_out_is_left_out_and_the_rest_go_on(matches, tmp_path):
 def test_a_wrong_request_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         evolve(**{"entrants": FIELD, **QUICK, **options})
+
+
+def test_unclear_invaders_are_counted_and_small_chances_can_be_read(stored):
+    evolution = stored[1]
+    unsure = [replace(each, verdict="unclear") for each in evolution.invasions]
+    rows = standings(replace(evolution, invasions=unsure))
+    assert {row.invaders for row in rows} == {f"none for sure, and {len(rows) - 1} unclear"}
+    shown = list(map(chance, (0.5, 0.0123, 0.00123, 0.0000456, 0)))
+    assert shown == ["50.0%", "1.2%", "0.12%", "0.0046%", "under 0.00001%"]
 
 
 def test_the_command_prints_the_shares():

@@ -1,6 +1,7 @@
 """An evolution's page: the shares, the invasion graph, and the shares against selection."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ PAGE, DOCUMENT = "evolution.html", "evolution.json"
 MAX_NODES, MAX_LINES = 16, 6
 # The powers of ten that the chart spans, at the least.
 WEAKEST, STRONGEST = -3, 2
+_LEAST_CHANCE = 1e-7
 
 
 class Strategy(NamedTuple):
@@ -25,6 +27,14 @@ class Strategy(NamedTuple):
     interval: tuple[float, float]
     invades: list[str]
     invaded_by: list[str]
+    unclear: int
+    """How many more could invade it, as far as the matches show."""
+
+    @property
+    def invaders(self) -> str:
+        if not self.unclear:
+            return wording.listed(self.invaded_by) or "none"
+        return f"{wording.listed(self.invaded_by) or 'none for sure'}, and {self.unclear} unclear"
 
 
 def standings(evolution: Evolution) -> list[Strategy]:
@@ -38,12 +48,22 @@ def standings(evolution: Evolution) -> list[Strategy]:
             interval,
             [each.resident for each in sure if each.mutant == name],
             [each.mutant for each in sure if each.resident == name],
+            sum(e.resident == name and e.verdict == "unclear" for e in evolution.invasions),
         )
         for name, share, interval in zip(
             evolution.names, evolution.shares, evolution.shares_ci, strict=True
         )
     ]
     return sorted(rows, key=lambda row: (-round(row.share, 3), -len(row.invades), row.name))
+
+
+def chance(share: float) -> str:
+    """In percent, with two digits that tell even where it is small."""
+    if share >= 0.01:
+        return f"{share:.1%}"
+    if share < _LEAST_CHANCE:
+        return f"under {_LEAST_CHANCE:.5%}"
+    return f"{share:.{-1 - math.floor(math.log10(share))}%}"
 
 
 def _graph(rows: list[Strategy]) -> dict[str, Any]:
@@ -84,7 +104,7 @@ def _curves(evolution: Evolution) -> dict[str, Any]:
 
 def write_files(evolution: Evolution, folder: Path) -> None:
     rows = standings(evolution)
-    drawn = {"graph": _graph(rows), "curves": _curves(evolution)}
+    drawn = {"graph": _graph(rows), "curves": _curves(evolution), "chance": chance}
     leaders = [row.name for row in rows if row.interval[1] >= rows[0].interval[0] - TIE]
     html = Pages(__package__).render(PAGE, evolution=evolution, rows=rows, leaders=leaders, **drawn)
     write_whole(folder / DOCUMENT, json.dumps(evolution.to_dict(), indent=2, allow_nan=False))
