@@ -1,4 +1,4 @@
-"""How a league's server bears up: one upload, a rush before the deadline, and many viewers.
+"""How a league's server bears up: an upload, a trial, a rush at the deadline, and many viewers.
 
     python benchmarks/server.py [--league 40] [--rush 60] [--viewers 200] [--matches 20000]
 
@@ -19,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
+from itertools import product
 from json import loads
 from pathlib import Path
 
@@ -28,6 +29,7 @@ HN = [sys.executable, "-P", "-m", "hn_cli"]
 # As often as the page asks. Unlike the page, these viewers fetch the whole body every time.
 POLL_SECONDS = 3
 GIVE_UP_SECONDS = 900
+ROUTES = {"submissions": "An upload", "trials": "A trial"}
 VERDICT = re.compile(r": (ranked \d+|superseded)$")
 BOT = """from hn_env import Bot
 
@@ -47,11 +49,11 @@ class Server:
     def _as(self, who: int) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.tokens[who]}"}
 
-    def upload(self, who: int) -> tuple[int, str]:
+    def upload(self, who: int, route: str = "submissions") -> tuple[int, str]:
         """A plain Python bot, unlike any before it."""
         self._bots += 1
         file = ("bot.py", BOT.format(share=20 + self._bots, extra=self._bots % 3))
-        reply = self._http.post("/api/submissions", headers=self._as(who), files={"file": file})
+        reply = self._http.post(f"/api/{route}", headers=self._as(who), files={"file": file})
         return who, reply.raise_for_status().json()["id"]
 
     def settled(self, uploads: list[tuple[int, str]]) -> Counter[str]:
@@ -154,12 +156,13 @@ def main() -> None:
             statuses = server.settled([server.upload(who) for who in range(options.league)])
             print(f"Filling the league: {dict(statuses)} in {time.monotonic() - began:.0f} s.")
             with watching(server.url, options.viewers) as seconds:
-                for who in range(3):
+                for who, (route, what) in product(range(3), ROUTES.items()):
                     began = time.monotonic()
-                    (status,) = server.settled([server.upload(who)])
+                    (status,) = server.settled([server.upload(who, route)])
                     waited = time.monotonic() - began
-                    print(f"An upload to a league of {options.league}: {status} in {waited:.1f} s.")
-                rush(server, folder, options.rush, seconds=options.rush)
+                    print(f"{what} in a league of {options.league}: {status} in {waited:.1f} s.")
+                if options.rush:
+                    rush(server, folder, options.rush, seconds=options.rush)
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
     print(
         f"{options.viewers} viewers meanwhile, {len(seconds):,} requests: half within "

@@ -1,7 +1,8 @@
 """`hn submit PATH --to URL`."""
 
 import sys
-from typing import Any, NoReturn
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from rich.prompt import Confirm
 
@@ -10,10 +11,13 @@ from hn_cli.check import show_report
 from hn_cli.terminal import err, out, plain, print_json
 from hn_tournaments.report.wording import counted
 
+if TYPE_CHECKING:
+    from hn_tournaments import RankedRow
+
 _DOING = {"queued": "Waiting its turn", "checking": "Being checked", "playing": "Playing"}
 
 
-def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
+def submit_to(url: str, path: str, token: str | None, trial: bool, json: bool) -> NoReturn:
     from hn_server import Connection
 
     said = None
@@ -24,13 +28,14 @@ def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
             err.print(plain(said, "yellow" if upload["stalled"] else "dim"), soft_wrap=True)
 
     with Connection(url, token) as server:
-        if warning := server.late_warning():
+        if not trial and (warning := server.late_warning()):
             err.print(plain(warning, "bold yellow"), soft_wrap=True)
             # A script can't be asked, and can go back to the version that stood.
             if sys.stdin.isatty() and not Confirm.ask("Send it all the same?", console=err):
                 sys.exit(1)
-        upload = server.send(path)
-        err.print(plain(f"Sent to {server.league['league']}, as {upload['name']}."))
+        upload = server.send(path, trial=trial)
+        sent = f"Sent to {server.league['league']}{' for a trial' * trial}, as {upload['name']}."
+        err.print(plain(sent))
         try:
             upload = server.follow(upload, tell)
         except KeyboardInterrupt:
@@ -42,6 +47,8 @@ def submit_to(url: str, path: str, token: str | None, json: bool) -> NoReturn:
             _show(upload)
             if upload["status"] == "ranked":
                 _show_place(upload, server.leaderboard()["leaderboard"])
+            if upload["status"] == "tried":
+                _show_trial(upload)
             err.print(plain(f"Your page: {server.url}/me"), soft_wrap=True)
     sys.exit(1 if upload["status"] == "refused" else 0)
 
@@ -57,25 +64,43 @@ def _doing(upload: dict[str, Any]) -> str:
 
 
 def _show(upload: dict[str, Any]) -> None:
-    from hn_tournaments import CheckReport, Finding
+    from hn_tournaments import CheckReport, Fault, Finding
 
     refused = upload["status"] == "refused"
     if check := upload["check"]:
         findings = [Finding(**finding) for finding in check["findings"]]
         show_report(CheckReport(upload["filename"], findings, check["log"] if refused else ""))
-    for note in upload["notes"]:
+    # A verdict's message has its notes in it, with a capital. A trial's has not.
+    for note in (each for each in upload["notes"] if each[1:] not in upload["message"]):
         out.print(plain(note, "yellow"), soft_wrap=True)
+    if fault := upload.get("fault"):
+        out.print(plain(f"Its first fault in play: {fault['summary']}", "yellow"), soft_wrap=True)
+        leaderboard.show_fault(Fault(**fault))
     if refused:
         out.print("Refused:", end=" ", style="bold red")
     out.print(plain(upload["message"]), soft_wrap=True)
 
 
-def _show_place(upload: dict[str, Any], rows: list[dict[str, Any]]) -> None:
-    """Its row, among its neighbours."""
+def _row(cells: dict[str, Any], **changes: Any) -> "RankedRow":
     from hn_tournaments import RankedRow
 
-    no_duel: dict[str, Any] = {"worst_case": None}
-    ranked = [RankedRow(**row | no_duel) for row in rows if row["rank"]]
+    known: dict[str, Any] = {each.name: cells.get(each.name) for each in fields(RankedRow)}
+    return RankedRow(**known | {"worst_case": None} | changes)
+
+
+def _show_trial(upload: dict[str, Any]) -> None:
+    """Its row, beside that of the version which stands."""
+    rows = [_row(upload["trial"], name="This trial")]
+    if standing := upload["standing"]:
+        rows.append(_row(standing, name=f"Your version {standing['version']}"))
+    out.print()
+    out.print(leaderboard.table(rows), crop=False)
+    out.print("\nNothing has changed. To enter it, send it without --trial, or use your page.")
+
+
+def _show_place(upload: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+    """Its row, among its neighbours."""
+    ranked = [_row(row) for row in rows if row["rank"]]
     for place, row in enumerate(ranked):
         if row.name == upload["entrant"]:
             out.print(f"\nRank {row.rank} of {len(ranked)}.\n", style="bold")

@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from hn_cli.table.narrator import Narrator
     from hn_env.replay.match import Replay
 
+OneDeal = Annotated[int | None, Option(metavar="N", help="Show only this deal, from 1.")]
+PictureFile = Annotated[
+    Path | None,
+    Option("--out", metavar="FILE", help="Draw it as one offline .html page, or as a .gif."),
+]
+OneSeat = Annotated[
+    int | None, Option(metavar="N", help="With --out, only what this seat could see, from 0.")
+]
+
 
 def replay(
     what: Annotated[
@@ -25,14 +34,9 @@ def replay(
             help="A saved match, or the bots for a new one. Default: built-in bots.",
         ),
     ] = None,
-    deal: Annotated[int | None, Option(metavar="N", help="Show only this deal, from 1.")] = None,
-    out_file: Annotated[
-        Path | None,
-        Option("--out", metavar="FILE", help="Draw it as one offline .html page, or as a .gif."),
-    ] = None,
-    seat: Annotated[
-        int | None, Option(metavar="N", help="With --out, only what this seat could see, from 0.")
-    ] = None,
+    deal: OneDeal = None,
+    out_file: PictureFile = None,
+    seat: OneSeat = None,
     fast: Fast = False,
     save: Save = None,
     json: Json = False,
@@ -46,16 +50,9 @@ def replay(
     from contextlib import redirect_stdout
     from sys import stderr
 
-    from hn_cli.table.narrator import Narrator
-    from hn_cli.table.pace import Pace
-    from hn_env.picture.showing import check_picture_file
     from hn_env.replay.match import Replay, record_match
 
-    check_destination(save)
-    if out_file:
-        check_picture_file(out_file)
-    elif seat is not None:
-        raise InputError("--seat is for a picture, so add --out match.html or --out match.gif.")
+    check_outputs(out_file, seat, save)
     if what and any(map(_is_saved_match, what)):
         if len(what) > 1 or game != Game():
             raise InputError("A saved match has its own bots, rules and seed, so name it alone.")
@@ -66,6 +63,31 @@ def replay(
         with redirect_stdout(stderr):
             lineup = fill_seats(what, rules.players)
             match = record_match(lineup, rules, game.seed, seat_names(lineup))
+    show_match(match, deal, out_file, seat, fast, save, json)
+
+
+def check_outputs(out_file: Path | None, seat: int | None, save: Path | None) -> None:
+    from hn_env.picture.showing import check_picture_file
+
+    check_destination(save)
+    if out_file:
+        check_picture_file(out_file)
+    elif seat is not None:
+        raise InputError("--seat is for a picture, so add --out match.html or --out match.gif.")
+
+
+def show_match(
+    match: "Replay",
+    deal: int | None,
+    out_file: Path | None,
+    seat: int | None,
+    fast: bool,
+    save: Path | None,
+    json: bool,
+) -> None:
+    from hn_cli.table.narrator import Narrator
+    from hn_cli.table.pace import Pace
+
     deals = range(match.rules.deals)
     if deal is not None:
         deals = deals[whole_number("--deal", deal, 1, len(deals)) - 1 : deal]

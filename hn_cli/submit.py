@@ -41,6 +41,10 @@ def submit(
     token: Annotated[
         str | None, Option(envvar="HN_TOKEN", help="For a server: the token that you were given.")
     ] = None,
+    trial: Annotated[
+        bool,
+        Option("--trial", help="For a server: see the rank that it would get, and enter nothing."),
+    ] = False,
     no_baselines: options.NoBaselines = False,
     matches: Matches = None,
     json: options.Json = False,
@@ -51,7 +55,7 @@ def submit(
     """Check bots, store them in a league, play it, and show the changes in rank."""
     if "://" in to:
         local = name or no_baselines or matches or game != options.Game() or running.keywords
-        _upload(to, entrants or (), token, json, bool(local))
+        _upload(to, entrants or (), token, trial, json, bool(local))
         return
     import hn_tournaments
 
@@ -59,6 +63,11 @@ def submit(
         raise InputError(
             f"A server's address starts as in http://{to} or https://{to}. For a folder, write "
             f"./{to} and give no --token."
+        )
+    if trial:
+        raise InputError(
+            "--trial is for a server's address. To try a bot among a league's entries on this "
+            f"computer, run: hn tournament {quoted(to)} BOT"
         )
     verdicts: list[Verdict] = []
     try:
@@ -107,17 +116,19 @@ def _meant_for_a_server(to: str, token: str | None) -> bool:
     return bool(host and (host["port"] or token)) and not Path(to).is_dir()
 
 
-def _upload(url: str, paths: Sequence[str], token: str | None, json: bool, local: bool) -> None:
+def _upload(
+    url: str, paths: Sequence[str], token: str | None, trial: bool, json: bool, local: bool
+) -> None:
     if len(paths) != 1:
         raise InputError("A server takes one file or folder at a time.")
     if local:
         raise InputError(
             "A server's league has its own settings, and knows you by your token. "
-            "Give only the file, --to, --token and --json."
+            "Give only the file, --to, --token, --trial and --json."
         )
     from hn_cli.remote import submit_to
 
-    submit_to(url, paths[0], token, json)
+    submit_to(url, paths[0], token, trial, json)
 
 
 def _tell(text: str) -> None:

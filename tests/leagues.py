@@ -25,9 +25,9 @@ def author(cup, name):
     return found[0].author
 
 
-def send(cup, name, body, filename="bot.py", top=""):
+def send(cup, name, body, filename="bot.py", top="", trial=False):
     file = bot_file(cup.arrivals() / "incoming", body, top=top)
-    return serving.permit_upload(cup, author(cup, name)).receive(filename, file)
+    return serving.permit_upload(cup, author(cup, name), trial=trial).receive(filename, file)
 
 
 def versions(cup, name):

@@ -8,6 +8,7 @@ league = Typer(help="Run a standing competition, from the invitations to the gra
 
 for command in (
     *(setup.init, people.invite, people.revoke, people.extend, people.rename, people.remove),
-    *(status.status, playing.withdraw, playing.restore, playing.final, grades.grades, setup.backup),
+    *(status.status, playing.withdraw, playing.restore, playing.watch, playing.final),
+    *(grades.grades, setup.backup),
 ):
     league.command()(command)

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from hn_cli import leaderboard, options
+from hn_cli import leaderboard, options, replay
 from hn_cli.league.shared import Folder, Matches, Names, Running, resumable, show_change
+from hn_cli.table.seats import Fast, Save
 from hn_cli.terminal import err, plain, print_json
 from hn_tournaments import league as leagues
 
@@ -41,6 +42,28 @@ def restore(
 
 def _keywords(game: options.Game, running: options.Running, matches: int | None) -> dict[str, Any]:
     return {"rules": game.rules_if_given, "seed": game.seed, "matches": matches, **running.keywords}
+
+
+def watch(
+    folder: Folder,
+    names: Annotated[
+        list[str],
+        Argument(metavar="NAME", help="Participants, baselines or built-ins, for the first seats."),
+    ],
+    seed: Annotated[int | None, Option(help="Default: a new one.")] = None,
+    deal: replay.OneDeal = None,
+    out_file: replay.PictureFile = None,
+    seat: replay.OneSeat = None,
+    fast: Fast = False,
+    save: Save = None,
+    json: options.Json = False,
+    *,
+    running: Annotated[options.Running, "workers", "scheduler", "limit", "in_process"],
+) -> None:
+    """Watch a match that counts for nothing. Any free seats are drawn from the leaderboard."""
+    replay.check_outputs(out_file, seat, save)
+    match = leagues.watch(folder, names, seed=seed, **running.keywords)
+    replay.show_match(match, deal, out_file, seat, fast, save, json)
 
 
 def final(

@@ -4,11 +4,9 @@ import os
 import re
 import signal
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -19,7 +17,7 @@ from hn_server.play.lobby import Lobby
 from hn_server.web import play_routes
 from hn_server.web.app import make_app
 from hn_tournaments.league import serving
-from listening import listening
+from listening import listening, proxy
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=180_000)
@@ -30,41 +28,6 @@ class Clock:
 
     def __call__(self):
         return self.now
-
-
-@contextmanager
-def proxy(upstream):
-    """Serves `upstream` under /league/, and nothing elsewhere."""
-
-    class Forwarder(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if not self.path.startswith("/league/"):
-                return self.send_error(404)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            address = upstream + self.path.removeprefix("/league")
-            with suppress(httpx.TransportError, RuntimeError, ConnectionError):
-                reply = client.request(
-                    self.command, address, content=body, headers={**self.headers}
-                )
-                self.send_response_only(reply.status_code)
-                for header in reply.headers.items():
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(reply.content)
-            return None
-
-        do_POST = do_GET
-
-    fresh_connections = httpx.Limits(max_keepalive_connections=0)
-    with (
-        httpx.Client(timeout=120, trust_env=False, limits=fresh_connections) as client,
-        ThreadingHTTPServer(("127.0.0.1", 0), Forwarder) as server,
-    ):
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 def table_of(page):

@@ -91,15 +91,16 @@ def test_from_the_invitations_to_the_final(tmp_path):
         assert page.evaluate("document.cookie") == ""
         faulty = bot_file(tmp_path / "faulty.py", "raise KeyError('<b>my secret</b>')")
         page.evaluate(DROP, faulty.read_text())
-        expect(page.locator("#uploads")).to_contain_text("refused")
-        expect(page.locator("#uploads pre").first).to_contain_text("line 5, in bid")
-        assert page.locator("#uploads :is(i, pre b)").count() == 0
+        page.keyboard.press("Enter")
+        expect(page.locator("#verdict")).to_contain_text("refused")
+        expect(page.locator("#verdict pre").first).to_contain_text("line 5, in bid")
+        assert page.locator("#verdict :is(i, pre b)").count() == 0
 
         # Two uploads are in hand when the server is killed.
         def send(path):
             page.set_input_files("[name=file]", path)
-            with page.expect_navigation():
-                page.click("#upload button")
+            page.click("#send")
+            expect(page.locator("#verdict h3")).to_contain_text(path.name)
 
         prying = PRYING.format(league=str(league))
         bot_file(tmp_path / "north" / "bot.py", "return view.purse // 2", top=prying)
@@ -114,7 +115,10 @@ def test_from_the_invitations_to_the_final(tmp_path):
         assert re.search(r"Rank 1 of [23]", follower.communicate(timeout=240)[0])
         assert follower.returncode == 0
         expect(page.locator("#versions")).to_contain_text("rank 2")
-        assert page.locator("#uploads summary .tag").all_inner_texts() == ["ranked", "refused"]
+        assert page.locator(".sent > :is(h3, summary) .tag").all_inner_texts()[::2] == [
+            "ranked",
+            "refused",
+        ]
         assert [path.name for path in league.glob("submissions/*/v*")] == ["v1", "v1"]
         assert "I see []" in "".join(path.read_text() for path in league.glob("logs/*"))
 
@@ -131,11 +135,16 @@ def test_from_the_invitations_to_the_final(tmp_path):
         assert not violations(page)
         write_whole(league / "tournament.toml", confined)
 
+        # North tries a bot from the terminal, which the server's worker plays when it is idle.
+        trial = ("submit", bot_file(tmp_path / "t.py", "return 0"), "--trial", "--to", server.url)
+        shown = hn(*trial, "--token", north).stdout
+        assert re.search(r"It would rank [23] of 3.*This trial.*Your version 1", shown, re.DOTALL)
+
         # The watcher has followed all this without a reload, and seen nothing private.
         expect(watcher.locator("#leaderboard .entrant bdi")).to_have_text(
             ["North", "South", "pass"]
         )
-        expect(watcher.locator("#history polyline").first).to_be_attached()
+        expect(watcher.locator("#history .strip path").first).to_be_attached()
         assert not violations(watcher)
         public = watcher.content() + httpx.get(f"{server.url}/api/leaderboard").text
         assert not re.search("my secret|I see|faulty", public)

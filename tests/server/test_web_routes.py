@@ -254,7 +254,6 @@ def test_the_public_sees_who_moved_and_nothing_private(http, league):
             assert secret not in reply.text
     page = http.get("/").text
     assert 'aria-label="up 2"' in page
-    assert "3 → 1" in page
     assert "&lt;/b&gt; leads on margin, but East wins most often" in page
     assert "<b>North" not in page
     for route in ("/league.sqlite", "/report.html", "/docs", "/site.py", "/api/nothing"):

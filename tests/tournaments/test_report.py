@@ -279,3 +279,21 @@ def test_a_csv_that_is_open_in_excel_stops_nothing_else(tmp_path, monkeypatch, c
     (tmp_path / "evolution.html").touch()
     remove_files(tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_the_search_minds_no_accents_and_says_when_nobody_matches(visit):
+    page = visit(made_up.result(["Zoë", "Łukasz", *made_up.names_for(30)]))
+    for typed, found in (("zoe", "Zoë"), ("LUK", "Łukasz")):
+        page.fill("#find", typed)
+        assert page.locator("#leaderboard [data-entrant]:visible").all_inner_texts() == [found]
+        assert not page.is_visible("#disqualified")
+    page.fill("#find", "nobody")
+    assert page.inner_text("#not-found") == "No entrant matches “nobody”."
+    assert not page.is_visible("#leaderboard .board")
+
+
+def test_a_long_name_leaves_the_figures_in_view_on_a_phone(visit):
+    page = visit(made_up.result(["introduction_to_reinforcement_learning_group7", *FIVE]))
+    for table in ("#luck", "#heat"):
+        box = page.locator(f"{table} tbody td >> nth=1").bounding_box()
+        assert box["x"] + box["width"] < PHONE["width"]

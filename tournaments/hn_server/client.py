@@ -21,7 +21,7 @@ from hn_tournaments.entrants.hand_ins import Author, read_hand_in
 # How long a server that has answered once may stay away, as for a restart.
 PATIENCE_SECONDS = 30.0
 _POLL_SECONDS = 1.0
-_ENDS = ("ranked", "refused", "superseded")
+_ENDS = ("ranked", "tried", "refused", "superseded")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _log = logging.getLogger(__name__)
 
@@ -70,8 +70,13 @@ class Connection:
             raise InputError(f"The server at {self.url} can't answer just now. Try again later.")
         raise InputError(f"{self.url} is not the address of a league's front page.")
 
-    def send(self, path: str | os.PathLike[str]) -> Document:
-        """Upload a file, folder, notebook or trained policy. Sending it again changes nothing."""
+    def send(self, path: str | os.PathLike[str], *, trial: bool = False) -> Document:
+        """Upload a file, folder, notebook or trained policy. Sending it again changes nothing.
+
+        A `trial` plays the field in place of your entry, and nobody else sees it.
+        """
+        if trial and not self.league.get("trials_per_hour"):
+            raise InputError("This league takes no trials. Nothing was sent.")
         if self._http.base_url.scheme == "http" and self._http.base_url.host not in _LOOPBACK:
             _log.warning("The address is not https, so your token travels unencrypted.")
         with tempfile.TemporaryDirectory() as scratch:
@@ -84,12 +89,17 @@ class Connection:
                 )
             with file.open("rb") as stream:
                 files = {"file": (file.name, stream)}
-                return self._ask("POST", "submissions", headers=self._bearer(), files=files)
+                route = "trials" if trial else "submissions"
+                return self._ask("POST", route, headers=self._bearer(), files=files)
+
+    def enter(self, trial: Document) -> Document:
+        """Make a trial that has been `tried` your entry. It gives an upload, as `send` does."""
+        return self._ask("POST", f"trials/{trial['id']}/enter", headers=self._bearer())
 
     def follow(
         self, upload: Document, progress: Callable[[Document], None] | None = None
     ) -> Document:
-        """Wait until an upload is ranked, refused or superseded."""
+        """Wait until an upload is ranked, tried, refused or superseded."""
         while upload["status"] not in _ENDS:
             if progress:
                 progress(upload)

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from hn_env import InputError
 from hn_env.errors import whole_number
 from hn_env.support.extras import require
+from hn_env.support.text import printable
 from hn_server.play import MOST_TABLES
 from hn_server.worker import working
 from hn_tournaments.league.serving import League
@@ -58,7 +59,8 @@ def serve(
                 server_header=False,
                 ws="none",
                 lifespan="off",
-                timeout_keep_alive=15,
+                # Longer than Caddy's two minutes, or it may send on a connection as we close it.
+                timeout_keep_alive=135,
                 timeout_graceful_shutdown=5,
             )
             _announce(league, listener)
@@ -92,6 +94,6 @@ def _listen(host: str, port: int) -> socket.socket:
 def _announce(league: League, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     shown = f"[{host}]" if ":" in host else host
-    _log.info("Serving %s at http://%s:%d (Ctrl-C stops it)", league.title, shown, port)
+    _log.info("Serving %s at http://%s:%d (Ctrl-C stops it)", printable(league.title), shown, port)
     if not ip_address(host).is_loopback:
         _log.warning("Tokens will cross the network unencrypted. Put a proxy with TLS in front.")

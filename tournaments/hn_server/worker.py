@@ -72,7 +72,10 @@ def _settle(league: League, lane: serving.Lane, options: dict[str, Any]) -> None
 def _work(
     league: League, lane: serving.Lane, options: dict[str, Any], server: IO[bytes] | None
 ) -> NoReturn:
-    """Only the quick lane tells the `server` that it is held up, since the others wait for it."""
+    """Only the quick lane tells the `server` that it is held up, since the others wait for it.
+
+    Whenever that lane is idle, it plays trials and viewings.
+    """
     trouble, seen = None, None
     while True:
         try:
@@ -80,6 +83,9 @@ def _work(
             if seen != (seen := (league.revision(), time.monotonic() // _RETRY_SECONDS)):
                 _settle(league, lane, options)
                 trouble = None
+                if server:
+                    os.write(server.fileno(), _GOING)
+                    serving.practise(league, **options)
         except (InputError, OSError) as error:
             if trouble != (trouble := printable(str(error), lines=True)):
                 _log.warning("The %s queue waits, and loses nothing: %s", lane, trouble)

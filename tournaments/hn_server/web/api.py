@@ -31,7 +31,9 @@ def routes(site: Site) -> APIRouter:
         document = upload.to_dict()
         document["stalled"] = site.stalled.is_set() and not upload.finished
         if upload.status == "queued":
-            waiting = [each.id for each in serving.queue(league) if each.slow == upload.slow]
+            slow = upload.slow and not upload.is_trial
+            waiting = [each.id for each in serving.queue(league) if each.slow == slow]
+            waiting += [each.id for each in serving.waiting_trials(league) if upload.is_trial]
             document["ahead"] = waiting.index(upload.id) if upload.id in waiting else 0
         return Response(_json(document), status, media_type="application/json")
 
@@ -68,6 +70,7 @@ def routes(site: Site) -> APIRouter:
             "rank_by": settings.tournament.rank_by,
             "deadline": settings.deadline and settings.deadline.moment.isoformat(),
             "max_upload_bytes": settings.uploads.max_bytes,
+            "trials_per_hour": settings.uploads.trials_per_hour,
         }
 
     @router.post("/submissions")
@@ -75,6 +78,19 @@ def routes(site: Site) -> APIRouter:
         who = await run_in_threadpool(visitors.bearer, league, request)
         upload = await receive_upload(site, request, who.author)
         return await run_in_threadpool(describe, upload, 202)
+
+    # A route of its own, so that a server which knows no trials can't take one for an entry.
+    @router.post("/trials")
+    async def try_out(request: Request) -> Response:
+        who = await run_in_threadpool(visitors.bearer, league, request)
+        upload = await receive_upload(site, request, who.author, trial=True)
+        return await run_in_threadpool(describe, upload, 202)
+
+    @router.post("/trials/{id}/enter")
+    def enter(request: Request, id: str) -> Response:
+        return describe(
+            serving.enter_trial(league, visitors.bearer(league, request).author, id), 202
+        )
 
     @router.get("/submissions/{id}")
     def submission(request: Request, id: str) -> Response:

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hn_env import InputError
 from hn_server.play import MOST_TABLES
 from hn_server.play.assets import POLICY
-from hn_server.web import api, browser, play_routes
+from hn_server.web import api, browser, forms, play_routes
 from hn_server.web.site import Site
 from hn_server.web.unread import cutting_off
 from hn_tournaments.league.serving import League, UploadRefused
@@ -59,6 +59,7 @@ def make_app(league: League, stalled: threading.Event, tables: int = MOST_TABLES
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(api.routes(site), prefix="/api")
     app.include_router(browser.routes(site))
+    app.include_router(forms.routes(site))
     app.include_router(play_routes.routes(site, tables))
 
     def refuse(request: Request, error: Exception) -> Response:

@@ -1,17 +1,18 @@
-"""The routes for people. Every page is at the top level, so that a proxy may add a prefix."""
+"""The pages for people. Every one is at the top level, so that a proxy may add a prefix."""
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.exceptions import HTTPException as Refusal
 
-from hn_server.web import showing, visitors
-from hn_server.web.receiving import read_form, receive_upload
+from hn_server.web import own_pages, showing, visitors
 from hn_server.web.site import Body, Shared, Site
 from hn_tournaments.league import serving
 
+# So many are kept, ready made.
+_RIVAL_PAGES = 64
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
     '<text x="8" y="14" font-size="18" text-anchor="middle" fill="#1f8a6e">♠</text></svg>'
@@ -25,30 +26,31 @@ def refusal_page(site: Site, refusal: Refusal) -> Response:
 
 
 def routes(site: Site) -> APIRouter:
-    router = APIRouter()
-    router.include_router(_pages(site))
-    router.include_router(_forms(site), dependencies=[Depends(visitors.from_our_page)])
-    return router
-
-
-def _pages(site: Site) -> APIRouter:
     router, league = APIRouter(), site.league
 
     @cache
-    def page_of(author: int) -> Shared:
-        return site.shared_page("own.html", partial(showing.own, league, author), author)
+    def page_of(person: int, author: int) -> Shared:
+        return site.shared_page("own.html", partial(own_pages.own, league, person, author), author)
+
+    @lru_cache(_RIVAL_PAGES)
+    def page_on_rival(author: int, name: str, match: int) -> Shared:
+        shown = partial(own_pages.rival, league, author, name, match)
+        return site.shared_page("rival.html", shown, author)
 
     @cache
     def public_page(template: str, round: int | None) -> Shared:
-        return site.shared_page(template, partial(showing.public, league, round))
+        shown = showing.front_page if template == "standings.html" else showing.public
+        return site.shared_page(template, partial(shown, league, round))
 
     async def board(template: str, request: Request, round: int | None) -> Response:
         await run_in_threadpool(site.require_board, request, round)
         return await public_page(template, round).response(request)
 
-    scripts = ["table.js", "live.js", "projector.js", "upload.js"]
+    scripts = ["table.js", "bidding.js", "live.js", "projector.js", "sending.js"]
     assets = {
-        "css": Body(site.pages.stylesheet(["site.css", "projector.css"]), "text/css"),
+        "css": Body(
+            site.pages.stylesheet(["site.css", "leaders.css", "projector.css"]), "text/css"
+        ),
         "js": Body(site.pages.script(scripts), "text/javascript"),
         "svg": Body(_ICON, "image/svg+xml"),
     }
@@ -70,49 +72,33 @@ def _pages(site: Site) -> APIRouter:
     @router.get("/me")
     async def own_page(request: Request) -> Response:
         if who := await run_in_threadpool(visitors.signed_in, league, request):
-            return await page_of(who.author).response(request)
+            return await page_of(who.id, who.author).response(request)
         return HTMLResponse(site.pages.render("sign_in.html", problem=None))
 
+    @router.get("/rival")
+    async def rival(request: Request, name: str, match: int = 1) -> Response:
+        who = await run_in_threadpool(visitors.require_signed_in, league, request)
+        return await page_on_rival(who.author, name, match).response(request)
+
+    @router.get("/feedback")
+    def feedback(request: Request) -> Response:
+        grade = serving.released_to(league, visitors.require_signed_in(league, request).id)
+        if not grade:
+            raise HTTPException(404, "The organiser has released no feedback for you.")
+        # The page has a policy of its own, which lets in only the script and styles inside it.
+        return HTMLResponse(
+            grade.page, headers={"Content-Security-Policy": "frame-ancestors 'none'"}
+        )
+
     @router.get("/starter-kit.zip")
-    def starter_kit() -> Response:
-        return Response(serving.kit_archive(league), media_type="application/zip")
+    def starter_kit(request: Request) -> Response:
+        kit = serving.kit_archive(league, visitors.address(request))
+        return Response(kit, media_type="application/zip")
 
-    return router
+    async def without_the_slash(page: str, request: Request) -> Response:
+        return RedirectResponse(f"../{page}?{request.url.query}".rstrip("?"))
 
-
-def _forms(site: Site) -> APIRouter:
-    router, league = APIRouter(), site.league
-
-    def done() -> Response:
-        return RedirectResponse("me", 303)
-
-    async def author(request: Request) -> int:
-        if who := await run_in_threadpool(visitors.signed_in, league, request):
-            return who.author
-        raise HTTPException(401, "You are signed out. Sign in, and try again.")
-
-    @router.post("/sign-in")
-    async def sign_in(request: Request) -> Response:
-        async with read_form(request) as form:
-            token = str(form.get("token", ""))
-        if not await run_in_threadpool(visitors.owner, league, token):
-            raise HTTPException(401, visitors.WRONG_TOKEN)
-        visitors.remember(league, request, response := done(), token)
-        return response
-
-    @router.post("/sign-out")
-    async def sign_out(request: Request) -> Response:
-        visitors.remember(league, request, response := done(), None)
-        return response
-
-    @router.post("/upload")
-    async def upload(request: Request) -> Response:
-        await receive_upload(site, request, await author(request))
-        return done()
-
-    @router.post("/go-back")
-    async def go_back(request: Request, version: int) -> Response:
-        await run_in_threadpool(serving.go_back, league, await author(request), version)
-        return done()
+    for page in ("me", "rival", "feedback", "projector", "play"):
+        router.add_route(f"/{page}/", partial(without_the_slash, page))
 
     return router

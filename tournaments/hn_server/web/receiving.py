@@ -47,10 +47,12 @@ async def read_form(
         raise HTTPException(408, "The upload stopped part way, and was not kept.") from None
 
 
-async def receive_upload(site: Site, request: Request, author: int) -> serving.Upload:
+async def receive_upload(
+    site: Site, request: Request, author: int, trial: bool = False
+) -> serving.Upload:
     """Put the form's `file` in the league's queue. It is safely on disk when this returns."""
     async with site.upload_turns[author]:
-        permit = await run_in_threadpool(serving.permit_upload, site.league, author)
+        permit = await run_in_threadpool(serving.permit_upload, site.league, author, trial=trial)
         with serving.refusing_when_full():
             async with read_form(request, permit.max_bytes, permit.too_large()) as form:
                 file = form.get("file")

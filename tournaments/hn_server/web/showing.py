@@ -1,16 +1,14 @@
-"""What the pages show, gathered from the league."""
+"""What the public pages show. They call people only by their names on the leaderboard."""
 
+from datetime import UTC
 from typing import Any
 
 from fastapi import HTTPException
 
-from hn_server.web.history_chart import history_chart
+from hn_server.web.leaders_chart import LOWEST_PLACE, leaders_chart
 from hn_tournaments.league import serving
 from hn_tournaments.league.serving import Board, League
-
-# The lines of the chart, and the uploads on a participant's page.
-CHARTED = 8
-RECENT_UPLOADS = 20
+from hn_tournaments.report import wording
 
 
 def board(league: League, round: int | None = None) -> Board:
@@ -23,47 +21,69 @@ def board(league: League, round: int | None = None) -> Board:
     raise HTTPException(404, "That round has no results yet.")
 
 
-def _common(league: League, shown: Board) -> dict[str, Any]:
+def common(league: League, shown: Board) -> dict[str, Any]:
+    """What every page that has figures needs in order to say what they are."""
+    settings, round, final = league.settings(), shown.round, None
+    if league.frozen and not serving.current_board(league).is_final:
+        final = "is being played" if league.is_playing() else "has been stopped"
     return {
         "title": league.title,
-        "settings": league.settings(),
+        "settings": settings,
         "frozen": league.frozen,
+        "unfinished_final": final if not round or round.current else None,
         "is_final": shown.is_final,
-        "round": shown.round,
+        "round": round,
+        "other_settings": bool(
+            round
+            and round.current
+            and (round.terms.tournament, round.baselines.keys())
+            != (settings.tournament, settings.named_baselines.keys())
+        ),
         "result": shown.result,
+        "baselines": round.baselines if round else {},
         "queue": serving.queue(league),
     }
 
 
 def public(league: League, round: int | None = None) -> dict[str, Any]:
-    shown, entries = board(league, round), serving.entries(league).values()
-    baselines = shown.round.baselines if shown.round else {}
-    ranked = [row.name for row in shown.result.leaderboard if row.rank]
-    best = [name for name in ranked if name not in baselines][:CHARTED]
+    shown, entries = board(league, round), serving.entries(league)
     is_live = not shown.round or (shown.round.current and not shown.is_final)
-    return _common(league, shown) | {
-        "baselines": baselines,
-        "rounds": serving.all_rounds(league),
+    versions = dict(shown.round.field.values()) if shown.round else {}
+    present = {id: entries[id] for id in shown.names if id in entries}
+    return common(league, shown) | {
+        "board": shown,
+        "late": [
+            shown.names[id] for id, e in present.items() if e.is_late(e.version(versions[id]))
+        ],
+        "withdrawn": [
+            name
+            for id, name in shown.names.items()
+            if id not in present or present[id].author.withdrawn
+        ],
         "before": serving.ranks_before(league) if is_live else {},
         "still_playing": [
             each.author.entrant
-            for each in entries
+            for each in entries.values()
             if is_live and each.latest and each.latest.slow and not each.author.withdrawn
             if each.author.id not in shown.names
         ],
-        "chart": history_chart(serving.history(league, 200), best),
+        "names": {id: each.author.entrant for id, each in entries.items()},
     }
 
 
-def own(league: League, author: int) -> dict[str, Any]:
-    shown, entry = board(league), serving.entry_of(league, author)
-    versions = serving.versions(league, author)
-    rows = {row.name: row for row in shown.result.leaderboard}
-    return _common(league, shown) | {
-        "name": entry.author.name,
-        "entry": entry,
-        "row": rows.get(shown.names.get(author, "")),
-        "uploads": serving.uploads_of(league, author)[:RECENT_UPLOADS],
-        "versions": versions,
-        "sample": versions[0].sample if versions else None,
+def front_page(league: League, round: int | None = None) -> dict[str, Any]:
+    page = public(league, round)
+    shown, deadline = page["board"], page["settings"].deadline
+    number, ends = (shown.round.number, shown.round.began) if shown.round else (0, None)
+    updates = serving.best_over_time(league, LOWEST_PLACE)
+    if round is not None:
+        updates = [each for each in updates if each.round <= number]
+    ranks = {row.name: row.rank for row in shown.result.leaderboard if row.rank}
+    theirs = sorted(ranks[name] for name in shown.names.values() if name in ranks)
+    places = {n: str(theirs.index(ranks[n]) + 1) for n in shown.names.values() if n in ranks}
+    zone = deadline.moment.tzinfo if deadline else UTC
+    return page | {
+        "rounds": serving.all_rounds(league),
+        "places": wording.place_marks(shown.result) or places,
+        "chart": leaders_chart(updates, page["names"], zone, ends if shown.is_final else None),
     }

@@ -85,7 +85,9 @@ class Site:
     def state(self) -> object:
         """Differs whenever a page could."""
         deadline = self.league.settings().deadline
-        return self.league.revision(), deadline and deadline.passed(), self.stalled.is_set()
+        final_plays = self.league.frozen and self.league.is_playing()
+        passed = deadline and deadline.passed()
+        return self.league.revision(), passed, self.stalled.is_set(), final_plays
 
     def own_state(self, author: int) -> object:
         """Also whenever this author's own page could."""

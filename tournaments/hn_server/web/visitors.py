@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 
 from fastapi import HTTPException, Request, Response
 
@@ -37,6 +38,12 @@ def signed_in(league: League, request: Request) -> Participant | None:
     return owner(league, request.cookies.get(_cookie(league)))
 
 
+def require_signed_in(league: League, request: Request) -> Participant:
+    if who := signed_in(league, request):
+        return who
+    raise HTTPException(401, "You are signed out. Sign in, and try again.")
+
+
 def remember(league: League, request: Request, response: Response, token: str | None) -> None:
     """Sign a browser in, or with no token, out."""
     response.set_cookie(
@@ -47,6 +54,21 @@ def remember(league: League, request: Request, response: Response, token: str | 
         samesite="lax",
         secure=request.url.scheme == "https",
     )
+
+
+def address(request: Request) -> str:
+    """Where the visitor reaches the league, which a proxy may have put under a path."""
+    headers = request.headers
+
+    def forwarded(name: str) -> str:
+        return headers.get(f"X-Forwarded-{name}", "").partition(",")[0].strip()
+
+    host, prefix = forwarded("Host") or request.url.netloc, forwarded("Prefix")
+    # Our pages all lie side by side, so the one that was left shows where that is.
+    page = re.match(r"(https?://([^/?#]+)[^?#]*)/", headers.get("Referer", ""))
+    if page and not prefix and (page[2] == host or headers.get("Sec-Fetch-Site") == "same-origin"):
+        return page[1]
+    return f"{forwarded('Proto') or request.url.scheme}://{host}/{prefix.strip('/')}".rstrip("/")
 
 
 async def from_our_page(request: Request) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hn_tournaments.league.grading.points import Grade
     from hn_tournaments.league.inviting import invite, revoke
     from hn_tournaments.league.overview import Standing, Status, status
+    from hn_tournaments.league.practice.watching import watch
     from hn_tournaments.league.receipts import Changed, Extension, Invitation
     from hn_tournaments.league.starting import init
 
@@ -36,6 +37,7 @@ __all__ = [
     "restore",
     "revoke",
     "status",
+    "watch",
     "withdraw",
 ]
 
@@ -50,6 +52,7 @@ __getattr__ = on_demand(
         "grading.points": ["Grade"],
         "inviting": ["invite", "revoke"],
         "overview": ["Standing", "Status", "status"],
+        "practice.watching": ["watch"],
         "receipts": ["Changed", "Extension", "Invitation"],
         "starting": ["init"],
     },

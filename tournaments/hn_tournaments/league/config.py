@@ -35,10 +35,13 @@ class UploadLimits:
     per_hour: int = 30
     disk_mb: int = 500
     """All of their versions and waiting uploads together."""
+    trials_per_hour: int = 10
+    viewings_per_hour: int = 20
+    """Of matches with a rival. Either is turned off by 0."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            whole_number(name, value, 1, 1_000_000)
+            whole_number(name, value, 0 if name.endswith("_per_hour") else 1, 1_000_000)
 
     @property
     def max_bytes(self) -> int:

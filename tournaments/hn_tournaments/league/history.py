@@ -16,6 +16,7 @@ from hn_tournaments.league.state import database
 from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.league.state.rounds import PlayedVersion
+from hn_tournaments.logs import shown_log
 from hn_tournaments.results import Result
 
 
@@ -38,6 +39,14 @@ class Update:
     at: datetime
     round: int
     rows: list[PastRank]
+
+
+@dataclass(frozen=True)
+class BestOfUpdate:
+    at: datetime
+    round: int
+    places: dict[int, int]
+    """By id, each one's place among the participants."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,21 @@ def history(league: League, last: int | None = None) -> list[Update]:
         ]
 
 
+def best_over_time(league: League, places: int) -> list[BestOfUpdate]:
+    """For every update, oldest first, the participants who held the first so many `places`."""
+    query = """
+        SELECT * FROM (
+            SELECT update_id, participant, rank() OVER (PARTITION BY update_id ORDER BY rank) place
+            FROM ranks JOIN participants ON id = participant WHERE NOT removed
+        ) WHERE place <= ?"""
+    best: dict[int, dict[int, int]] = defaultdict(dict)
+    with database.reading(league.folder) as db:
+        for update, participant, place in db.execute(query, (places,)):
+            best[update][participant] = place
+        rows = db.execute("SELECT id, round, at FROM updates ORDER BY id").fetchall()
+    return [BestOfUpdate(datetime.fromisoformat(at), round, best[id]) for id, round, at in rows]
+
+
 def ranks_before(league: League) -> dict[str, int]:
     """In the update before the latest."""
     return {past.name: past.rank for each in history(league, 2)[:-1] for past in each.rows}
@@ -135,7 +159,7 @@ def versions(league: League, author: int) -> list[VersionRecord]:
                 check=checked.get("check"),
                 sample=checked.get("sample"),
                 rows={row["round"]: json.loads(row["row"]) for row in played},
-                log=played[-1]["log"] if played else "",
+                log=shown_log(played[-1]["log"].encode()) if played else "",
                 fault=json.loads(played[-1]["fault"] or "null") if played else None,
             )
         )

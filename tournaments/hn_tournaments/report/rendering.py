@@ -1,6 +1,8 @@
 """Rendering a page from the shared templates, styles and scripts."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -32,10 +34,22 @@ def _signed(number: float, digits: int = 3) -> str:
 
 def _match_player(replay: "Replay | Mapping[str, Any]", seat: int | None = None) -> Markup:
     """A match to watch, on a page with `table.js`. With a `seat`, only what that seat could see."""
+    if isinstance(replay, Mapping):
+        return _stored_match_player(json.dumps(replay), seat)
+    return Markup(showing.embedded(replay, seat))
+
+
+# A server makes a page again at every change of its league, and this is most of the work.
+@lru_cache(64)
+def _stored_match_player(document: str, seat: int | None) -> Markup:
     from hn_env.replay.match import Replay
 
-    match = replay if isinstance(replay, Replay) else Replay.from_dict(replay)
-    return Markup(showing.embedded(match, seat))
+    return _match_player(Replay.from_dict(json.loads(document)), seat)
+
+
+def _as_text(value: object) -> object:
+    """Control and direction characters never reach a page, whichever text they are in."""
+    return printable(value, lines=True) if type(value) is str else value
 
 
 class Pages:
@@ -50,6 +64,7 @@ class Pages:
         self.environment = Environment(
             loader=self._loader,
             autoescape=True,
+            finalize=_as_text,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,

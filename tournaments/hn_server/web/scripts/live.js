@@ -1,12 +1,13 @@
 // Keeps a page up to date: it asks for the page again, and swaps in the parts that have changed.
 const POLL_MS = 3000;
 const liveParts = (page) => [...page.querySelectorAll("[data-live]")];
-const asServed = new Map(liveParts(document).map((part) => [part.id, part.innerHTML]));
+const asServed = new Map(liveParts(document).map((part) => [part.id, part.outerHTML]));
+const parsed = (text) => new DOMParser().parseFromString(text, "text/html");
 let pageTag = "";
 let clockError = 0;
 
 function showTimes() {
-  const style = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+  const style = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
   for (const time of document.querySelectorAll("time")) {
     time.textContent = new Date(time.dateTime).toLocaleString("en-GB", { ...style, timeZoneName: time.closest("header") ? "short" : undefined });
   }
@@ -24,7 +25,7 @@ function countDown() {
 function swap(part) {
   const old = byId(part.id);
   const focused = old.contains(document.activeElement) && document.activeElement.id;
-  asServed.set(part.id, part.innerHTML);
+  asServed.set(part.id, part.outerHTML);
   for (const details of part.querySelectorAll("details")) details.open = byId(details.id)?.open ?? details.open;
   old.replaceWith(part);
   if (focused) byId(focused)?.focus({ preventScroll: true });
@@ -32,17 +33,19 @@ function swap(part) {
 }
 
 async function refresh() {
-  const reply = await fetch(location.pathname, { headers: { "If-None-Match": pageTag }, signal: AbortSignal.timeout(20000) });
+  const reply = await fetch(location.pathname + location.search, { headers: { "If-None-Match": pageTag }, signal: AbortSignal.timeout(20000) });
   // The deadline goes by the server's clock. Its header is good to a second or two.
   const error = Date.now() - new Date(reply.headers.get("Date"));
   clockError = Math.abs(error) > 3000 ? error : 0;
   if (reply.status === 304) return;
-  if (!reply.ok) throw new Error(reply.statusText);
-  const parts = liveParts(new DOMParser().parseFromString(await reply.text(), "text/html"));
+  if (!reply.ok && ![401, 404].includes(reply.status)) throw new Error(reply.statusText);
+  const page = parsed(await reply.text());
+  const parts = liveParts(page);
   pageTag = reply.headers.get("ETag");
-  // Another page at this address: the token was revoked.
-  if (!parts.length) location.reload();
-  parts.filter((part) => part.innerHTML !== asServed.get(part.id)).forEach(swap);
+  // Another page at this address: the token was revoked, or someone else has signed in.
+  const whose = (each) => each.querySelector("[data-whose]")?.dataset.whose;
+  if (parts.length !== asServed.size || whose(page) !== whose(document)) return location.reload();
+  parts.filter((part) => part.outerHTML !== asServed.get(part.id)).forEach(swap);
   showTimes();
   countDown();
 }

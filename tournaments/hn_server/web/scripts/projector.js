@@ -14,6 +14,7 @@ function showSheet(by = 0) {
 if (byId("projector")) {
   showSheet();
   setInterval(() => byId("following").checked && showSheet(1), TURN_MS);
-  addEventListener("swapped", () => showSheet());
+  // A new verdict is shown beside those whom it names.
+  addEventListener("swapped", ({ target }) => showSheet(target.id === "outcome" ? -sheet : 0));
   addEventListener("keydown", ({ key }) => showSheet({ ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1 }[key]));
 }

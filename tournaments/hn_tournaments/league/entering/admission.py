@@ -56,35 +56,48 @@ def admit(
 
     It is None for one that is left to the slow lane, or that another lane has settled meanwhile.
     """
-    workspace.private += [league.folder, *own_baselines(league.folder, settings)]
     known = entries(league, settings)
     arrivals = [_with_digest(each) for each in arrivals]
     held = [_entry(known, each, settings) for each in arrivals]
     verdicts = {i: _unchecked(league, held[i], each) for i, each in enumerate(arrivals)}
-    # What is checked is the copy that will be stored, away from the files beside the original.
-    copies = {
-        i: replace(workspace.intake.snapshot(each.hand_in.source, each.name), detached=True)
-        for i, each in enumerate(arrivals)
-        if each.hand_in.source and not verdicts[i]
-    }
-    for i, copy in list(copies.items()):
-        if copy.copy and (use := forbidden_use(workspace.scratch / copy.copy, settings.forbid)):
-            report = CheckReport(arrivals[i].name, [use])
-            verdicts[i] = _refused(league, held[i], arrivals[i], report)
-            del copies[i]
-    playing = [each for each in known.values() if each.latest and not each.author.withdrawn]
-    field = max(len(settings.baselines) + len(playing), 2)
-    reports = _reports(workspace, [*copies.values()], settings, field, lane) if copies else []
-    for (i, copy), report in zip(copies.items(), reports, strict=True):
-        arrival, report = arrivals[i], replace(report, name=arrivals[i].name)
+    waiting = {i: each for i, each in enumerate(arrivals) if not verdicts[i]}
+    checked = check_copies(league, settings, workspace, [*waiting.values()], lane)
+    for (i, arrival), (copy, report) in zip(waiting.items(), checked, strict=True):
         slow = report.seconds_a_bid > lanes.patience(settings.tournament)
         if not report.passed:
-            verdicts[i] = _refused(league, held[i], arrival, _with_advice(report, copy.source))
+            verdicts[i] = _refused(league, held[i], arrival, report)
         elif not (slow and lane == "quick"):
             league.keep_settings(settings)
             arrival = replace(arrival, version=replace(arrival.version, slow=slow))
             verdicts[i] = _store(league, settings, workspace, arrival, copy, report, lane)
     return list(verdicts.values())
+
+
+def check_copies(
+    league: League,
+    settings: LeagueSettings,
+    workspace: Workspace,
+    arrivals: Sequence[Arrival],
+    lane: Lane = "both",
+) -> list[tuple[Snapshot, CheckReport]]:
+    """For each arrival, which must have a source, a private copy and what its check found."""
+    workspace.private += [league.folder, *own_baselines(league.folder, settings)]
+    # What is checked is the copy that will be stored, away from the files beside the original.
+    copies = [
+        replace(workspace.intake.snapshot(each.hand_in.source, each.name), detached=True)
+        for each in arrivals
+        if each.hand_in.source
+    ]
+    uses = [e.copy and forbidden_use(workspace.scratch / e.copy, settings.forbid) for e in copies]
+    allowed = [copy for copy, use in zip(copies, uses, strict=True) if not use]
+    playing = [e for e in entries(league, settings).values() if e.latest and not e.author.withdrawn]
+    field = max(len(settings.baselines) + len(playing), 2)
+    reports = iter(_reports(workspace, allowed, settings, field, lane) if allowed else [])
+    checked = []
+    for arrival, copy, use in zip(arrivals, copies, uses, strict=True):
+        report = CheckReport("", [use]) if use else _with_advice(next(reports), copy.source)
+        checked.append((copy, replace(report, name=arrival.name)))
+    return checked
 
 
 def _entry(known: dict[int, Entry], arrival: Arrival, settings: LeagueSettings) -> Entry:
@@ -127,11 +140,11 @@ def _unchecked(league: League, entry: Entry, arrival: Arrival) -> Verdict | None
         if not late or entry.is_late(new):
             return Verdict(name, "unchanged", stored.number, late)
     if problem := arrival.hand_in.refusal or entry.late_refusal(new):
-        return _refused(league, entry, arrival, _failed(name, problem))
+        return _refused(league, entry, arrival, failed_check(name, problem))
     return None
 
 
-def _failed(name: str, problem: str) -> CheckReport:
+def failed_check(name: str, problem: str) -> CheckReport:
     return CheckReport(name, [Finding("loads", False, problem)])
 
 
@@ -175,7 +188,7 @@ def _reports(
                 r for each in copies for r in _reports(workspace, [each], settings, field, lane)
             ]
         logging.getLogger(__name__).warning("The check of %s broke: %r", copies[0].name, error)
-        return [_failed("", f"The check broke on it, with a {type(error).__name__}.")]
+        return [failed_check("", f"The check broke on it, with a {type(error).__name__}.")]
     return [report for (report,) in groups]
 
 

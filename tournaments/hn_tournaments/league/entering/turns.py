@@ -66,7 +66,7 @@ def check_uploads(
     with suppress(CancelledRunError), Workspace(execution) as workspace:
         workspace.watch(partial(_stop_if_unwanted, league, workspace, turns))
         scratch = workspace.scratch
-        arrivals = [_arrival(league, settings, known[each.author], each, scratch) for each in turns]
+        arrivals = [arrival_of(league, settings, known[e.author], e, scratch) for e in turns]
         verdicts = admit(league, settings, workspace, arrivals, lane)
         with database.writing(league.folder) as db:
             for upload, verdict in zip(turns, verdicts, strict=True):
@@ -107,7 +107,7 @@ def _tell(db: Database, upload: Upload, verdict: Verdict | None) -> None:
     )
 
 
-def _arrival(
+def arrival_of(
     league: League, settings: LeagueSettings, entry: Entry, upload: Upload, scratch: Path
 ) -> Arrival:
     who, file = Author(upload.name, upload.name), uploads.file_of(league, upload)

@@ -18,6 +18,7 @@ from hn_env import InputError
 from hn_tournaments.entrants import submissions
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.entries import Entry, Version, read_entries
+from hn_tournaments.league.entering.verdicts import lasting_part
 from hn_tournaments.league.state import database
 from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
@@ -25,12 +26,17 @@ from hn_tournaments.league.state.folder import League
 FOLDER = "uploads"
 WITHDRAWN = "You are withdrawn from this league. Ask its organiser to restore you."
 
-UploadStatus = Literal["queued", "checking", "playing", "ranked", "refused", "superseded"]
+# Of an author's trials, the latest so many keep their files, and so can be entered.
+KEPT_TRIALS = 3
+
+UploadStatus = Literal["queued", "checking", "playing", "ranked", "tried", "refused", "superseded"]
 RefusalKind = Literal["closed", "too_large", "too_often", "disk_full", "empty"]
-UNFINISHED = "status IN ('queued', 'checking', 'playing') AND NOT trial"
+OPEN = "status IN ('queued', 'checking', 'playing')"
+UNFINISHED = f"{OPEN} AND NOT trial"
 _MESSAGES = {
     "queued": "It is waiting its turn.",
     "checking": "It is being checked.",
+    "playing": "It is playing its matches.",
     "superseded": "A newer upload of yours took its place.",
 }
 
@@ -64,10 +70,24 @@ class Upload:
     """Its author's name on the leaderboard, which alone may be shown to others."""
     slow: bool = False
     """Whether it is checked apart, so that it holds up nobody else."""
+    is_trial: bool = False
+    trial: dict[str, Any] | None = None
+    """The row of the leaderboard that a trial would get."""
+    entrants: int | None = None
+    """How many were ranked in that trial."""
+    standing: dict[str, Any] | None = None
+    """The row that its author had at the time, with its `version`."""
+    log: str = ""
+    fault: dict[str, str] | None = None
+    """What a trial printed in its matches, and its first fault there."""
 
     @property
     def finished(self) -> bool:
-        return self.status in ("ranked", "refused", "superseded")
+        return self.status in ("ranked", "tried", "refused", "superseded")
+
+    @property
+    def summary(self) -> str:
+        return lasting_part(self.message, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         values = {**asdict(self), "at": self.at.isoformat(), "finished": self.finished}
@@ -98,15 +118,17 @@ def as_version(
 def from_row(db: Database, entry: Entry, row: sqlite3.Row) -> Upload:
     at, outcome = datetime.fromisoformat(row["at"]), json.loads(row["outcome"])
     version = entry.version(outcome.get("version"))
+    version = version or as_version(db, entry, at, row["digest"], row["same_as"])
     return Upload(
         **{key: row[key] for key in ("id", "filename", "same_as", "status")},
         **{"message": _MESSAGES.get(row["status"], ""), **outcome},
         name=entry.author.name,
         at=at,
-        late=entry.is_late(version or as_version(db, entry, at, row["digest"], row["same_as"])),
+        late=not row["trial"] and entry.is_late(version),
         author=entry.author.id,
         entrant=entry.author.entrant,
         slow=bool(row["slow"]),
+        is_trial=bool(row["trial"]),
     )
 
 
@@ -124,9 +146,14 @@ def find_upload(league: League, id: str) -> Upload | None:
     return next(iter(_select(league, "id = ?", id)), None)
 
 
-def uploads_of(league: League, author: int) -> list[Upload]:
+def uploads_of(league: League, author: int, with_trials: bool = False) -> list[Upload]:
     """Newest first."""
-    return _select(league, "participant = ? AND NOT trial", author)[::-1]
+    return _select(league, "participant = ? AND (NOT trial OR ?)", author, with_trials)[::-1]
+
+
+def waiting_trials(league: League) -> list[Upload]:
+    """Oldest first."""
+    return _select(league, f"{OPEN} AND trial")
 
 
 def queue(league: League) -> list[Upload]:
@@ -147,13 +174,15 @@ def is_waiting(db: Database, id: str) -> bool:
 def advance(db: Database, upload: Upload, status: UploadStatus, **outcome: Any) -> None:
     """A final status is never changed."""
     db.execute(
-        f"UPDATE uploads SET status = ?, outcome = ? WHERE id = ? AND {UNFINISHED}",
+        f"UPDATE uploads SET status = ?, outcome = ? WHERE id = ? AND {OPEN}",
         (status, json.dumps(outcome), upload.id),
     )
 
 
 def _spent_folders(db: Database, league: League) -> list[Path]:
-    query = "SELECT id FROM uploads WHERE trial OR status IN ('queued', 'checking', 'playing')"
+    later = "status = 'tried' AND participant = u.participant AND turn > u.turn"
+    kept = f"status = 'tried' AND (SELECT count(*) FROM uploads WHERE {later}) < {KEPT_TRIALS}"
+    query = f"SELECT id FROM uploads u WHERE {OPEN} OR ({kept})"
     needed = {id for (id,) in db.execute(query)}
     return [each for each in (league.folder / FOLDER).glob("*") if each.name not in needed]
 

@@ -1,5 +1,7 @@
 """What each participant is told of what they handed in."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -37,7 +39,7 @@ class Verdict:
         """In words that can be forwarded as they are."""
         if self.status == "refused":
             stands = f" Your version {self.version} still stands." if self.version else ""
-            said = f"Your entry was not accepted. {self._cause()}{stands}"
+            said = f"Your entry was not accepted. {self.cause}{stands}"
         elif self.status == "unchanged":
             said = f"Your entry is unchanged, and stays at version {self.version}."
         elif self.same_as:
@@ -47,7 +49,9 @@ class Verdict:
         late = ["It is marked late."] * (self.late and self.status != "refused")
         return " ".join([said, *late, *map(_sentence, self.notes)])
 
-    def _cause(self) -> str:
+    @property
+    def cause(self) -> str:
+        """Of a refusal."""
         assert self.check
         failed = next(finding for finding in self.check.findings if not finding.passed)
         return _sentence(_FAILURES.get(failed.check, "") + failed.detail)
@@ -55,6 +59,13 @@ class Verdict:
     def to_dict(self) -> dict[str, Any]:
         check = self.check and self.check.to_dict()
         return {**vars(self), "check": check, "notes": list(self.notes), "message": self.message}
+
+
+def lasting_part(message: str, notes: Sequence[str]) -> str:
+    """A verdict's message without its notes, and without what later events can make untrue."""
+    for note in notes:
+        message = message.replace(f" {_sentence(note)}", "")
+    return re.sub(r"( Your version \d+ still stands| It is marked late)\.$", "", message)
 
 
 def _sentence(text: str) -> str:

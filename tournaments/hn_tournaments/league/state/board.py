@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, astuple, dataclass, is_dataclass
 from typing import Any, get_args, get_type_hints
 
 from hn_env import InputError, Rules
@@ -11,7 +11,7 @@ from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
 from hn_tournaments.league.state.rounds import Round, final_round, standings_round
 from hn_tournaments.league.state.terms import played_run
-from hn_tournaments.results import Final, Placing, RankedRow, Result
+from hn_tournaments.results import Final, Habit, Placing, RankedRow, Result
 
 # A reason can quote a bot's error, so only one of these fixed texts is ever shown.
 _REASONS = {
@@ -30,7 +30,7 @@ class Board:
     round: Round | None
     """None before the league has played."""
     result: Result
-    """The leaderboard and a final's verdict, and nothing else."""
+    """The leaderboard, how each one bids and a final's verdict, and nothing else."""
     document: dict[str, Any]
     """What `/api/leaderboard` serves."""
     names: dict[int, str]
@@ -89,6 +89,7 @@ def board_of(league: League, round: Round) -> Board | None:
         schedule="",
         progress=1.0,
         finished=True,
+        habits=[Habit(*each) for each in kept["habits"]],
         final=_built(Final, document.get("final")),
         placings=_built(list[Placing], kept["placings"]),
     )
@@ -114,7 +115,7 @@ def _public(result: Result) -> dict[str, Any]:
             row["reason"] = _REASONS.get(fault.kind if fault else "", "misbehaved")
     placings = [asdict(each) for each in result.placings]
     about = {"format": result.format, "rank_by": result.rank_by, "placings": placings}
-    return {**about, "document": document}
+    return {**about, "habits": list(map(astuple, result.habits)), "document": document}
 
 
 # These hold words of ours, which somebody may also have for a name.

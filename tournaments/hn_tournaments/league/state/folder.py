@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -32,6 +33,8 @@ PathText = str | os.PathLike[str]
 # These may fall back to their defaults with a notice. The others take a refusal.
 _MINOR = ("matches", "baselines")
 _UNSET = "not set"
+# Or two threads that try the lock at once would take each other for a run.
+_PROBING = threading.Lock()
 
 _log = logging.getLogger(__name__)
 
@@ -223,6 +226,15 @@ class League:
             raise _StoppedError(*error.args) from None
         finally:
             lock.release()
+
+    def is_playing(self) -> bool:
+        """Whether anybody holds the lock."""
+        with _PROBING:
+            try:
+                with FileLock(self.folder / ".running", timeout=0):
+                    return False
+            except Timeout:
+                return True
 
     def result(self) -> "Result | None":
         """The stored standings, or None if there are none or they are damaged."""

@@ -63,6 +63,16 @@ CREATE TABLE attempts (
     trial INTEGER NOT NULL DEFAULT 0
 );
 
+-- Matches that an author has asked to watch. The rival is a participant's id or a baseline's name.
+CREATE TABLE viewings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    participant INTEGER NOT NULL REFERENCES participants,
+    rival NOT NULL,
+    at TEXT NOT NULL,
+    status TEXT NOT NULL DEFAULT 'queued',
+    outcome TEXT NOT NULL DEFAULT '{}'
+);
+
 -- The standings under one set of rules, or a final.
 CREATE TABLE rounds (
     number INTEGER PRIMARY KEY,

@@ -1,5 +1,5 @@
 // How an entrant bids, beside another. Every entrant is drawn on one scale.
-const bidding = readData("bidding-data");
+let bidding;
 
 function ticksUpTo(highest) {
   const decade = 10 ** Math.floor(Math.log10(highest / 4));
@@ -55,4 +55,11 @@ function drawBidding(box, entrant, beside) {
   box.querySelector(".numbers").replaceChildren(html("table", { class: "plain" }, ...tableParts(["Entrant", "Deal", "Price", "Cards", "Purse"], rows)));
 }
 
-if (bidding) drawBidding(document.querySelector(".bidding"), 0, 1);
+function showBidding() {
+  bidding = readData("bidding-data");
+  if (bidding) drawBidding(document.querySelector(".bidding"), 0, 1);
+}
+
+showBidding();
+// A page of the server replaces its parts as they change.
+addEventListener("swapped", ({ target }) => target.querySelector(".bidding") && showBidding());

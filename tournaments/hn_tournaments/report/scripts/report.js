@@ -13,11 +13,18 @@ function setUpMenus() {
 }
 
 function setUpSearch() {
+  // It takes "zoe" for "Zoë", and "lukasz" for "Łukasz".
+  const { compare } = new Intl.Collator("en", { sensitivity: "base" });
+  const holds = (text, part) => [...Array(text.length).keys()].some((at) => !compare(text.slice(at, at + part.length), part));
   const narrow = () => {
-    const wanted = byId("find").value.trim().toLowerCase();
-    for (const link of document.querySelectorAll("#leaderboard [data-entrant]")) {
-      link.closest("tr, li").hidden = !link.dataset.entrant.toLowerCase().includes(wanted);
+    const wanted = byId("find").value.trim().normalize();
+    const links = [...document.querySelectorAll("#leaderboard [data-entrant]")];
+    for (const link of links) link.closest("tr, li").hidden = !holds(link.dataset.entrant.normalize(), wanted);
+    for (const list of document.querySelectorAll("#leaderboard > .board, #disqualified")) {
+      list.hidden = !list.querySelector(":is(.entrant, li):not([hidden])");
     }
+    const found = links.some((link) => !link.closest("[hidden]:is(tr, li)"));
+    byId("not-found").textContent = found ? "" : `No entrant matches “${wanted}”.`;
   };
   byId("find").addEventListener("input", narrow);
   addEventListener("pageshow", narrow);

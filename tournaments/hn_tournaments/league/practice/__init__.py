@@ -1,0 +1,1 @@
+"""What counts for nothing: trials, figures against each rival, and matches to watch."""
