@@ -27,7 +27,8 @@ def seated(rules: Rules, names: Sequence[str], viewer: int | None) -> Moment:
     """The table before the first deal."""
     shown = told_apart([shortened(printable(name), 1, _LONGEST_NAME) for name in names])
     purse = rules.purse * rules.chips_per_token
-    return Moment(rules, viewer, tuple(SeatShown(name, purse, 0, ()) for name in shown))
+    seats = tuple(SeatShown(name, purse, 0, ()) for name in shown)
+    return Moment(rules, viewer, seats, caption="The cards are being shuffled.")
 
 
 def money(moment: Moment, chips: int) -> str:
