@@ -110,7 +110,7 @@ def _felt(floor: Floor) -> Group:
 
     rail = inset(0, pieces.RAIL), inset(3, "", pieces.RAIL_SHINE)
     light = map(inset, (9, 15, 30, 55), pieces.FELTS)
-    return Group(0, 0, (Box(0, 0, floor.width, floor.height, 0, pieces.ROOM), *rail, *light))
+    return Group(0, 0, (*rail, *light))
 
 
 def _source(moment: Moment, floor: Floor) -> tuple[float, float]:
