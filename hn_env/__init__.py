@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hn_env.engine.observation import OBSERVATION_NAMES
     from hn_env.engine.outcry_observation import OUTCRY_NAMES
     from hn_env.engine.tables import Tables
+    from hn_env.forward.formulas import Formulas
     from hn_env.forward.playing_out import Forecast, play_out, try_bids
     from hn_env.pettingzoo_env import aec_env, parallel_env
     from hn_env.play.opponents import Pool
@@ -35,6 +36,7 @@ __all__ = [
     "Coding",
     "Event",
     "Forecast",
+    "Formulas",
     "InputError",
     "Outcries",
     "Outcry",
@@ -66,6 +68,7 @@ __getattr__ = on_demand(
         "engine.observation": ["OBSERVATION_NAMES"],
         "engine.outcry_observation": ["OUTCRY_NAMES"],
         "engine.tables": ["Tables"],
+        "forward.formulas": ["Formulas"],
         "forward.playing_out": ["Forecast", "play_out", "try_bids"],
         "pettingzoo_env": ["aec_env", "parallel_env"],
         "play.opponents": ["Pool"],

@@ -8,6 +8,7 @@ from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer
 from hn_agents.heuristics.tactician import Tactician
 from hn_agents.loading.importing import load_bot, load_bots
 from hn_agents.old_releases import MOVED
+from hn_agents.planning.planner import Planner
 from hn_agents.plotting import plot_bids
 from hn_agents.trained.champion import Champion
 from hn_agents.trained.master import Master
@@ -28,6 +29,7 @@ __all__ = [
     "Master",
     "Pacer",
     "Pass",
+    "Planner",
     "Random",
     "Tactician",
     "amended",

@@ -8,6 +8,7 @@ from hn_agents.heuristics.adaptive import Adaptive
 from hn_agents.heuristics.closer import Closer
 from hn_agents.heuristics.simple import AllIn, Fair, Fixed, Half, Hoarder, Pacer, Pass, Random
 from hn_agents.heuristics.tactician import Tactician
+from hn_agents.planning.planner import Planner
 from hn_agents.trained.champion import Champion
 from hn_agents.trained.master import Master
 from hn_env import Bot
@@ -23,7 +24,7 @@ BUILT_INS: dict[str, type[Bot]] = {**HEURISTICS, Champion.name: Champion, Master
 """A tournament's baselines, by name: the heuristics and the trained built-ins."""
 
 # These play only where they are named, so they change no default field.
-_ON_REQUEST: dict[str, type[Bot]] = {Closer.name: Closer}
+_ON_REQUEST: dict[str, type[Bot]] = {Closer.name: Closer, Planner.name: Planner}
 
 ALL_BUILT_INS: Mapping[str, type[Bot]] = ChainMap(_ON_REQUEST, BUILT_INS)
 """Every built-in, by name: the baselines, and those that play only where they are named."""

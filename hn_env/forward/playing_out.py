@@ -82,6 +82,7 @@ def try_bids(
     called = None if outcries is None else _packed_outcries(batch, outcries)
     history = events is not None and any(bot_class(bot)._overhears() for bot in bots)
     starts = Tables.from_views(batch, seed=seed, events=events, history=history)
+    require_decision(starts, batch.seat)
     rng = np.random.default_rng(stream(seed, "chart"))
 
     margins, wins = np.empty(tried.shape), np.empty(tried.shape)
@@ -105,6 +106,12 @@ def try_bids(
         for means, results in ((margins, tables.margins()), (wins, shares)):
             means[rows] = results[np.arange(tables.size), seats].reshape(shape).mean(axis=2).T
     return Forecast(margins[0], wins[0]) if isinstance(views, View) else Forecast(margins, wins)
+
+
+def require_decision(tables: Tables, seats: Ints) -> None:
+    asked = tables.rules.add_proceeds == "ask" and (tables.dealers == seats).all()
+    if not tables.selling and not asked:
+        raise InputError("No lot is on offer, and this seat is not asked about the till.")
 
 
 def limits_by_view(views: Views, limits: ArrayLike) -> Ints:
@@ -140,8 +147,6 @@ def _decide(seating: Seating, seats: Ints, mine: Ints, draws: Ints, called: Ints
     tables = seating.tables
     me = np.arange(tables.size), seats
     if not tables.selling:
-        if tables.rules.add_proceeds != "ask" or (tables.dealers != seats).any():
-            raise InputError("No lot is on offer, and this seat is not asked about the till.")
         tables.settle(mine)
     elif called is None:
         limits = seating.limits()[draws]

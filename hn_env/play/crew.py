@@ -18,7 +18,10 @@ from hn_env.support.generators import OwnGenerators, seed_generators
 from hn_env.view import Ints, View, Views
 
 # Their bots draw only from `rng`.
-_OUR_MODULES = ("hn_env.", "hn_agents.heuristics.", "hn_agents.trained.", "hn_train.")
+_OUR_MODULES = (
+    *("hn_env.", "hn_train."),
+    *("hn_agents.heuristics.", "hn_agents.planning.", "hn_agents.trained."),
+)
 _AS_THEY_ARE = nullcontext()
 
 # Told the exception, the view that caused it, and how many decisions it spoiled.

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from blocks import play_blocks
-from hn_agents import ALL_BUILT_INS, AllIn, Half, Pass, Random
+from hn_agents import ALL_BUILT_INS, AllIn, Half, Pass, Planner, Random
 from hn_env import BatchBot, Bot, BotError, Payout, Rules, Sale, Tables, View, Views, record_match
 from hn_env.bot import bot_name
 from hn_env.play.crew import LocalCrew
@@ -37,9 +37,10 @@ def test_a_built_in_plays_any_rules_without_a_fault_and_repeats(name):
     bot = ALL_BUILT_INS[name]
     assert bot_name(bot) == name
     assert bot.__doc__
+    quick, blocks = (Planner(effort=0.02), 1) if bot is Planner else (bot, 2)
     for rules in MANY_RULES:
-        lineup = ([bot, AllIn, bot, Random, Pass] * 2)[: rules.players]
-        first, again = (play_blocks(lineup, rules, 2, seed=5).margins() for _ in range(2))
+        lineup = ([quick, AllIn, quick, Random, Pass] * 2)[: rules.players]
+        first, again = (play_blocks(lineup, rules, blocks, seed=5).margins() for _ in range(2))
         assert np.array_equal(first, again)
     assert float(bot().bid(Tables(Rules(), 0).views()[2])) >= 0
 

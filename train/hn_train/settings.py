@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, get_args
 
 from hn_agents import ALL_BUILT_INS, HEURISTICS
 from hn_agents.loading.sources import BUILT_IN_PREFIX, find_sources, named_built_in
+from hn_agents.objectives import WINS_PER_LOT, Objective
 from hn_agents.trained.policy import Activation
 from hn_env import Coding, InputError, Rules
 from hn_env.bot import bot_class, state_digest
@@ -23,12 +24,9 @@ SETTINGS_FORMAT = Format[dict[str, Any]]("settings")
 _INSTANCE = "<an instance of "
 
 Algo = Literal["ppo", "maskable-ppo", "a2c", "dqn", "lookahead"]
-Objective = Literal["margin", "wins", "both"]
 
 # By scoring, what brings a match's margin near to 1, the size of what a new network predicts.
 TOKEN_SCALES = {"winnings": 1, "stakes": 5, "profit": 10}
-# By scoring, the default of `win_per_lot`.
-WINS_PER_LOT = {"winnings": 0.5, "stakes": 0.08, "profit": 0.04}
 MAX_WIN_BONUS = 1_000
 
 _BY_ALGO: Any = None

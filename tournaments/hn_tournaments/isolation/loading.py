@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from hn_agents import BUILT_INS
 from hn_agents.built_in import ALL_BUILT_INS, built_in_name
+from hn_agents import BUILT_INS, Planner
 from hn_agents.loading.importing import import_bots, load_source
 from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
@@ -98,8 +98,8 @@ _TRAINED = [bot for bot in BUILT_INS.values() if hasattr(bot, "check_rules")]
 def warm_up_for(bots: list[BotSource]) -> None:
     """Load the kernels and networks of ours that these bots use, which is not their time."""
     none = (0,) * 3
-    views = Views.of(View(Rules(3), 0, 0, 0, 0, 1, 0, none, none, none, 0, 0, 0))
-    for ours in _TRAINED:
+    views = Views.of(View(Rules(3), 0, 0, 0, 0, 3, 1, (1,) * 3, (17,) * 3, none, 24, 0, 0))
+    for ours in (*_TRAINED, Planner):
         if any(issubclass(bot_class(bot), ours) for bot in bots):
             LocalCrew(ours, views.rules, 1, 0).bid(views)
     if coded := sys.modules.get("hn_env.coding.coded_bot"):

@@ -1,0 +1,1 @@
+"""The built-in that thinks ahead. It uses only the public names of `hn_env`."""
