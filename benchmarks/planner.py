@@ -35,7 +35,9 @@ class Ramp(Bot):
     """Bids a share of its purse that grows through the match."""
 
     def bid(self, view):
-        return view.purse * (0.15 + 0.85 * (1 - view.lots_left / view.rules.deals / view.rules.lots))
+        return view.purse * (
+            0.15 + 0.85 * (1 - view.lots_left / view.rules.deals / view.rules.lots)
+        )
 
 
 class Median(Bot):
@@ -158,9 +160,13 @@ def plain():
     runs = []
     for seed, rival in enumerate(PLAIN, SEED):
         runs.append([play(bot, [rival], Rules(), 360, seed) for bot in (Timed, Master, Tactician)])
-        show(rival.__name__, *map(both_measures, runs[-1]), interval(runs[-1][0][0] - runs[-1][1][0]))
+        show(
+            rival.__name__, *map(both_measures, runs[-1]), interval(runs[-1][0][0] - runs[-1][1][0])
+        )
     ours, master, tactician = np.concatenate(runs, axis=2)
-    show("On average", *map(both_measures, (ours, master, tactician)), interval(ours[0] - master[0]))
+    show(
+        "On average", *map(both_measures, (ours, master, tactician)), interval(ours[0] - master[0])
+    )
     print(f"{cpu_per_bid()} ms a bid")
 
 

@@ -12,7 +12,7 @@ from hn_env import BatchBot, Pool, Views, try_bids
 # The limits to try, as shares of the purse.
 SHARES = np.array([0, 0.2, 0.4, 0.6, 0.8, 1])
 # How many endings to play for each limit. More give a surer choice, and take longer.
-COPIES = 24
+COPIES = 12
 # Who the rivals might be. The better this guess, the better the bot: a good next step is to
 # learn it from `observe_batch`.
 RIVALS = Pool([Half, Pacer, Tactician], alike=0.5)

@@ -8,11 +8,13 @@ import pytest
 
 import hn_env
 from blocks import play_blocks
+from classroom import needs_bubblewrap, written
 from hn_agents import BUILT_INS, Half, Pass, Planner, Tactician, load_bot, planning
 from hn_agents.planning.beliefs import repertoire
-from hn_env import BatchBot, InputError, Rules, Tables, record_match
+from hn_env import BatchBot, Bot, InputError, Rules, Tables, record_match
 from hn_env.auctions import AUCTIONS
 from hn_env.play.seating import seat_bots, unrotate
+from hn_tournaments import Limits, duel
 
 QUICK = Planner(effort=0.15)
 
@@ -97,6 +99,51 @@ def test_a_subclass_may_set_the_objective_and_ask_one_view_at_a_time():
 
     replay = record_match([Mine, Half, Pass], Rules(players=3), 0)
     assert any(deal.lots[0].limits[0] for deal in replay.deals)
+
+
+def test_held_inside_a_plain_bot_it_plays_as_it_does_alone():
+    class Holder(Bot):
+        def __init__(self):
+            self.planner = Planner(effort=0.05)
+            self.planner.rng = self.rng
+
+        def bid(self, view):
+            return self.planner.bid(view)
+
+        def observe(self, event):
+            self.planner.observe(event)
+
+    held, alone = (
+        record_match([bot, Half, Pass, Half, Half], Rules(players=5), 0).deals
+        for bot in (Holder, Planner(effort=0.05))
+    )
+    assert held == alone
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+def test_a_sandboxed_bot_thinks_ahead_without_compiling(tmp_path):
+    text = """
+        from numba.core import event
+        class Thinker(BatchBot):
+            def __init__(self):
+                self.heard = []
+            def observe_batch(self, events):
+                self.heard.append(events)
+            def bid_batch(self, views):
+                with event.install_recorder("numba:compile") as compiled:
+                    from hn_agents import Closer, Master, Planner
+                    from hn_env import Tables, play_out, try_bids
+                    options = {"events": self.heard, "track_wins": True, "seed": self.rng}
+                    play_out(Tables.from_views(views, 70, history=True, **options), Closer)
+                    try_bids(views, [0, 5], Master, Closer, copies=1, **options)
+                    bids = Planner(effort=0.01).bid_batch(views)
+                assert not compiled.buffer, compiled.buffer
+                return bids
+    """
+    bot, rules = written(tmp_path / "thinker.py", text), Rules(3, auction="open_outcry")
+    row = duel(bot, "half", rules=rules, matches=1, limits=Limits(cpu_ms_per_bid=50), sandbox=True)
+    assert (row.reason, row.faults) == (None, 0), row.first_fault
 
 
 @pytest.mark.parametrize(

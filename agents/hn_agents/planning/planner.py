@@ -36,7 +36,7 @@ class Planner(BatchBot):
 
     It is trained on nothing, and plays under any rules. `objective` is "margin", "wins" or "both".
     `effort` multiplies the rollouts for a bid, and its time with them. A bot that holds this one
-    inside it must pass on what its `observe_batch` is told.
+    inside it must pass on what its `observe` or `observe_batch` is told.
     """
 
     name = "planner"
@@ -79,7 +79,15 @@ class Planner(BatchBot):
             amounts[rows] = self._best(some, some.till[:, None] * [0, 1, 2] // 2, chances)
         return amounts
 
+    def observe(self, event: Event) -> None:
+        if self._unsold and len(self._unsold[0]) == 1:
+            self._learn([event])
+
     def observe_batch(self, events: Sequence[Event]) -> None:
+        self._learn(events)
+        super().observe_batch(events)
+
+    def _learn(self, events: Sequence[Event]) -> None:
         if self._unsold and isinstance(events[0], Sale):
             (views, mine), self._unsold = self._unsold, None
             beliefs, rows = self._beliefs_for(views), views.rows
@@ -90,7 +98,6 @@ class Planner(BatchBot):
                 part = slice(first, first + _ROWS_AT_ONCE)
                 some = views.take(np.arange(len(views))[part])
                 beliefs[rows[part]] = updated(beliefs[rows[part]], some, sales[part], mine[part])
-        super().observe_batch(events)
 
     def _beliefs_for(self, views: Views) -> Chances:
         """By `views.rows`. They start afresh with each match."""

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from hn_agents.built_in import ALL_BUILT_INS, built_in_name
 from hn_agents import BUILT_INS, Planner
+from hn_agents.built_in import ALL_BUILT_INS, built_in_name
 from hn_agents.loading.importing import import_bots, load_source
 from hn_agents.loading.inspection import flaw, misspelt
 from hn_agents.loading.sources import Source
