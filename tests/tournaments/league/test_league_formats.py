@@ -1,4 +1,4 @@
-"""A league in the first version of each of its formats opens whole, and a newer one is refused."""
+"""A league in each version of its formats opens whole, and a newer one is refused."""
 
 import json
 import shutil
@@ -106,3 +106,28 @@ def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path, monkey
         for name, contents in files.items():
             (folder / name).write_bytes(contents)
         assert state(folder) == whole
+
+
+@pytest.mark.parametrize("database", ["kept", "lost"])
+def test_the_second_formats_keep_teams_aliases_extensions_and_rounds(tmp_path, database):
+    cup = serving.League(shutil.copytree(GOLDEN / "league-2", tmp_path / "cup"))
+    if database == "lost":
+        (cup.folder / "league.sqlite").unlink()
+    else:
+        north = serving.sign_in(cup, "hn_9d09dbdfd60f425759d2470d4d04590b47fe22bb")
+        assert serving.released_to(cup, north.id).grade["points"] == 80
+        assert [each.round for each in serving.history(cup)] == [1, 2]
+    found = league.status(cup.folder)
+    assert found.up_to_date
+    assert [(each.name, each.entrant, each.late) for each in found.participants] == [
+        ("East Seat", "Fox", True),
+        ("North Seat", "Red", False),
+        ("South Seat", "Red", False),
+    ]
+    assert [(r["rules"]["purse"], r["final"]) for r in found.rounds] == [
+        (20, False),
+        (30, False),
+        (30, True),
+    ]
+    assert [each.points for each in league.grades(cup.folder)] == [40, 80, 80]
+    assert league.grades(cup.folder, round=1)[1].standing.row.rank == 1

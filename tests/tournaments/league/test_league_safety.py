@@ -168,7 +168,7 @@ def test_a_league_that_refuses_late_entries_still_takes_an_unchanged_one(cup, tm
 
 
 def test_baselines_true_takes_in_a_new_built_in_and_says_so(cup, caplog, monkeypatch):
-    for module in ("standings", "config"):
+    for module in ("standings", "config", "baselines"):
         kept = dict.fromkeys(("half", "pacer", "fixed"))
         monkeypatch.setattr(f"hn_tournaments.league.{module}.BUILT_INS", kept)
     settings = cup / "tournament.toml"

@@ -1,21 +1,21 @@
 """`tournament.toml`: a league's rules, limits, baselines, deadline and points."""
 
 import math
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import tomli_w
 
 from hn_agents import ALL_BUILT_INS, BUILT_INS
-from hn_agents.file_names import COMPETITION_FILE, FOLDER_ENTRY, POLICY_FILE
+from hn_agents.file_names import COMPETITION_FILE
 from hn_agents.loading.confinement import LEAGUE_SETTINGS
 from hn_env import InputError, Rules
 from hn_env.errors import check_choice, suggestion, whole_number
 from hn_env.seeds import settle_seed
 from hn_env.support.files import read_toml, write_whole
+from hn_tournaments.league.baselines import baseline_name, read_baselines, read_forbidden
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
@@ -261,48 +261,3 @@ def _check_keys(table: dict[str, Any], section: str | None) -> None:
             raise InputError(
                 f"Unknown key {key!r}. {suggestion(key, [*here, *places.keys() - here])}"
             )
-
-
-def read_baselines(value: object) -> tuple[str, ...]:
-    if isinstance(value, bool):
-        return tuple(BUILT_INS) if value else ()
-    if not isinstance(value, list | tuple):
-        raise InputError(
-            f'baselines must be true, false or a list, as in ["pacer", "ours.py"], not {value!r}.'
-        )
-    listed = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in value]
-    _require_built_ins(each for each in listed if not _is_path(each))
-    holders = {name: name for name in ALL_BUILT_INS}
-    for text in listed:
-        if (other := holders.setdefault(name := baseline_name(text), text)) != text:
-            raise InputError(
-                f"The baselines {other!r} and {text!r} would both play as {name!r}. Rename one."
-            )
-    return tuple(dict.fromkeys(listed))
-
-
-def _is_path(text: object) -> bool:
-    return isinstance(text, str) and any(mark in text for mark in "./\\")
-
-
-def baseline_name(text: str) -> str:
-    """That of its class if one is picked, or else of its file or its folder."""
-    place, _, member = text.rpartition(":")
-    if not _is_path(text) or (place and member.isidentifier()):
-        return member
-    path = PureWindowsPath(text)
-    return (path.name in (FOLDER_ENTRY, POLICY_FILE) and path.parent.name) or path.stem
-
-
-def read_forbidden(value: object) -> tuple[str, ...]:
-    if not isinstance(value, list | tuple):
-        raise InputError(f'forbid must be a list, as in ["master"], not {value!r}.')
-    _require_built_ins(value)
-    return tuple(dict.fromkeys(value))
-
-
-def _require_built_ins(names: Iterable[object]) -> None:
-    for name in names:
-        if not isinstance(name, str) or name not in ALL_BUILT_INS:
-            hint = suggestion(str(name), ALL_BUILT_INS)
-            raise InputError(f"There is no built-in {name!r}. {hint}")

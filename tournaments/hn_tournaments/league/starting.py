@@ -9,13 +9,8 @@ from hn_agents import ALL_BUILT_INS
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
 from hn_tournaments.isolation.sandbox import require_sandbox
-from hn_tournaments.league.config import (
-    Audience,
-    Late,
-    LeagueSettings,
-    read_baselines,
-    read_forbidden,
-)
+from hn_tournaments.league.baselines import read_baselines, read_forbidden
+from hn_tournaments.league.config import Audience, Late, LeagueSettings
 from hn_tournaments.league.deadline import Deadline
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.terms import own_baselines

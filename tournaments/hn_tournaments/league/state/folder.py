@@ -20,6 +20,7 @@ from hn_tournaments.entrants import submissions
 from hn_tournaments.faults import StoppedError
 from hn_tournaments.isolation.sandbox import require_sandbox
 from hn_tournaments.league import config
+from hn_tournaments.league.baselines import read_baselines
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.state import database, round_files
 from hn_tournaments.league.state.terms import played_run
@@ -148,7 +149,7 @@ class League:
         differing = ""
         if not isinstance(listed := fixed.get("baselines"), bool | None):
             fixed["baselines"] = None
-            if set(config.read_baselines(listed)) != set(settings.baselines):
+            if set(read_baselines(listed)) != set(settings.baselines):
                 differing = f"baselines = {list(settings.baselines)}"
         if differing := differing or _differing(ours, replace(ours, **given(**fixed))):
             raise InputError(

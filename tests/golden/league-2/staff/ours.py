@@ -1,0 +1,5 @@
+from hn_env import Bot
+
+class MyBot(Bot):
+    def bid(self, view):
+        return 2
