@@ -147,6 +147,11 @@ def test_a_training_run_is_its_policy(tmp_path):
     assert Path(source.location).read_bytes() == WEIGHTS.read_bytes()
 
 
+def test_a_network_keeps_its_suffix(tmp_path):
+    source = hand_in(tmp_path, {"hw.zip": zipped({"net.onnx": "x", "train.py": ""})}).source
+    assert (source.kind, Path(source.location).suffix) == ("onnx", ".onnx")
+
+
 PROGRAM = {"bot.toml": 'command = ["node", "src/bot.js"]', "src/bot.js": "", "spar.py": bot(1)}
 
 

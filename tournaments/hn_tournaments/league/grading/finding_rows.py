@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from hn_tournaments.league.grading.sheets import is_anonymous
 from hn_tournaments.league.people.headings import Layout, moodle_number, role_of
-from hn_tournaments.league.people.matching import Person, letters
+from hn_tournaments.league.people.matching import Person, is_blind, letters
 from hn_tournaments.league.people.roster import key_in
 from hn_tournaments.league.people.spreadsheet import is_legible
 
@@ -97,7 +96,7 @@ class RowFinder:
     def _is_believed(self, row: int, student: int) -> bool:
         """Of a match by number, unless the row's name or its email says that it is another's."""
         person, cells = self._people[student], self._layout.body[row]
-        if student in self._by_email.get(row, ()) or is_anonymous(person):
+        if student in self._by_email.get(row, ()) or is_blind(person):
             return True
         if self._has_names and all(map(is_legible, cells)):
             return self._names(row, student)

@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 
 from hn_env.support.text import printable
-from hn_tournaments.entrants.hand_ins.authors import anonymous
 from hn_tournaments.league.grading.points import Grade
-from hn_tournaments.league.people.matching import Person
+from hn_tournaments.league.people.matching import Person, is_blind
 from hn_tournaments.league.people.participants import People
 from hn_tournaments.league.people.roster import CANVAS_COLUMNS
 from hn_tournaments.report.files import csv_text
@@ -25,12 +24,8 @@ def default_heading(title: str) -> str:
     return "High Hopes: " + CANVAS_DROPS.sub(r"\1-\2", printable(" ".join(title.split())))
 
 
-def is_anonymous(person: Person) -> bool:
-    return person.full_name == anonymous(person.course_id or "")
-
-
 def canvas_id(person: Person) -> str | None:
-    return person.course_id if person.course == "canvas" and not is_anonymous(person) else None
+    return person.course_id if person.course == "canvas" and not is_blind(person) else None
 
 
 def gradebook_ids(people: People) -> dict[int, str | None]:

@@ -90,7 +90,7 @@ def match(people: Sequence[Person], known: Mapping[int, Person]) -> dict[int, in
     pair(lambda person: [person.full_name.casefold()], could_be)
     pair(spellings, lambda one, other: bool(one.course or other.course) and could_be(one, other))
     # A number alone may be chance, where nothing shows that both lists count people alike.
-    pair(_numbers, lambda *both: could_be(*both) and (one_numbering or any(map(_is_blind, both))))
+    pair(_numbers, lambda *both: could_be(*both) and (one_numbering or any(map(is_blind, both))))
     return found
 
 
@@ -101,7 +101,7 @@ def _renumbered(people: Sequence[Person], known: Mapping[int, Person]) -> bool:
     )
 
 
-def _is_blind(person: Person) -> bool:
+def is_blind(person: Person) -> bool:
     return person.full_name == anonymous(person.course_id or "")
 
 
