@@ -30,7 +30,8 @@ class OnnxGraph:
     def __init__(self, model: bytes) -> None:
         self._model = model
         self._session = _session(model)
-        first, *self._memories = self._inputs = self._session.get_inputs() or [None]
+        self._inputs: list[Any] = self._session.get_inputs()
+        first, self._memories = next(iter(self._inputs), None), self._inputs[1:]
         if first is None or len(first.shape) != 2 or first.shape[1] not in _BY_WIDTH:
             raise InputError(
                 f"Its first input has the shape {_shown(first)}, and should be (batch, "

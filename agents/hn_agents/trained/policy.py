@@ -97,7 +97,7 @@ class Policy:
 
     def pack(self, prefix: str = "") -> tuple[dict[str, Any], Tensors]:
         """What `unpack` needs: a description for JSON, and tensors named from `prefix`."""
-        description = {
+        description: dict[str, Any] = {
             "layers": len(self.layers),
             "activation": self.activation,
             "greedy": self.greedy,
@@ -173,7 +173,7 @@ class PolicyBot(NetworkBot):
 
     def _logits(self, observations: Observations, views: Views) -> Floats:
         self._check_once(views.rules)
-        logits = self.policy.preferences(observations).T.astype(np.float64)
+        logits: Floats = self.policy.preferences(observations).T.astype(np.float64)
         logits[~self.policy.coding.masks(views)] = -np.inf
         if self.policy.greedy:
             logits[np.arange(logits.shape[1]) != logits.argmax(axis=1)[:, None]] = -np.inf
