@@ -32,7 +32,7 @@ _MANY_VIEWS = 1024
 def _take(records: Records, rows: Ints) -> Records:
     # As bytes, since NumPy copies records field by field.
     as_bytes = records.view(np.uint8).reshape(len(records), records.itemsize)
-    return as_bytes[rows].view(records.dtype).ravel()
+    return as_bytes.take(rows, axis=0).view(records.dtype).ravel()
 
 
 class Tables:

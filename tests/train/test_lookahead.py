@@ -118,6 +118,17 @@ def test_the_networks_own_gradients_are_autograds(activation, onednn, monkeypatc
         assert torch.allclose(weights.grad, gradient, atol=1e-4)
 
 
+def test_sampling_the_decisions_leaves_their_weighted_sum_as_it_was():
+    rng = np.random.default_rng(0)
+    values = (rng.exponential(size=(40_000, 1)) ** 2 * [0, 1]).astype(np.float32)
+    learner = lookahead.LookaheadLearner(Settings(algo="lookahead"), arena_for(), 0)
+    seen, weighted = learner._sampled(values[:, 1:], values, rng)
+    assert len(seen) < 0.6 * len(values)
+    assert np.array_equal(seen[:, 0], weighted[:, 2])
+    assert weighted[:, 0].sum() == pytest.approx(len(values), rel=0.03)
+    assert weighted[:, 0] @ weighted[:, 2] == pytest.approx(values.sum(), rel=0.01)
+
+
 class Herd(BatchBot):
     """By a coin that they share, the two copies at a table name 5 and 100, or 40 and 240."""
 

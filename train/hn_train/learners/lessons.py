@@ -8,6 +8,7 @@ from torch import Tensor
 
 from hn_env.engine.observation import Observations
 from hn_train.learners.outcomes import Singles
+from hn_train.learners.perceptron import ROWS
 
 
 class Lessons:
@@ -45,8 +46,11 @@ class Lessons:
         """The first `count`, shuffled and cut into `parts`, and again for each epoch."""
         observations = torch.from_numpy(self._observations[:count]).to(device)
         values = torch.from_numpy(self._values[:count]).to(device)
+        # Large batches leave out a few rows, to come in the few sizes that `Perceptron` likes.
+        used = count - count % (parts * ROWS) if count > 8 * parts * ROWS else count
         for _ in range(epochs):
-            for rows in torch.from_numpy(rng.permutation(count)).to(device).tensor_split(parts):
+            order = torch.from_numpy(rng.permutation(count)[:used]).to(device)
+            for rows in order.tensor_split(parts):
                 yield observations.index_select(0, rows), values.index_select(0, rows)
 
 

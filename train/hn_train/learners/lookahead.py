@@ -31,6 +31,9 @@ from hn_train.learners.soap import Soap
 from hn_train.settings import Settings
 from hn_train.tables import Arena
 
+# A decision that makes no difference is still kept this often, and a batch keeps about this many.
+_LEAST_CHANCE, _LEAST_BATCH = 0.1, 128
+
 
 class Revision(NamedTuple):
     """The learners who were asked in one round of an open outcry."""
@@ -69,7 +72,7 @@ class LookaheadLearner:
         seed = stream(self._seed, "interval", self.steps)
         rng = np.random.default_rng(seed)
         arena.reset(seed)
-        for_actor = Lessons(self._seen_width, self._rungs)
+        for_actor = Lessons(self._seen_width, 1 + self._rungs)
         for_critic = Lessons(self._position_width, 1)
         played: list[Step] = []
         for _ in range(steps // self._plan.rollout):
@@ -106,10 +109,11 @@ class LookaheadLearner:
         guesses = self.critic.outputs(positions).cpu().numpy()[:, 0]
         trials, worth = outcomes.trials, (outcomes.gains + guesses).take(outcomes.leads_to)
         values = values_of(outcomes.ladders, trials, worth)
-        for_actor.add(seen, values)
+        for_actor.add(*self._sampled(seen, values, rng))
         for asked, seen_later, prices in revisions:
             limits = np.maximum(outcomes.ladders[asked], prices[:, None])
-            for_actor.add(seen_later, values_of(limits, trials[asked], worth[asked]))
+            later_values = values_of(limits, trials[asked], worth[asked])
+            for_actor.add(*self._sampled(seen_later, later_values, rng))
 
         value = values_of(outcomes.named.reshape(-1, 1), trials, worth)[:, 0]
         # A limit that was revised came from no one mixed strategy.
@@ -120,6 +124,20 @@ class LookaheadLearner:
         reached = outcomes.leads_to[np.arange(len(odds)), trial]
         for_critic.add(outcomes.positions.take(reached, axis=0), guesses[reached, None])
         return Step(value, expected, rewards, ended)
+
+    def _sampled(
+        self, seen: Observations, values: Singles, rng: np.random.Generator
+    ) -> tuple[Observations, Singles]:
+        """The decisions that matter, and some of the rest. A row is a weight, and then the values.
+
+        The less a decision matters, the less often it is kept, and the more it then weighs. So the
+        mean gradient stays as it was, at about half the cost.
+        """
+        spreads = _spreads(values)
+        least = max(_LEAST_CHANCE, _LEAST_BATCH / min(self.settings.batch, self._plan.rollout))
+        chances = np.minimum(1, np.maximum(least, spreads / (spreads.mean() or 1)))
+        kept = np.flatnonzero(rng.random(len(seen)) < chances)
+        return seen.take(kept, axis=0), np.column_stack([1 / chances[kept], values.take(kept, 0)])
 
     def _odds(self, observations: Observations) -> Singles:
         seen = self._tensor(observations[:, : self._seen_width])
@@ -150,25 +168,25 @@ class LookaheadLearner:
             for_critic.batches(known, parts, settings.epochs, rng, self._device),
             strict=True,
         )
-        for (seen, values), (positions, targets) in batches:
+        for (seen, weighted), (positions, targets) in batches:
             activations = self.critic.activations(positions)
             errors = activations[-1] - targets
             self.critic.backward(activations, errors * (2 / len(errors)))
 
             activations = self.actor.activations(seen)
             log_odds = activations[-1].log_softmax(dim=1)
-            odds = log_odds.exp()
+            odds, weights = log_odds.exp(), weighted[:, :1] / weighted[:, 0].sum()
             if not actor_waits:
-                worth = values.sub_(log_odds, alpha=bonus)
+                worth = weighted[:, 1:].sub(log_odds, alpha=bonus)
                 shortfalls = (odds * worth).sum(dim=1, keepdim=True) - worth
-                self.actor.backward(activations, shortfalls.mul_(odds).div_(len(odds)))
+                self.actor.backward(activations, shortfalls.mul_(odds).mul_(weights))
             self._optimiser.descend(rate)
         for_actor.drop(decisions)
         for_critic.drop(known)
         return {
             "train/learning_rate": rate,
             "train/value_loss": errors.square().mean().item(),
-            "train/entropy": -(odds * log_odds).sum(dim=1).mean().item(),
+            "train/entropy": -(weights * odds * log_odds).sum().item(),
         }
 
     def _tensor(self, array: np.ndarray) -> Tensor:
@@ -194,6 +212,18 @@ def _width_in_use(settings: Settings) -> int:
     if settings.history:
         return len(OBSERVATION_NAMES) + HISTORY_NAMES.index(f"forecast_{last}") + 1
     return OBSERVATION_NAMES.index(f"score_{last}") + 1
+
+
+@compiled
+def _spreads(values: Singles) -> Singles:
+    """Each row's highest value less its lowest."""
+    spreads = np.empty(len(values), np.float32)
+    for row in range(len(values)):
+        low = high = values[row, 0]
+        for rung in range(values.shape[1]):
+            low, high = min(low, values[row, rung]), max(high, values[row, rung])
+        spreads[row] = high - low
+    return spreads
 
 
 @compiled

@@ -12,7 +12,7 @@ from hn_train.settings import Settings
 # MKL behind `torch.mm`.
 _ONEDNN_LINEAR = getattr(torch.ops.mkldnn, "_linear_pointwise", None)
 # oneDNN compiles a kernel for each shape that it meets, so rows are padded to a multiple of this.
-_ROWS = 128
+ROWS = 64
 # Up to this width, calling it costs more than it saves.
 _NARROW = 16
 
@@ -41,7 +41,7 @@ class Perceptron(nn.Sequential):
     def outputs(self, inputs: Tensor) -> Tensor:
         """For a number of rows that may differ at each call."""
         rows = len(inputs)
-        if padding := -rows % _ROWS:
+        if padding := -rows % ROWS:
             inputs = torch.cat([inputs, inputs.new_zeros(padding, inputs.shape[1])])
         return self.activations(inputs)[-1][:rows]
 
