@@ -1,7 +1,7 @@
 """A worked study: how does the format of the auction change the bidding?
 
 Under each of the five formats, three agents learn from nothing by playing themselves. Each then
-plays at a table of its own copies, and is attacked. That takes under ten minutes on one core.
+plays at a table of its own copies, and is attacked. That takes about five minutes on one core.
 docs/auction-study.md has the findings.
 
 Usage: python auction_study.py [FOLDER] [SCALE]. A SCALE below 1 shrinks every budget.
@@ -42,8 +42,8 @@ def learn(rules, seed):
         algo="lookahead",
         self_play=True,
         self_share=1,
-        steps=scaled(1_500_000),
-        interval=scaled(1_500_000),
+        steps=scaled(1_000_000),
+        interval=scaled(1_000_000),
         # Small updates, and so more of them, suit a run this short.
         learners=max(12, scaled(1_020)),
         batch=2_048,
@@ -58,7 +58,7 @@ def measure(bot, rules, seed):
     rows = collect([bot] * rules.players, rules=rules, matches=matches, seed=seed, in_process=True)
     # An open outcry has a further row for each revision.
     first = rows.get("revision", np.zeros_like(rows["lot"])) == 0
-    budget = {"algo": "lookahead", "steps": scaled(400_000), "matches": scaled(3_000)}
+    budget = {"algo": "lookahead", "steps": scaled(250_000), "matches": scaled(3_000)}
     attack = train_best_response(bot, rules, objective="both", seed=seed, **budget)
     return {
         "price": rows["price"][first & (rows["buyer"] >= 0)].mean(),
