@@ -125,7 +125,7 @@ def test_an_old_verdict_keeps_only_what_stays_true(cup):
 @pytest.mark.slow
 def test_a_final_is_said_to_run_to_have_stopped_and_to_keep_its_rules(http, cup):
     configure(cup, end="[grades]\nentered = 50\nrank = { 1 = 100 }")
-    finals._close(cup, cup.settings(), {}, overwrite=False)
+    finals._close(cup, cup.settings(), cup.settings().execution(1), {}, overwrite=False)
     for route in ("/", "/projector", "/me"):
         assert "The final has been stopped" in text(http.get(route))
         with cup.lock():

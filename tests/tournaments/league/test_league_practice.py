@@ -142,11 +142,14 @@ def test_rivals_come_hardest_first_with_what_they_do_differently(played):
 
 def test_a_price_is_a_mean_over_cards_and_the_largest_difference_comes_first():
     def habits(*deals):
-        return [Habit("", deal, False, *each) for deal, each in enumerate(deals)]
+        """As the dealer it buys nothing, and a seat deals in one deal of six."""
+        dealing = [Habit("", deal, True, 0, None, 12) for deal in range(2)]
+        return [*dealing, *(Habit("", deal, False, *each) for deal, each in enumerate(deals))]
 
-    own, rival = habits((1.5, 2, 20), (0.5, 6, 12)), habits((0.7, 9, 20), (0.7, 9, 12))
+    own, rival = habits((1.5, 2, 20), (0.5, 6, 12)), habits((0.9, 9, 20), (0.5, 9, 12))
     assert differences(own, rival, Rules()) == [
         "When another deals, it pays 9.00 tokens a card, and you pay 3.00.",
+        "At the start, it buys 0.75 cards a deal, and you buy 1.25.",
         "When another deals, it buys 0.70 cards a deal, and you buy 1.00.",
     ]
 

@@ -1,6 +1,7 @@
 """What the public pages show. They call people only by their names on the leaderboard."""
 
 from datetime import UTC
+from functools import lru_cache
 from typing import Any
 
 from fastapi import HTTPException
@@ -71,11 +72,18 @@ def public(league: League, round: int | None = None) -> dict[str, Any]:
     }
 
 
+@lru_cache(1)
+def _best_over_time(league: League, *_changes_with: object) -> list[serving.BestOfUpdate]:
+    """A term's history takes long to read, and most changes of a league leave it as it was."""
+    return serving.best_over_time(league, LOWEST_PLACE)
+
+
 def front_page(league: League, round: int | None = None) -> dict[str, Any]:
     page = public(league, round)
     shown, deadline = page["board"], page["settings"].deadline
     number, ends = (shown.round.number, shown.round.began) if shown.round else (0, None)
-    updates = serving.best_over_time(league, LOWEST_PLACE)
+    latest = [each.at for each in serving.history(league, 1)]
+    updates = _best_over_time(league, *latest, *page["names"])
     if round is not None:
         updates = [each for each in updates if each.round <= number]
     ranks = {row.name: row.rank for row in shown.result.leaderboard if row.rank}

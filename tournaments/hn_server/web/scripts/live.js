@@ -32,27 +32,30 @@ function swap(part) {
   part.dispatchEvent(new Event("swapped", { bubbles: true }));
 }
 
+// It gives what the reader must be told, if anything.
 async function refresh() {
   const reply = await fetch(location.pathname + location.search, { headers: { "If-None-Match": pageTag }, signal: AbortSignal.timeout(20000) });
   // The deadline goes by the server's clock. Its header is good to a second or two.
   const error = Date.now() - new Date(reply.headers.get("Date"));
   clockError = Math.abs(error) > 3000 ? error : 0;
-  if (reply.status === 304) return;
-  if (!reply.ok && ![401, 404].includes(reply.status)) throw new Error(reply.statusText);
+  if (reply.status === 304) return "";
+  if (reply.status === 404) return "What this page shows has left the leaderboard, at least for now.";
+  if (!reply.ok && reply.status !== 401) throw new Error(reply.statusText);
   const page = parsed(await reply.text());
   const parts = liveParts(page);
   pageTag = reply.headers.get("ETag");
   // Another page at this address: the token was revoked, or someone else has signed in.
   const whose = (each) => each.querySelector("[data-whose]")?.dataset.whose;
-  if (parts.length !== asServed.size || whose(page) !== whose(document)) return location.reload();
-  parts.filter((part) => part.outerHTML !== asServed.get(part.id)).forEach(swap);
+  if (parts.length !== asServed.size || whose(page) !== whose(document)) location.reload();
+  else parts.filter((part) => part.outerHTML !== asServed.get(part.id)).forEach(swap);
   showTimes();
   countDown();
+  return "";
 }
 
 async function follow() {
   if (byId("following").checked && !document.hidden) {
-    const lost = await refresh().then(() => "", () => "The server is not answering. Still trying.");
+    const lost = await refresh().catch(() => "The server is not answering. Still trying.");
     if (byId("connection").textContent !== lost) byId("connection").textContent = lost;
   }
   setTimeout(follow, POLL_MS);

@@ -13,6 +13,7 @@ RivalKey = int | str
 
 # Two figures that differ by less than this share of their usual size are called alike.
 _NOTICEABLE = 0.15
+_BUYS = "it buys {:.2f} cards a deal, and you buy {:.2f}."
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,15 @@ def _means(habits: Sequence[Habit], rules: Rules) -> dict[str, tuple[float | Non
         own = [each for each in habits if each.dealing == dealing]
         cards = sum(each.cards for each in own)
         paid = sum(each.cards * (each.price or 0) for each in own)
-        bought = f"{role}, it buys {{:.2f}} cards a deal, and you buy {{:.2f}}."
-        means[bought] = cards / len(own) if own else None, rules.lots / rules.players
+        means[f"{role}, {_BUYS}"] = cards / len(own) if own else None, rules.lots / rules.players
         price = f"{role}, it pays {{:.2f}} tokens a card, and you pay {{:.2f}}."
         means[price] = paid / cards if cards else None, 0
-    last = max((each.deal for each in habits), default=0)
-    if last:
+    if last := max((each.deal for each in habits), default=0):
         # One seat deals for every few that don't.
         weights = {True: 1 / rules.players, False: 1 - 1 / rules.players}
+        for when, deal in (("At the start", 0), ("Near the end", last)):
+            cards = sum(weights[each.dealing] * each.cards for each in habits if each.deal == deal)
+            means[f"{when}, {_BUYS}"] = cards, rules.lots / rules.players
         purse = sum(weights[each.dealing] * each.purse for each in habits if each.deal == last)
         means["Near the end, it has {:.1f} tokens left, and you have {:.1f}."] = purse, rules.purse
     return means
