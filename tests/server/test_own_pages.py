@@ -35,12 +35,12 @@ RULES = Rules(players=3, deals=2, add_proceeds="never")
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    """The built-in `fixed` leads, then South, whom others know as Fox, and then North."""
-    cup = small_league(tmp_path_factory.mktemp("cup"), rules=RULES, baselines=["fixed"])
+    """The built-in `all-in` leads, then South, whom others know as Fox, and then North."""
+    cup = small_league(tmp_path_factory.mktemp("cup"), rules=RULES, baselines=["all-in"])
     tokens = {each.name: each.token for each in league.invite(cup.folder, ["North", "South"])}
     league.rename(cup.folder, "South", alias="Fox")
     send(cup, "North", "return 0", "first try.py")
-    send(cup, "South", "return 2")
+    send(cup, "South", "return 19")
     serving.settle(cup)
     return cup, tokens
 
@@ -133,7 +133,7 @@ def test_a_final_is_said_to_run_to_have_stopped_and_to_keep_its_rules(http, cup)
         assert " leads" not in text(http.get(route))
     assert 'id="upload"' not in http.get("/me").text
 
-    assert league.final(cup.folder, workers=1).leaderboard[0].name == "fixed"
+    assert league.final(cup.folder, workers=1).leaderboard[0].name == "all-in"
     assert "The final: Fox wins" in text(http.get("/projector"))
     assert "Version 1 in the final Place2" in text(http.get("/me"))
     assert http.get("/feedback").status_code == 404

@@ -189,7 +189,7 @@ def test_a_wrong_request_is_refused(options, message):
 
 
 def test_unclear_invaders_are_counted_and_small_chances_can_be_read(stored):
-    evolution = stored[1]
+    evolution = stored[0]
     unsure = [replace(each, verdict="unclear") for each in evolution.invasions]
     rows = standings(replace(evolution, invasions=unsure))
     assert {row.invaders for row in rows} == {f"none for sure, and {len(rows) - 1} unclear"}
