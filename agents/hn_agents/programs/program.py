@@ -43,8 +43,8 @@ class Program:
         self._launch()
 
     def _launch(self) -> None:
-        pipe = subprocess.PIPE
-        self._process = launch(self._manifest.command, self._folder, stdin=pipe, stdout=pipe)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": _PIPE_BYTES}
+        self._process = launch(self._manifest.command, self._folder, **pipes)
         _widen(self._process.stdin)
         self._parent = os.getpid()
         self._unread = b""
