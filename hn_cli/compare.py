@@ -26,7 +26,7 @@ def compare(
 ) -> None:
     """Find out whether A is better than B, on the same draws against the same field."""
     import hn_tournaments
-    from hn_tournaments.report.wording import signed
+    from hn_tournaments.report import wording
 
     with leaderboard.live(with_table=False) as progress:
         result = hn_tournaments.compare(
@@ -44,15 +44,9 @@ def compare(
     if json:
         print_json(result.to_dict())
         return
-    one, other = result.a.name, result.b.name
-    measure, digits = ("margin", 3) if rank_by == "margin" else ("win share", 4)
-    if result.verdict == "no difference":
-        verdict = f"No difference larger than {result.within:.{digits}f} between {one} and {other}."
-    else:
-        verdict = f"{one} is {result.verdict} than {other}."
+    verdict, difference = wording.comparison(result)
     out.print(plain(verdict, "bold"), soft_wrap=True)
-    mean, low, high = (signed(x, digits) for x in (result.difference, *result.difference_ci))
-    out.print(f"Difference in {measure}: {mean}, and from {low} to {high} at 95%.\n")
+    out.print(f"{difference}\n")
     table = Table("", "Margin", "Win share", box=None, pad_edge=False)
     for row in (result.a, result.b):
         margin = leaderboard.margin_text(row.margin, row.margin_ci)

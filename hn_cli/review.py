@@ -51,9 +51,7 @@ def review(
     if json:
         print_json(result.to_dict())
     else:
-        shown = "{:+.2f}" if rank_by == "margin" else "{:.1%}"
-        now = f"has a {wording.MEASURE_NAMES[rank_by]} of {shown.format(result.before)}"
-        among = f"{now} among {wording.listed(result.field, 4)}.\n"
+        among = f"{wording.before_tips(result)}\n"
         screen.print(plain(result.name, "bold"), plain(among), soft_wrap=True)
         *tips, total = result.sentences()
         for number, tip in enumerate(tips, 1):

@@ -40,11 +40,9 @@ def progress_bar(doing: str) -> Iterator[Callable[[Mapping[str, "Run"], int], No
 
 
 def scores(of: "Evaluation | Family") -> str:
-    margin, share = of.margin, of.win_share
-    return (
-        f"margin {margin.mean:+.2f} ± {margin.error:.2f}, "
-        f"win share {share.mean:.1%} ± {100 * share.error:.1f}"
-    )
+    from hn_train.evaluation import in_words
+
+    return in_words(of.margin, of.win_share)
 
 
 def scores_as_json(of: "Evaluation | Family | Score") -> dict[str, object]:

@@ -1,5 +1,6 @@
 """Several seeds, trained, resumed and reported as one."""
 
+import base64
 import json
 import shutil
 from dataclasses import replace
@@ -114,3 +115,12 @@ def test_a_refusal_loses_nothing(family, copy, call, message):
 
 def test_the_first_format_opens():
     assert FamilyFolder(GOLDEN).read() == (3, 7)
+
+
+def test_a_family_and_a_run_show_their_figures_and_curves_in_a_notebook(family):
+    run = family.runs[0]
+    named = replace(run, settings=replace(run.settings, out="<i>runs"))._repr_html_()
+    assert "&lt;i&gt;runs" in named
+    for shown, margin in ((family._repr_html_(), family.margin), (named, run.best.margin)):
+        assert f"margin {margin.mean:+.2f} ± {margin.error:.2f}" in shown
+        assert base64.b64encode(b"\x89PNG\r\n").decode() in shown

@@ -6,13 +6,15 @@ from typing import Any
 
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.execution.field import open_field, rivals
-from hn_tournaments.execution.launch import Progress, play_through, study_run
+from hn_tournaments.execution.launch import Progress, play_through, share_played, study_run
 from hn_tournaments.execution.main_loop import disqualified, too_faulty
 from hn_tournaments.execution.scheduled import ScheduledWork
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.faults import Fault
+from hn_tournaments.report import notebook
 from hn_tournaments.results import Interval, Row
 from hn_tournaments.schedule.designs import Paired, duel_schedule
 from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, TournamentSettings
@@ -34,6 +36,9 @@ class DuelResult(Row):
     def to_dict(self) -> dict[str, Any]:
         return _plain_row(self).to_dict()
 
+    def _repr_html_(self) -> str:
+        return notebook.show("duel", self)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -53,6 +58,9 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "a": self.a.to_dict(), "b": self.b.to_dict()}
+
+    def _repr_html_(self) -> str:
+        return notebook.show("comparison", self)
 
 
 def _plain_row(row: Row) -> Row:
@@ -78,7 +86,10 @@ def duel(
     """
     settings = TournamentSettings(rules or Rules(), "duels", matches, limits=limits or Limits())
     seed = settle_seed(seed)
-    with Workspace(Execution(workers, sandbox, in_process)) as workspace:
+    with (
+        with_progress_bar("Playing", share_played, progress) as progress,
+        Workspace(Execution(workers, sandbox, in_process)) as workspace,
+    ):
         pair = open_field(workspace, settings, seed, leads={"The hero": hero, "The field": field})
         screened = pair.screen()
         run = study_run(pair, screened)
@@ -118,7 +129,10 @@ def compare(
     if not tolerance >= 0:
         raise InputError(f"tolerance must be a number from 0 up, not {tolerance!r}.")
     seed = settle_seed(seed)
-    with Workspace(Execution(workers, sandbox, in_process)) as workspace:
+    with (
+        with_progress_bar("Playing", share_played, progress) as progress,
+        Workspace(Execution(workers, sandbox, in_process)) as workspace,
+    ):
         rest = rivals(workspace, field)
         opened = open_field(workspace, settings, seed, leads={"A": a, "B": b}, rest=rest)
         run = study_run(opened, opened.screen())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from hn_env import Rules
@@ -245,6 +246,10 @@ class Result:
 
     def __getitem__(self, name: str) -> RankedRow:
         return {row.name: row for row in self.leaderboard}[name]
+
+    def _repr_html_(self) -> str:
+        # By name, since the report is built on this module.
+        return str(resolve_name("hn_tournaments.report.notebook:show")("result", self))
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `hn tournament --json` prints."""

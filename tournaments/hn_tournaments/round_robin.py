@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hn_env import InputError, Rules
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
-from hn_tournaments.execution.launch import Progress, play_out, start
+from hn_tournaments.execution.launch import Progress, play_out, share_played, start
 from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.state.folder import League
@@ -53,7 +54,10 @@ def run_tournament(
     if resume and (out is None or overwrite):
         raise InputError("--resume needs the --out folder of the run, and no --overwrite.")
     folder = None if out is None else Path(out).expanduser()
-    with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
+    with (
+        with_progress_bar("Playing", share_played, progress) as progress,
+        Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace,
+    ):
         if folder and resume:
             return play_out(*reopen(workspace, folder, entrants, chosen, seed), folder, progress)
         settings = TournamentSettings(**chosen)

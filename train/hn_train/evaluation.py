@@ -91,3 +91,10 @@ def play_blocks(
         margins.append(unrotate(tables.margins())[:, 0])
         wins.append(unrotate(tables.expected_wins())[:, 0])
     return np.concatenate(margins), np.concatenate(wins)
+
+
+def in_words(margin: Estimate, win_share: Estimate) -> str:
+    return (
+        f"margin {margin.mean:+.2f} ± {margin.error:.2f}, "
+        f"win share {win_share.mean:.1%} ± {100 * win_share.error:.1f}"
+    )

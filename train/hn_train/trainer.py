@@ -17,10 +17,12 @@ from hn_agents.trained.policy import Policy, PolicyBot, load_policy
 from hn_env import InputError, Pool
 from hn_env.play.opponents import resolve
 from hn_env.seeds import settle_seed
+from hn_env.support.notebook import with_progress_bar
 from hn_train.learners import learner_class
 from hn_train.learners.protocol import Log, RunLengths
 from hn_train.old_releases import earlier_defaults
 from hn_train.runs.checkpoint import Checkpoint
+from hn_train.runs.curve import draw_curve, in_notebook
 from hn_train.runs.folder import LOG_FOLDER, RunFolder
 from hn_train.runs.history import Evaluation, Judge
 from hn_train.settings import Settings, as_of_today
@@ -53,6 +55,14 @@ class Run:
         """The best policy, read from the folder."""
         return load_policy(self.folder)
 
+    def _share_done(self) -> float:
+        return self.steps / self.total_steps
+
+    def _repr_html_(self) -> str:
+        best, curve = self.best, draw_curve(self.evaluations, self.settings.to_dict())
+        kept = f"The policy kept, after {best.steps:,} of {self.total_steps:,} steps"
+        return in_notebook(self.folder, kept, best.margin, best.win_share, curve)
+
 
 def train(
     settings: Settings | None = None,
@@ -75,7 +85,10 @@ def train(
     folder.require_single()
     if not resume and not overwrite:
         folder.require_unused()
-    with _torch_set_up(settings.threads):
+    with (
+        with_progress_bar("Training", Run._share_done, on_progress) as on_progress,
+        _torch_set_up(settings.threads),
+    ):
         trainer = _Trainer(settings, folder, folder.checkpoint() if resume else None)
         with folder.locked():
             if not resume:

@@ -34,6 +34,10 @@ from hn_tournaments.storage.stored_run import StoredRun
 Progress = Callable[[Callable[[], Result]], None]
 
 
+def share_played(standings: Callable[[], Result]) -> float:
+    return standings().progress
+
+
 def claim(workspace: Workspace, folder: Path, overwrite: bool = True) -> None:
     """Keep any other run out of the folder while this one lasts."""
     if folder.exists() and not folder.is_dir():

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from hn_env import InputError, Rules
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.checking import CheckReport
 from hn_tournaments.entrants import submissions
 from hn_tournaments.entrants.intake import as_list
-from hn_tournaments.execution.launch import Progress
+from hn_tournaments.execution.launch import Progress, share_played
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league import settling, standings
 from hn_tournaments.league.config import LeagueSettings
@@ -26,6 +27,7 @@ from hn_tournaments.league.entering.verdicts import Verdict
 from hn_tournaments.league.people.mismatches import warn_of_mismatches
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.league.state.rounds import final_round
+from hn_tournaments.report import notebook
 from hn_tournaments.results import Result
 from hn_tournaments.settings import Execution, Limits, TournamentSettings, given
 
@@ -51,6 +53,9 @@ class Submitted:
             "ranks_before": self.ranks_before,
             "verdicts": [verdict.to_dict() for verdict in self.verdicts],
         }
+
+    def _repr_html_(self) -> str:
+        return notebook.show("submitted", self)
 
 
 def _log_warnings(verdicts: Sequence[Verdict]) -> None:
@@ -89,7 +94,7 @@ def submit(
     _settings_for(league, fixed, matches, sandbox)
     for_this_run = standings.checked(matches, seed)
     league.catch_up()
-    with ExitStack() as held:
+    with with_progress_bar("Playing", share_played, progress) as progress, ExitStack() as held:
         with Workspace(Execution(workers)) as workspace:
             handed = by_hand.read(league, paths, name, workspace.scratch / "handed-in")
             league.folder.mkdir(parents=True, exist_ok=True)
@@ -115,7 +120,8 @@ def submit(
         before = standings.ranks(league)
         keywords = {**for_this_run, "in_full": not paths, "progress": progress}
         result = settling.play_to_the_end(league, settings, execution, "quick", **keywords)
-    result = settling.settle_slowly(league, execution, **keywords) or result
+        held.close()
+        result = settling.settle_slowly(league, execution, **keywords) or result
     return Submitted(accepted, refused, result, before, verdicts)
 
 

@@ -1,19 +1,19 @@
 """The numbers behind a page's pictures, in the form that its templates and scripts draw from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from hn_tournaments.report.wording import MEASURES, half
-from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, RankedRow, Result
+from hn_tournaments.results import MAX_HEAD_TO_HEAD, Habit, Interval, Result
 
 # Meetings grow with the square of the field. The best meet each other, and the rest only a few.
 BEST = MAX_HEAD_TO_HEAD
 FEW = 25
 
 
-def scale(rows: Sequence[RankedRow], measure: str, even: float) -> Callable[[float], str]:
+def scale(intervals: Iterable[Interval], even: float) -> Callable[[float], str]:
     """From a value to its place along the interval bars, which take in an even result too."""
-    ends = [even, *(end for row in rows for end in getattr(row, f"{measure}_ci"))]
+    ends = [even, *(end for interval in intervals for end in interval)]
     low, span = min(ends), max(ends) - min(ends)
     return lambda value: f"{3 + 94 * (value - low) / span if span else 50:.2f}%"
 

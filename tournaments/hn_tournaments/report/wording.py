@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hn_env import Rules
+    from hn_tournaments.analysis.review.search import Review
+    from hn_tournaments.duels import Comparison
     from hn_tournaments.results import (
         Final,
         Interval,
@@ -180,6 +182,23 @@ def in_parts(kept_share: float) -> str:
 def worst(duel: Meeting, rank_by: str) -> str:
     """An entrant's worst duel, on the measure that it is ranked by."""
     return signed(duel.margin, 2) if rank_by == "margin" else f"{duel.win_share:.1%}"
+
+
+def comparison(result: Comparison) -> tuple[str, str]:
+    """The verdict, and the difference that it rests on."""
+    one, other, digits = result.a.name, result.b.name, 3 if result.rank_by == "margin" else 4
+    verdict = f"{one} is {result.verdict} than {other}."
+    if result.verdict == "no difference":
+        verdict = f"No difference larger than {result.within:.{digits}f} between {one} and {other}."
+    mean, low, high = (signed(x, digits) for x in (result.difference, *result.difference_ci))
+    measure = MEASURE_NAMES[result.rank_by]
+    return verdict, f"Difference in {measure}: {mean}, and from {low} to {high} at 95%."
+
+
+def before_tips(review: Review) -> str:
+    """What follows the name of a bot under review."""
+    shown = f"{review.before:+.2f}" if review.rank_by == "margin" else f"{review.before:.1%}"
+    return f"has a {MEASURE_NAMES[review.rank_by]} of {shown} among {listed(review.field, 4)}."
 
 
 def short_names(names: Sequence[str], width: int, size: Callable[[str], int] = len) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hn_train.evaluation import Estimate
+from hn_train.runs.curve import draw_family_curve, in_notebook
 from hn_train.trainer import Run
 
 
@@ -30,3 +31,9 @@ class Family:
     def win_share(self) -> Estimate:
         """The mean over the seeds of the policies that were kept."""
         return Estimate.of(np.array([run.best.win_share.mean for run in self.runs]))
+
+    def _repr_html_(self) -> str:
+        evaluations = [run.evaluations for run in self.runs]
+        curve = draw_family_curve(evaluations, self.runs[0].settings.to_dict())
+        mean = f"The mean of {len(self.runs)} seeds"
+        return in_notebook(self.folder, mean, self.margin, self.win_share, curve)

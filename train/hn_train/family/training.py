@@ -10,6 +10,7 @@ from hn_env import InputError
 from hn_env.errors import whole_number
 from hn_env.seeds import MAX_SEED, settle_seed
 from hn_env.support.files import write_whole
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.execution.executors import default_workers
 from hn_train.family.folder import MAX_SEEDS, FamilyFolder
 from hn_train.family.member import Member
@@ -55,7 +56,7 @@ def train_seeds(
         # Before anything is cleared, so that a mistyped opponent or device costs nothing.
         rehearse(plans[1])
     runs: dict[int, Run] = {}
-    with as_one.locked():
+    with as_one.locked(), with_progress_bar("Training", _share_done, on_progress) as on_progress:
         if overwrite:
             folder.clear()
         elif not resume and (as_one.holds_run() or folder.members()):
@@ -72,6 +73,10 @@ def train_seeds(
         curves = [run.evaluations for run in family.runs]
         write_whole(folder.path / CURVE_FILE, draw_family_curve(curves, settings.to_dict()))
     return family
+
+
+def _share_done(runs: Mapping[int, Run], seeds: int) -> float:
+    return sum(run._share_done() for run in runs.values()) / seeds
 
 
 def _as_saved(folder: FamilyFolder, seeds: int | None, seed: int | None) -> tuple[int, int]:

@@ -1,7 +1,10 @@
 """The picture of a run's evaluations, or of several seeds' together."""
 
+import base64
 import io
 from collections.abc import Callable, Mapping, Sequence
+from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from hn_train.evaluation import Estimate
+from hn_env.support.text import printable
+from hn_train.evaluation import Estimate, in_words
 from hn_train.runs.history import Evaluation
 
 
@@ -37,6 +41,16 @@ def draw_family_curve(runs: Sequence[Sequence[Evaluation]], settings: Mapping[st
         _band(axes, steps, [Estimate.of(seeds) for seeds in means], f"the mean of {len(runs)}")
 
     return _both_measures(plot, settings)
+
+
+def in_notebook(folder: Path, what: str, margin: Estimate, share: Estimate, curve: bytes) -> str:
+    # The classes keep a notebook from reading a name with two dollars as a formula.
+    return (
+        f'<p class="tex2jax_ignore mathjax_ignore"><b>{escape(printable(str(folder)))}</b><br>'
+        f"{what}: {in_words(margin, share)}.</p>"
+        '<img alt="The margin and the win share at each evaluation" style="max-width: 100%" '
+        f'src="data:image/png;base64,{base64.b64encode(curve).decode()}">'
+    )
 
 
 def _band(axes: Axes, steps: list[int], estimates: list[Estimate], label: str = "") -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from hn_env import InputError, Rules
 from hn_env.seeds import settle_seed
+from hn_env.support.notebook import with_progress_bar
 from hn_env.view import Floats
 from hn_tournaments.analysis.review.reviewed_bot import ReviewedBot
 from hn_tournaments.analysis.review.tips import CHANGES, SITUATIONS, Advice, follow
@@ -23,7 +24,7 @@ from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.field import by_name, open_field, rivals
 from hn_tournaments.execution.screening import Screening
 from hn_tournaments.execution.workspace import Workspace
-from hn_tournaments.report import wording
+from hn_tournaments.report import notebook, wording
 from hn_tournaments.results import Interval
 from hn_tournaments.schedule.designs import MIN_BLOCKS
 from hn_tournaments.settings import DEFAULT_MATCHES, Execution, Limits, RankBy, TournamentSettings
@@ -75,6 +76,9 @@ class Review:
         """The document that `hn review --json` prints."""
         return asdict(self)
 
+    def _repr_html_(self) -> str:
+        return notebook.show("review", self)
+
     def _amount(self, gain: float, interval: Interval) -> str:
         scale, unit = 1, f"{wording.unit(self.rules)} a match"
         if self.rank_by == "wins":
@@ -121,7 +125,10 @@ def review(
         rules or Rules(), matches=matches, rank_by=rank_by, limits=limits or Limits()
     )
     seed = settle_seed(seed)
-    with Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace:
+    with (
+        with_progress_bar("Trying changes", lambda share: share, progress) as progress,
+        Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace,
+    ):
         leads, rest = {"The bot under review": entrant}, rivals(workspace, field)
         opened = open_field(workspace, settings, seed, leads=leads, rest=rest)
         hero, *others = opened.screen(apart=True)
