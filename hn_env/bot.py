@@ -57,11 +57,11 @@ class Bot:
     def observe(self, event: Event) -> None:
         """Hear of each lot (a `Sale`) and of the end of each deal (a `Payout`)."""
 
-    # The methods that a match need not call.
+    # The methods that a match need not call. A subclass adds to those of its base.
     _passive: ClassVar[tuple[object, ...]] = (observe, revise)
 
     @staticmethod
-    def _codes_revisions(source: Any) -> bool:
+    def _asks_to_revise(source: Any) -> bool:
         """Whether a match should ask this class or instance to revise, whatever it overrides."""
         return False
 
@@ -115,7 +115,7 @@ class BatchBot(Bot):
         views = Views.of(view)._at_rows(np.array([self._revising_row]))
         return float(np.asarray(self.revise_batch(views, Outcries.of(outcry))).item())
 
-    _passive: ClassVar[tuple[object, ...]] = (Bot.observe, observe_batch, revise, revise_batch)
+    _passive: ClassVar[tuple[object, ...]] = (*Bot._passive, observe_batch, revise, revise_batch)
 
 
 # A class, or an instance that is copied wherever a class would be built.

@@ -18,7 +18,7 @@ def amended(
     """A class that plays as `original` does, but bids `change(view, limit)` in place of `limit`.
 
     `limit` is in whole chips, and at most the purse. The original still hears every event, and
-    still answers in batches if it did. Its answer about the till is left alone.
+    still answers in batches if it did. Its revisions and its answer about the till are left alone.
     """
     source = load_bot(original) if isinstance(original, str | os.PathLike) else original
     base: Any = bot_class(source)
@@ -48,5 +48,7 @@ def amended(
     methods: dict[str, Any] = {"bid_batch": bid_batch} if answers_in_batches(base) else {"bid": bid}
     if source is not base:
         methods |= {"__init__": copy_state, "name": bot_name(source)}
+        # A network's file says whether it revises, and the new class has no file.
+        methods["_asks_to_revise"] = staticmethod(lambda _: base._asks_to_revise(source))
     amended_class: type[Bot] = type(base)(f"Amended{base.__name__}", (base,), methods)
     return amended_class

@@ -74,7 +74,7 @@ class CodedBot(BatchBot):
         return coding.chips(views, self.act(coding.observe(views, notes, outcries)))
 
     @staticmethod
-    def _codes_revisions(source: Any) -> bool:
+    def _asks_to_revise(source: Any) -> bool:
         return source.revising is True
 
     def add_to_stakes_batch(self, views: Views) -> Any:
@@ -99,7 +99,7 @@ class CodedBot(BatchBot):
         return Notes()
 
     def _own_coding(self) -> Coding:
-        return Coding(self.actions, self.refine, self._overhears(), self._codes_revisions(self))
+        return Coding(self.actions, self.refine, self._overhears(), self._asks_to_revise(self))
 
     @classmethod
     def _overhears(cls) -> bool:
@@ -114,7 +114,7 @@ class CodedBot(BatchBot):
             self.__notes.take(views, sales)
 
     # A match gives the notes their sales through `_overhear`, and need not build events for these.
-    _passive = (observe, observe_batch, BatchBot.revise, revise_batch)
+    _passive = (*BatchBot._passive, observe, observe_batch, revise_batch)
 
 
 def warm_up() -> None:

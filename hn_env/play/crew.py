@@ -80,7 +80,7 @@ def revises(source: BotSource) -> bool:
     return (
         cls.revise not in cls._passive
         or (issubclass(cls, BatchBot) and cls.revise_batch not in cls._passive)
-        or cls._codes_revisions(source)
+        or cls._asks_to_revise(source)
     )
 
 

@@ -10,7 +10,7 @@ import pytest
 import hn_env
 import oracle
 from blocks import play_blocks
-from hn_agents import Adaptive, AllIn, Half, Pass, Random
+from hn_agents import ALL_BUILT_INS, Adaptive, AllIn, Half, Pass, Random, amended
 from hn_agents.trained.policy import Policy, PolicyBot, load_policy
 from hn_env import (
     OUTCRY_NAMES,
@@ -264,7 +264,13 @@ def test_a_policy_revises_in_a_match_as_it_did_in_the_environment(history, tmp_p
         for bot in (Learned, load_policy(tmp_path), Unrevised(policy))
     ]
     assert info["margin"] == margins[0] == margins[1] != margins[2]
+    unchanged = amended(load_policy(tmp_path), lambda view, limit: limit)
+    assert record_match([unchanged] + [Fickle] * 4, rules, 8).margins[0] == margins[0]
+
+
+def test_only_a_bot_that_has_a_way_to_revise_is_asked():
     assert not any(map(revises, (CodedBot, hn_env.Bot, hn_env.BatchBot)))
+    assert [name for name, bot in ALL_BUILT_INS.items() if revises(bot)] == ["closer"]
 
 
 def test_every_environment_plays_the_match_that_revising_bots_play():

@@ -38,4 +38,4 @@ class Master(ShippedBot):
     def _overhear(self, views: Views, sales: Ints) -> None:
         self._player._overhear(views, sales)
 
-    _passive = (observe, observe_batch)
+    _passive = (*ShippedBot._passive, observe, observe_batch)

@@ -8,15 +8,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from hn_agents.loading.confinement import league_setting, leagues_of, needs_sandbox
 from hn_agents.loading.importing import load_source
 from hn_agents.loading.sources import Source, find_sources
 from hn_agents.programs.manifest import is_program
 from hn_env import BatchBot, Event, InputError, Outcries, Rules, Sale, Views
 from hn_env.bot import BotSource
-from hn_env.events import NOBODY
+from hn_env.events import pack_payouts, pack_sales
 from hn_env.support.text import printable
 from hn_env.view import Ints
 from hn_tournaments.entrants.intake import Entrant
@@ -106,16 +104,22 @@ class StandIn(BatchBot):
         return self._decide("bid", views)
 
     def revise_batch(self, views: Views, outcries: Outcries) -> Ints:
-        if not self._traits.revises:
-            return outcries.limit
         return self._decide("revise", views, views.rows, outcries.packed)
+
+    @staticmethod
+    def _asks_to_revise(source: Any) -> bool:
+        return bool(source._traits.revises)
+
+    _passive = (*BatchBot._passive, revise_batch)
 
     def add_to_stakes_batch(self, views: Views) -> Ints:
         return self._decide("add_to_stakes", views, views.rows)
 
     def observe_batch(self, events: Sequence[Event]) -> None:
         if self._traits.listens and self._crew is not None:
-            packed = np.array([_packed(event, self._rules) for event in events], np.int64)
+            news: Any = events
+            sales = isinstance(events[0], Sale)
+            packed = pack_sales(news) if sales else pack_payouts(self._rules, news)
             self._connection.ask("ask_crew", self._crew, "observe", packed)
 
     def _decide(self, method: str, views: Views, *rest: Ints) -> Ints:
@@ -125,11 +129,3 @@ class StandIn(BatchBot):
             self._crew = self._connection.hire(self._index, views.rules, size, seed)
         request = ("ask_crew", self._crew, method, views.packed, *rest)
         return self._connection.ask(*request, answers=len(views))
-
-
-def _packed(event: Event, rules: Rules) -> list[int]:
-    if isinstance(event, Sale):
-        row = (event.deal, event.lot, event.buyer, event.price, *event.limits)
-    else:
-        row = (event.deal, rules.lots, event.added, *event.stakes, *event.takers)
-    return [NOBODY if each is None else each for each in row]
