@@ -1,7 +1,8 @@
-"""Allowances for what earlier releases stored: modules' paths in pickles, and bots' digests."""
+"""Allowances for what earlier releases stored: names in pickles, and bots' digests."""
 
 import re
 from dataclasses import fields
+from typing import Any
 
 from hn_env.rules import Rules
 
@@ -30,3 +31,8 @@ def without_later_defaults(text: str) -> str:
     for default in (*_LATER_CODING, *later_rules):
         text = re.sub(rf",\s+{re.escape(default)}(?=[,)])", "", text)
     return text
+
+
+def keep_old_opponent_names(module: dict[str, Any]) -> None:
+    """A pickled environment holds its `OpponentDraw` under the name that the class had."""
+    module["Field"] = module["OpponentDraw"]

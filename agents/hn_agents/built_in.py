@@ -35,12 +35,6 @@ USUAL_COMPANY = (Tactician, Adaptive, Pacer, Hoarder, Half, Random, Fixed, Fair,
 # A version rises when the built-in's play changes, and only then. Stored runs know it by this.
 VERSIONS: Mapping[str, int] = dict.fromkeys(ALL_BUILT_INS, 1)
 
-# These names came before any user's folder. A later built-in gives way to a folder of its name.
-FIRST_NAMES = frozenset(
-    {"pass", "random", "all-in", "half", "fixed", "fair"}
-    | {"pacer", "hoarder", "adaptive", "tactician", "champion"}
-)
-
 
 def built_in_name(bot: object) -> str | None:
     """The name of a built-in's class. None for any other, and for an instance."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from hn_env.bot import BotSource, is_bot
 from hn_env.errors import InputError
+from hn_env.old_releases import keep_old_opponent_names
 from hn_env.view import Ints
 
 # A bot's class or an instance of it, or whatever names an entrant on the command line.
@@ -110,3 +111,6 @@ class OpponentDraw:
             chances = np.where(rng.random((tables, 1)) < self._alike, chances[:, :1], chances)
         drawn: Ints = self._numbers[self._thresholds.searchsorted(chances, side="right")]
         return drawn
+
+
+keep_old_opponent_names(globals())

@@ -7,6 +7,7 @@ import pytest
 
 from hn_agents import BUILT_INS, HEURISTICS, Half
 from hn_env import CodedBot, Coding, Pool, Rules, Sale, View, Views
+from hn_env.gym_env import HighHopesEnv
 from hn_tournaments import Limits, Result
 from hn_train import Family, Settings
 from release.bids import assert_same_bids, bids
@@ -87,3 +88,12 @@ def test_a_family_and_master():
     assert isinstance(family, Family)
     assert [run.settings.seed for run in family.runs] == [3, 4]
     assert bids(load("master", 2), ["classic"]) == bids(BUILT_INS["master"], ["classic"])
+
+
+def test_an_environment_goes_on_from_the_middle_of_its_match():
+    env, fresh = load("environment", 2), HighHopesEnv()
+    fresh.reset(seed=1)
+    fresh.step(3)
+    rewards = [env.step(5)[1] for _ in range(8)]
+    assert rewards == [fresh.step(5)[1] for _ in range(8)]
+    assert rewards[2] == pytest.approx(-35 / 39)

@@ -21,6 +21,9 @@ _FIRST_BUILT_INS = {
     "0866861fe9c075405357e45228bb5da2dc1e58faa459f1e698eb895c2d932fe4",
 }
 
+# How much of a bot's output the first two releases kept.
+_LOG_BYTES = 64 * 1024
+
 # How the summary of each kind of fault began, before a fault had a kind.
 _FAULT_OPENINGS = {
     "load": ("can't load", "hung while loading"),
@@ -76,3 +79,15 @@ def name_the_kind(facts: dict[str, Any]) -> dict[str, Any]:
 def with_lateness_as_a_mark(entry: dict[str, Any]) -> dict[str, Any]:
     """From version 1 of `entry.json`, whose `late` was settled once and for all, to version 2."""
     return {**entry, "marked_late": entry.get("late", False)}
+
+
+def same_surroundings(stored: str | None, now: str | None) -> bool:
+    """The first release stored no hash of what lies around a bot."""
+    return stored in (None, now)
+
+
+def with_its_cut_marked(log: bytes) -> bytes:
+    """Only the start of a long log was kept, and one byte more as a sign of that."""
+    if len(log) <= _LOG_BYTES:
+        return log
+    return log[:_LOG_BYTES] + b"\n[The log stops here, at %d KB.]\n" % (_LOG_BYTES // 1024)

@@ -4,9 +4,10 @@ import inspect
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 from hn_agents.loading.origins import origin
+from hn_agents.old_releases import LATER_METHODS
 from hn_env import BatchBot, Bot, InputError
 from hn_env.errors import suggestion
 from hn_env.play.crew import answers_in_batches
@@ -100,21 +101,29 @@ def flaw(cls: type[Bot]) -> str | None:
     return next(filter(None, (_misdeclared(cls, *each) for each in _METHODS.items())), None)
 
 
-def misspelt(cls: type[Bot]) -> str | None:
-    """A hint, if a method that nothing calls is named almost as one that a bot may be asked."""
-    written = {
+def _written(cls: type[Bot]) -> dict[str, FunctionType]:
+    """The methods that the class adds to `Bot` or `BatchBot`."""
+    return {
         name: value
         for base in cls.__mro__
         if base.__module__ != Bot.__module__
         for name, value in vars(base).items()
         if inspect.isfunction(value)
     }
-    used = {name for method in written.values() for name in method.__code__.co_names}
+
+
+def _is_called(name: str, written: dict[str, FunctionType]) -> bool:
+    return any(name in method.__code__.co_names for key, method in written.items() if key != name)
+
+
+def misspelt(cls: type[Bot]) -> str | None:
+    """A hint, if a method that nothing calls is named almost as one that a bot may be asked."""
+    written = _written(cls)
     unwritten = [name for name in (*_METHODS, "__init__") if name not in written]
     for name, method in written.items():
-        if name not in (*_METHODS, *used) and (
-            close := get_close_matches(name.lower(), unwritten, n=1, cutoff=0.8)
-        ):
+        if name in _METHODS or _is_called(name, written):
+            continue
+        if close := get_close_matches(name.lower(), unwritten, n=1, cutoff=0.8):
             line = _at(method.__code__.co_filename, method.__code__.co_firstlineno)
             return f"Nothing calls {cls.__name__}.{name}{line}. Did you mean {close[0]}?"
     return None
@@ -124,6 +133,8 @@ def _misdeclared(cls: type[Bot], name: str, arguments: str) -> str | None:
     """Calling such a method fails outside the author's code, with no line to point at."""
     method = inspect.getattr_static(cls, name, None)
     if not inspect.isfunction(method):
+        return None
+    if name in LATER_METHODS and _is_called(name, _written(cls)):
         return None
     with suppress(TypeError):
         inspect.signature(method, follow_wrapped=False).bind(None, *arguments.split())

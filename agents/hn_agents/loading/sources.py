@@ -10,7 +10,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
-from hn_agents.built_in import ALL_BUILT_INS, FIRST_NAMES
+from hn_agents.built_in import ALL_BUILT_INS
 from hn_agents.file_names import (
     COMPETITION_FILE,
     FOLDER_ENTRY,
@@ -18,6 +18,7 @@ from hn_agents.file_names import (
     PROGRAM_FILE,
     RESULTS_FILE,
 )
+from hn_agents.old_releases import FIRST_NAMES
 from hn_env import InputError
 from hn_env.errors import suggestion
 

@@ -4,7 +4,10 @@ import pytest
 
 from classroom import written
 from hn_env import InputError, Rules
+from hn_env.play.crew import revises
+from hn_env.play.opponents import resolve_one
 from hn_tournaments import duel
+from hn_tournaments.execution.stand_ins import StandIn
 
 ONE_BY_ONE = """
     class Duellist(Bot):
@@ -44,3 +47,23 @@ def test_a_revise_with_the_wrong_arguments_is_explained(tmp_path):
     bot = written(tmp_path / "mine.py", f"{STEADY}\n    def revise(self, outcry): return 0")
     with pytest.raises(InputError, match=r"must be written `def revise\(self, view, outcry\):`"):
         played(bot)
+
+
+def test_an_older_bot_may_have_a_helper_called_revise(tmp_path):
+    text = """
+        class Older(Bot):
+            def bid(self, view): return self.revise(view.purse)
+            def revise(self, guess): return guess // 2
+    """
+    older, steady = written(tmp_path / "older.py", text), written(tmp_path / "steady.py", STEADY)
+    one, other = (played(bot, "english", in_process=True) for bot in (older, steady))
+    assert (one.faults, one.margin) == (0, other.margin)
+
+
+@pytest.mark.parametrize(("text", "asked"), [(STEADY, False), (ONE_BY_ONE, True)])
+def test_a_stand_in_revises_only_if_its_bot_does(tmp_path, text, asked):
+    (tmp_path / "tournament.toml").touch()
+    stored = written(tmp_path / "submissions/north/v1/files/mine.py", text)
+    stand_in = resolve_one(stored, confine=True)
+    assert isinstance(stand_in, StandIn)
+    assert revises(stand_in) is asked

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from hn_agents.built_in import ALL_BUILT_INS, FIRST_NAMES
+from hn_agents.built_in import ALL_BUILT_INS
+from hn_agents.old_releases import FIRST_NAMES
 from hn_env.support.text import printable
 from hn_tournaments.entrants.submissions import MAX_NAME
 

@@ -7,7 +7,7 @@ from typing import Any
 from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.snapshots import Snapshot
-from hn_tournaments.old_releases import todays_digest
+from hn_tournaments.old_releases import same_surroundings, todays_digest
 from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.storage.stored_run import StoredRun
 
@@ -44,8 +44,8 @@ def _identity(snapshot: Snapshot) -> tuple[Any, ...]:
 
 
 def _is_same(before: Snapshot, now: Snapshot) -> bool:
-    # The first release stored no surroundings.
-    return _identity(before) == _identity(now) and before.surroundings in (None, now.surroundings)
+    alike = _identity(before) == _identity(now)
+    return alike and same_surroundings(before.surroundings, now.surroundings)
 
 
 def _change(before: Snapshot, now: Snapshot) -> str:

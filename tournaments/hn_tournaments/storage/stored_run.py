@@ -16,9 +16,10 @@ from hn_env.support.shell import quoted
 from hn_env.view import Ints
 from hn_tournaments.entrants.intake import Entrant
 from hn_tournaments.faults import Fault
+from hn_tournaments.old_releases import with_its_cut_marked
 from hn_tournaments.results import Final, Placing, Result
 from hn_tournaments.schedule.blocks import Blocks
-from hn_tournaments.settings import MAX_LOG, TournamentSettings
+from hn_tournaments.settings import TournamentSettings
 from hn_tournaments.stats import places, rows
 from hn_tournaments.stats.families import family_rows
 from hn_tournaments.stats.flags import find_flags, near_copy_flag
@@ -113,16 +114,16 @@ class StoredRun:
         final = self.header.final and self._final(self.header.final, ranking)
         return bool(final and final.settled and not final.undecided)
 
+    def _as_shown(self, entrant: int, fault: Fault) -> Fault:
+        """Participants see the report, so it quotes no code of an organiser's own baseline."""
+        if not self.entrants[entrant].snapshot.baseline:
+            return fault
+        return Fault("it failed as a baseline. Run hn check on it to see how", kind=fault.kind)
+
     def standings(self) -> Result:
         """The leaderboard alone, which is cheap enough to show live."""
         header, settings, alpha = self.header, self.settings, self.stopping.alpha
-        out = {
-            number: (
-                _without_its_code(fault) if self.entrants[number].snapshot.baseline else fault,
-                n,
-            )
-            for number, (fault, n) in self.out.items()
-        }
+        out = {n: (self._as_shown(n, fault), count) for n, (fault, count) in self.out.items()}
         return Result(
             settings.rules,
             header.seed if header.finished else None,
@@ -146,11 +147,14 @@ class StoredRun:
         # One that was withdrawn in mid-run has no row, and nothing else of it is shown either.
         shown = {row.name for row in brief.leaderboard}
         playing = {row.name for row in brief.leaderboard if row.status == "ok"}
-        faults = {names[n]: count.first for n, count in enumerate(tally.counts) if count.first}
-        faults |= {names[number]: fault for number, (fault, _) in self.out.items()}
+        firsts = {n: count.first for n, count in enumerate(tally.counts) if count.first}
+        firsts |= {n: fault for n, (fault, _) in self.out.items()}
+        faults = {names[n]: self._as_shown(n, fault) for n, fault in firsts.items()}
         own = {entrant.name for entrant in self.entrants if entrant.snapshot.baseline}
-        faults |= {name: _without_its_code(faults[name]) for name in own & faults.keys()}
-        logs = {names[number]: _log_text(log) for number, log in self.store.logs().items()}
+        logs = {
+            names[n]: with_its_cut_marked(log).decode(errors="replace")
+            for n, log in self.store.logs().items()
+        }
         baselines = [n for n, entrant in enumerate(self.entrants) if entrant.snapshot.is_baseline]
         families = [entrant.family for entrant in self.entrants]
         with closing(self.blocks()) as blocks:
@@ -185,17 +189,6 @@ class StoredRun:
         levels = zip(*(trail[:-1] for trail in trails.values()), strict=False)
         shared = sum(1 for _ in takewhile(lambda folders: len(set(folders)) == 1, levels))
         return {name: "/".join(trail[shared:][-_FOLDERS_SHOWN:]) for name, trail in trails.items()}
-
-
-def _without_its_code(fault: Fault) -> Fault:
-    """Of an organiser's own baseline, since participants see the report."""
-    return Fault("it failed as a baseline. Run hn check on it to see how", kind=fault.kind)
-
-
-def _log_text(log: bytes) -> str:
-    """Earlier releases kept only the start of a long log, and one byte more as a sign of that."""
-    cut = f"\n[The log stops here, at {MAX_LOG // 1024} KB.]\n" if len(log) > MAX_LOG else ""
-    return log[:MAX_LOG].decode(errors="replace") + cut
 
 
 def load_header(folder: Path) -> Header:
