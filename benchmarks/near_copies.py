@@ -18,7 +18,7 @@ from hn_agents import load_bot
 from hn_env import Rules
 from hn_env.play.crew import LocalCrew
 from hn_tournaments.execution.probe import bids_of, purses
-from hn_tournaments.stats.near_copies import Comparison
+from hn_tournaments.stats.near_copies import Likenesses
 from hn_tournaments.stats.same_play import LEAST_LIKENESS, likeness
 
 RULES = Rules()
@@ -86,7 +86,7 @@ def flagged(probes):
     """By pair: whether it is a near copy, and whether it has the same play."""
     bids = np.array(probes)
     same = np.array([likeness(one, bids) for one in bids]) >= LEAST_LIKENESS
-    comparison, rows = Comparison(bids, purses(RULES)), range(len(bids))
+    comparison, rows = Likenesses(bids, purses(RULES)), range(len(bids))
     return np.array([[a < b and comparison.is_near_copy(a, b) for b in rows] for a in rows]), same
 
 

@@ -106,7 +106,7 @@ Limit = Annotated[
     Option(
         metavar="NAME=VALUE",
         help="Change one limit: load_seconds, hang_seconds, memory_mb, cpu_seconds, "
-        "cpu_ms_per_bid or fault_share. Repeatable.",
+        "cpu_ms_per_bid, fault_share, build_seconds or build_memory_mb. Repeatable.",
         rich_help_panel=_RUNNING,
     ),
 ]

@@ -112,10 +112,12 @@ def show_match(
 
 def _is_saved_match(name: str) -> bool:
     from hn_agents import ALL_BUILT_INS
+    from hn_agents.loading.sources import POLICY_READERS
 
     suffix = Path(name).suffix.lower()
     is_file = name not in ALL_BUILT_INS and os.path.isfile(name)  # noqa: PTH113 - never raises
-    return suffix == ".json" or (is_file and suffix not in (".py", ".safetensors", ".onnx", ".zip"))
+    of_bots = (".py", ".toml", ".ipynb", ".zip", *POLICY_READERS)
+    return suffix == ".json" or (is_file and suffix not in of_bots)
 
 
 def _show_deal(narrator: "Narrator", match: "Replay", number: int) -> None:

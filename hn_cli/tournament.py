@@ -15,9 +15,9 @@ def tournament(
         list[str] | None,
         Argument(
             metavar="ENTRANT",
-            help="A built-in, file.py, file.py:Class, module:Class, a folder with a bot.py, "
-            "a trained agent's folder, a notebook, a zip, a course's download, a league, or a "
-            "folder of any of these.",
+            help="A built-in, file.py, file.py:Class, module:Class, a folder with a bot.py or a "
+            "bot.toml, a trained agent's folder, an .onnx file, a notebook, a zip, a course's "
+            "download, a league, or a folder of any of these.",
         ),
     ] = None,
     no_baselines: options.NoBaselines = False,

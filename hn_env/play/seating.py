@@ -66,13 +66,19 @@ class Seating:
                 limits[asked] = crew.revise(views, rows, bidding.outcries(asked))
         return limits.reshape(tables.size, -1)
 
+    def final_limits(self) -> Ints:
+        """Go on with the tables' open `bidding`, until no crew has a limit left to revise."""
+        bidding = self.tables.bidding
+        assert bidding
+        while any(bidding.asked.take(places).any() for _, places in self._revisers):
+            bidding.revise(self.revisions())
+        return bidding.limits
+
     def sell(self, limits: Ints) -> None:
         """Sell the lot from every seat's first limit. Only the crews can revise theirs."""
         if self._revisers:
-            bidding = self.tables.open_bidding(limits)
-            while any(bidding.asked.take(places).any() for _, places in self._revisers):
-                bidding.revise(self.revisions())
-            limits = bidding.limits
+            self.tables.open_bidding(limits)
+            limits = self.final_limits()
         self.tables.sell(limits)
 
     def additions(self) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from classroom import program
+from cli import json_here
 from hn_agents import load_bot
 from hn_agents.programs import messages
 from hn_agents.programs.manifest import Manifest
@@ -54,6 +55,12 @@ def test_a_program_of_version_1_plays():
     )
     assert played == twin
     assert not (GOLDEN / "third.py").exists(), "The build runs in a copy."
+
+
+def test_hn_replay_takes_a_bot_toml_for_its_program_and_not_for_a_saved_match():
+    named = f"trusted:{GOLDEN}", GOLDEN / "bot.toml"
+    by_folder, by_file = (json_here("replay", bot, "--players", 3, "--seed", 1) for bot in named)
+    assert by_file == by_folder
 
 
 @pytest.mark.parametrize("asks", [False, True])

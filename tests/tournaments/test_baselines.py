@@ -50,6 +50,11 @@ def test_a_stored_run_keeps_its_baselines_in_its_command_too(tmp_path, upgrade):
     assert load_result(tmp_path / "again").leaderboard == first.leaderboard
 
 
+def test_a_built_in_that_is_no_baseline_is_just_named_in_the_command():
+    command = run_tournament("closer", **QUICK).command
+    assert command == "hn tournament closer --players 3 --rule deals=1 --matches 1 --seed 1"
+
+
 def test_a_users_folder_keeps_a_name_that_a_later_built_in_takes(tmp_path, monkeypatch, upgrade):
     monkeypatch.chdir(tmp_path)
     bot_file(tmp_path / "newcomer" / "bot.py", "return 0", "newcomer")

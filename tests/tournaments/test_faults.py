@@ -1,13 +1,17 @@
 """A fault's kind, and what a bot is told when it is out for its share of faults."""
 
+import json
 import pickle
+from dataclasses import asdict
 
 import pytest
 
 from classroom import bot_file
 from hn_env import Rules
 from hn_tournaments import Fault, load_result, run_tournament
-from hn_tournaments.faults import MAX_CAUSES, FaultCount
+from hn_tournaments.faults import MAX_CAUSES, DisqualifiedError, FaultCount
+from hn_tournaments.isolation import wire
+from hn_tournaments.isolation.process import BotProcess
 
 RARE_THEN_COMMON = """
 if view.lots_left == 3:
@@ -55,3 +59,11 @@ def test_a_fault_that_was_kept_without_a_kind_gets_one(summary, kind):
     old = Fault(summary)
     del vars(old)["kind"]
     assert pickle.loads(pickle.dumps(old)) == Fault(summary, kind=kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "error"), [("exit", DisqualifiedError), ("withdrawn", ValueError)]
+)
+def test_a_bots_process_may_say_why_it_ends_but_not_that_it_was_withdrawn(kind, error):
+    with pytest.raises(error):
+        BotProcess._hear(None, wire.FATAL, json.dumps(asdict(Fault("gone", kind=kind))).encode())

@@ -17,7 +17,7 @@ from hn_env.auctions import AUCTIONS
 from hn_env.engine.tables import Tables
 from hn_env.errors import check_choice, whole_number
 from hn_env.picture import pages, showing
-from hn_server.play.room import Guest, Room, TableRefusedError, TableSetup
+from hn_server.play.room import Guest, PlayRoom, TableRefusedError, TableSetup
 
 MOST_DEALS = 20
 # A table closes when nobody has made a move for so long, or nobody has been connected.
@@ -56,7 +56,7 @@ class Lobby:
         most_tables: int,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.rooms: dict[str, Room] = {}
+        self.rooms: dict[str, PlayRoom] = {}
         self._rules, self._most_tables, self._clock = rules, most_tables, clock
         self._opening, self._moved = threading.RLock(), threading.Event()
         self._drawing = threading.Lock()
@@ -90,7 +90,7 @@ class Lobby:
             code = ""
             while not code or code in self.rooms:
                 code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
-            room = Room(code, setup, now := self._clock())
+            room = PlayRoom(code, setup, now := self._clock())
             guest = room.admit(name, now)
             self.rooms[code] = room
         self._moved.set()
@@ -135,7 +135,7 @@ class Lobby:
         with self._drawing:
             return {"film": _film(replay), "replay": replay.to_dict()}
 
-    def _room(self, typed: object) -> Room:
+    def _room(self, typed: object) -> PlayRoom:
         if room := self.rooms.get("".join(str(typed).upper().split())):
             return room
         raise TableRefusedError(
@@ -184,7 +184,7 @@ def _load_engine() -> None:
     Tables(Rules(auction="open_outcry"), seeds=0).open_bidding([[0] * 6])
 
 
-def _look(room: Room, guest: Guest, fields: Fields, now: float) -> dict[str, Any]:
+def _look(room: PlayRoom, guest: Guest, fields: Fields, now: float) -> dict[str, Any]:
     if fields.get("version") == room.news[0]:
         return {"version": room.news[0]}
     form = fields.get("form", "wide")
@@ -192,7 +192,7 @@ def _look(room: Room, guest: Guest, fields: Fields, now: float) -> dict[str, Any
     return room.view(guest, form, fields.get("picture"), now)
 
 
-def _move(room: Room, guest: Guest, action: str, fields: Fields, now: float) -> None:
+def _move(room: PlayRoom, guest: Guest, action: str, fields: Fields, now: float) -> None:
     match action:
         case "join":
             pass

@@ -72,7 +72,7 @@ class Guest:
         }
 
 
-class Room:
+class PlayRoom:
     """Hold `lock` for every call. Only `tick` runs the engine and the bots."""
 
     def __init__(self, code: str, setup: TableSetup, now: float) -> None:

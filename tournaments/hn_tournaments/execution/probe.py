@@ -33,16 +33,6 @@ def _script(rules: Rules) -> Ints:
     return np.asarray(temper * rng.uniform(-0.2, 1, shape).clip(0), np.int64)
 
 
-def _after_revisions(seating: Seating, limits: Ints) -> Ints:
-    """Two bots may open alike, and then go on quite differently."""
-    if not seating.tables.rules.auction_format.aloud:
-        return limits
-    bidding = seating.tables.open_bidding(limits)
-    while bidding.asked.any():
-        bidding.revise(seating.revisions())
-    return bidding.limits
-
-
 def bids_of(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
     """The entrant sits in on scripted matches. It hears all, but its answers change nothing."""
     script = _script(rules)
@@ -63,7 +53,11 @@ def bids_of(hire: Callable[[int, int], Crew], rules: Rules) -> Ints:
         telling = purses[mine] > min(3, rules.purse - 1)
         scripted = purses * shares // 1_000
         limits = np.where(mine, np.minimum(seating.limits(), purses), scripted)
-        bids.append(_after_revisions(seating, limits)[mine][telling])
+        if rules.auction_format.aloud:
+            # Two bots may open alike, and then go on quite differently.
+            tables.open_bidding(limits)
+            limits = seating.final_limits()
+        bids.append(limits[mine][telling])
         tables.sell(scripted)
         seating.announce()
     return np.concatenate(bids)

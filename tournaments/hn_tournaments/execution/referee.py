@@ -25,7 +25,7 @@ from hn_tournaments.isolation.pool import Key, ProcessPool, WorkerSetup
 from hn_tournaments.isolation.process import BotProcess
 from hn_tournaments.settings import Limits
 
-Work = TypeVar("Work")
+Answer = TypeVar("Answer")
 # From an entrant's number and how many seats it has, its crew.
 Hire = Callable[[int, int], EntrantCrew]
 
@@ -51,10 +51,10 @@ def _is_surely_within(limits: Limits, policy: Path) -> bool:
 
 
 @dataclass
-class Attempt(Generic[Work]):
+class Attempt(Generic[Answer]):
     """What came of a piece of work: its result, or the entrant who ended it."""
 
-    played: Work | None = None
+    played: Answer | None = None
     out: tuple[int, Fault] | None = None
     logs: dict[int, bytes] = field(default_factory=dict)
     crews: dict[int, Spent] = field(default_factory=dict)
@@ -112,9 +112,9 @@ class Referee:
         entrants: Mapping[int, Entrant],
         rules: Rules,
         seed: int,
-        play: Callable[[Hire], Work],
+        play: Callable[[Hire], Answer],
         trial: bool = False,
-    ) -> Attempt[Work]:
+    ) -> Attempt[Answer]:
         """What `play` gives, with these entrants held to their limits.
 
         Where a verdict is in doubt, `play` is called again with fresh processes. A `trial` is a
@@ -170,9 +170,9 @@ class Referee:
         entrants: Mapping[int, Entrant],
         rules: Rules,
         seed: int,
-        play: Callable[[Hire], Work],
+        play: Callable[[Hire], Answer],
         trial: bool,
-    ) -> Attempt[Work]:
+    ) -> Attempt[Answer]:
         isolated = {n: e.key for n, e in entrants.items() if self.isolates(e.snapshot)}
         self.pool.make_room(set(isolated.values()))
         veterans = {n for n, key in isolated.items() if self.pool.has_played(key)}
@@ -192,7 +192,7 @@ class Referee:
             crews[-1].before_asking = self._interruption.heed
             return crews[-1]
 
-        attempt: Attempt[Work] = Attempt()
+        attempt: Attempt[Answer] = Attempt()
         try:
             with self._keeping_stdout_clean():
                 played = play(hire)

@@ -92,7 +92,7 @@ def traits_of(bots: list[BotSource]) -> list[Traits]:
     ]
 
 
-_TRAINED = [bot for bot in BUILT_INS.values() if hasattr(bot, "check_rules")]
+_TRAINED = [bot for bot in BUILT_INS.values() if issubclass(bot, ShippedBot)]
 
 
 def warm_up_for(bots: list[BotSource]) -> None:

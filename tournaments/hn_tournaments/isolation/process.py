@@ -134,8 +134,9 @@ class BotProcess:
             self.count.hear(news)
         elif kind == wire.LOADED and self.meter.stage is Stage.LOADING:
             self.found = [Traits.from_dict(each) for each in news[: MAX_ENTRANTS + 1]]
-        elif kind == wire.FATAL:
-            raise DisqualifiedError(Fault.from_dict(news))
+        # Only the organiser withdraws an entrant, which then has no row.
+        elif kind == wire.FATAL and (fault := Fault.from_dict(news)).kind != "withdrawn":
+            raise DisqualifiedError(fault)
         else:
             raise ValueError(kind)
 

@@ -42,7 +42,7 @@ class _Patterns:
         self.scaled = departures.mean(axis=1) / np.sqrt(pattern * len(purses))[:, None]
 
 
-class Comparison:
+class Likenesses:
     """The probes of a field, whose entrants are known by their rows."""
 
     def __init__(self, bids: Floats, purses: Ints) -> None:
@@ -89,14 +89,14 @@ def near_copies(
     if all(baseline[number] for number in order) or not len(purses):
         return []
     bids = np.array([probes[number] for number in order], float)
-    comparison = Comparison(bids, purses)
-    alike = comparison.correlations
+    likenesses = Likenesses(bids, purses)
+    alike = likenesses.correlations
     sets = {number: at for at, each in enumerate(same_play) for number in each["entrants"]}
     originals: list[int] = []
     copies: dict[int, list[int]] = {}
     for row, number in enumerate(order):
         original = originals[alike[row, originals].argmax()] if originals else row
-        if original == row or baseline[number] or not comparison.is_near_copy(original, row):
+        if original == row or baseline[number] or not likenesses.is_near_copy(original, row):
             originals.append(row)
         elif number not in sets or sets[number] != sets.get(order[original]):
             copies.setdefault(original, []).append(row)

@@ -25,7 +25,7 @@ def _tournament(header: Header, arguments: Sequence[str]) -> list[str]:
     built_ins = [each.source.location for each in header.entries if each.source.kind == "built-in"]
     if not settings.baselines:
         words.append("--no-baselines")
-    elif set(built_ins) != set(BUILT_INS):
+    elif not set(BUILT_INS) <= set(built_ins):
         # The built-ins of its day.
         words += [*(name for name in built_ins if name not in arguments), "--no-baselines"]
     words += ["--players", str(rules.players)] * (rules.players != usual.rules.players)
