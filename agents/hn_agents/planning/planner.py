@@ -76,7 +76,7 @@ class Planner(BatchBot):
             return super().add_to_stakes_batch(views)
         amounts = np.zeros(len(views), np.int64)
         for rows, some, chances in self._in_parts(views, views.till > 0):
-            amounts[rows] = self._best(some, some.till[:, None] * [0, 1, 2] // 2, chances)
+            amounts[rows] = self._best(some, np.outer(some.till, np.arange(3)) // 2, chances)
         return amounts
 
     def observe(self, event: Event) -> None:
