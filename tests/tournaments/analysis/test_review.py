@@ -31,6 +31,17 @@ def write(out, entrant, advice, scratch):
     return load_bot(out)
 
 
+def test_a_sandboxed_leagues_bot_is_not_let_out_without_a_word(tmp_path, caplog):
+    stored = bot_file(tmp_path / "cup/submissions/north/v1/files/mine.py", "return 1")
+    (tmp_path / "cup/tournament.toml").write_text("sandbox = true")
+    with pytest.raises(InputError, match="trusted:"):
+        write(tmp_path / "refused.py", stored, [], tmp_path)
+    assert write(tmp_path / "vouched.py", f"trusted:{stored}", [], tmp_path)
+    assert not caplog.text
+    write(tmp_path / "copied", stored, [], tmp_path)
+    assert "Nothing confines the copy" in caplog.text
+
+
 @pytest.fixture(scope="module")
 def positions():
     tables = Tables(Rules(5, deals=7, chips_per_token=3), 1, np.arange(12))

@@ -1,10 +1,12 @@
 """Writing the bot that follows a review's tips."""
 
+import logging
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from hn_agents.file_names import FOLDER_ENTRY
+from hn_agents.loading.confinement import needs_sandbox
 from hn_agents.loading.fingerprints import files_beside
 from hn_env import InputError
 from hn_env.support.files import write_whole
@@ -60,6 +62,12 @@ class ReviewedBot:
         elif source.within:
             # A bot from a notebook or an archive has no file of its own to load.
             self._copies_in = out.with_name(f"__{out.stem}_{original.snapshot.digest[:8]}")
+        if self._copies_in and source.is_code and needs_sandbox(source):
+            logging.getLogger(__name__).warning(
+                "%s will hold a copy of code that its league runs only in the sandbox. "
+                "Nothing confines the copy, unless you add --sandbox.",
+                self._copies_in,
+            )
 
     def _copy_original(self, folder: Path) -> Path:
         """As it was reviewed, and with the modules and data that a lone file uses."""
@@ -80,8 +88,9 @@ class ReviewedBot:
         folder.mkdir(parents=True, exist_ok=True)
         path = self._copy_original(self._copies_in) if self._copies_in else Path(source.location)
         member = f":{source.member}" if source.member else ""
-        imports, original = "", repr(source.location + member)
-        if self._on_disk and path.is_relative_to(folder):
+        imports, original = "", repr(source.argument)
+        beside = self._on_disk and path.is_relative_to(folder) and not source.trusted
+        if self._copies_in or beside:
             # So that the two can be moved together.
             near = path.relative_to(folder).as_posix() + member
             imports, original = "from pathlib import Path\n\n", f"Path(__file__).parent / {near!r}"
