@@ -183,3 +183,11 @@ def test_a_python_bot_can_start_a_program_beside_it(tmp_path, packed):
             for file in bot.iterdir():
                 archive.writestr(file.name, file.read_bytes())
     assert run_tournament(tmp_path / "mine.zip" if packed else bot, **QUICK)["Mine"].reason is None
+
+
+@pytest.mark.parametrize("auction", ["english", "open_outcry"])
+def test_a_kits_guide_tells_of_revising_only_where_a_bot_is_asked_to(auction, tmp_path):
+    new(tmp_path / "kit", rules=Rules(auction=auction), language="javascript")
+    guide = (tmp_path / "kit/README.md").read_text(encoding="utf-8")
+    told = "`revise(view, outcry)` and turn it on in `bot.toml`." in guide
+    assert told == (auction == "open_outcry")
