@@ -8,7 +8,7 @@ from hn_env import InputError, Rules
 from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.entrants.finding import EntrantLike
 from hn_tournaments.entrants.intake import as_list
-from hn_tournaments.execution.launch import Progress, play_out, share_played, start
+from hn_tournaments.execution.launch import Progress, play_round_robin, share_played, start
 from hn_tournaments.execution.reopening import reopen
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.state.folder import League
@@ -59,7 +59,8 @@ def run_tournament(
         Workspace(Execution(workers, sandbox, in_process, scheduler)) as workspace,
     ):
         if folder and resume:
-            return play_out(*reopen(workspace, folder, entrants, chosen, seed), folder, progress)
+            field, run = reopen(workspace, folder, entrants, chosen, seed)
+            return play_round_robin(field, run, folder, progress)
         settings = TournamentSettings(**chosen)
         paths = [os.fspath(each) for each in entrants if isinstance(each, str | os.PathLike)]
         for league in filter(None, map(League.at, paths)):

@@ -10,7 +10,7 @@ from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed
 from hn_tournaments.entrants.snapshots import Snapshot
 from hn_tournaments.execution.field import open_field
-from hn_tournaments.execution.launch import Progress, claim, new_run, play_out
+from hn_tournaments.execution.launch import Progress, claim, new_run, play_round_robin
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.results import Result
 from hn_tournaments.schedule.designs import DESIGN
@@ -62,7 +62,7 @@ def play_final(
     run = _interrupted(workspace, folder, terms, entries, settings, seed)
     field = open_field(workspace, settings, run.seed if run else settle_seed(seed), rest=entries)
     run = run or new_run(field, "final", folder, design=DESIGN, command=command, final=terms)
-    return play_out(field, run, folder, progress)
+    return play_round_robin(field, run, folder, progress)
 
 
 def _interrupted(

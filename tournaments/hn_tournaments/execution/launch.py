@@ -132,7 +132,7 @@ def start(
         claim(workspace, folder, overwrite)
     field = open_field(workspace, settings, seed, rest=entries)
     run = new_run(field, "tournament", folder, design=DESIGN, arguments=arguments)
-    return play_out(field, run, folder, progress)
+    return play_round_robin(field, run, folder, progress)
 
 
 def _schedule(run: StoredRun, alive: Ints) -> Schedule:
@@ -149,7 +149,7 @@ def _schedule(run: StoredRun, alive: Ints) -> Schedule:
     return round_robin(alive, run.settings, run.seed, design)
 
 
-def play_out(
+def play_round_robin(
     field: Field, run: StoredRun, folder: Path | None, progress: Progress | None
 ) -> Result:
     """Play a tournament or a final on from wherever it stands, and write its report."""
