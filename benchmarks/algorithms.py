@@ -1,4 +1,4 @@
-"""Train each algorithm over three seeds, and rank them, for docs/training.md.
+"""Train each algorithm over three seeds, and rank them, for docs/reference/training-results.md.
 
 The runs stay in runs/algorithms. One that is there already is not trained again.
 Usage: python benchmarks/algorithms.py [NAME...]. With names, it only trains those.

@@ -1,4 +1,4 @@
-"""Check the statistics by simulation, for docs/statistics.md and the flags of docs/review.md.
+"""Check the statistics and the flags by simulation, for docs/reference/statistics.md and flags.md.
 
 Usage: python benchmarks/calibration.py [round_robins] [comparisons] [luck] [parts] [finals] [flags]
 

@@ -1,4 +1,4 @@
-"""Check the organiser's flags by simulation, and print the figures of docs/review.md.
+"""Check the organiser's flags by simulation, and print the figures of docs/reference/flags.md.
 
 `python benchmarks/calibration.py flags` runs it, in about six minutes on one core.
 """

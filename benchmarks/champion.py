@@ -1,4 +1,4 @@
-"""Measure the champion, and print the table of docs/champion.md.
+"""Measure the champion, and print the table of docs/reference/champion.md.
 
 Usage: python benchmarks/champion.py [PLAYERS...]
 """

@@ -1,4 +1,4 @@
-"""Draw what the champion does at a table of six champions, for docs/champion.md."""
+"""Draw what the champion does at a table of six champions, for docs/reference/champion.md."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The peak memory of `collect` for one and for ten million decisions, for docs/studies.md."""
+"""The peak memory of `collect` for one and ten million decisions, for docs/guides/studies.md."""
 
 import resource
 import subprocess

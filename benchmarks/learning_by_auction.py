@@ -1,7 +1,7 @@
 """Train the default lookahead under each auction, and rank it among the heuristics.
 
-It prints the tables of "Under each auction" in docs/training.md. The runs stay in runs/auctions,
-and one that is there already is not trained again.
+It prints the tables of "Under each auction" in docs/reference/training-results.md. The runs stay in
+runs/auctions, and one that is there already is not trained again.
 Usage: python benchmarks/learning_by_auction.py [AUCTION...] [revising]
 """
 

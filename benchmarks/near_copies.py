@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/near_copies.py [FOLDER]
 
-It prints the figures of docs/review.md. Training the agents takes about ten CPU-minutes, and
-those that FOLDER already holds are used again.
+It prints the figures of docs/reference/flags.md. Training the agents takes about ten CPU-minutes,
+and those that FOLDER already holds are used again.
 """
 
 import sys

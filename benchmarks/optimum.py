@@ -1,4 +1,4 @@
-"""Compare training with known answers, for docs/exploitability.md.
+"""Compare training with known answers, for docs/guides/exploitability.md.
 
 Usage: python benchmarks/optimum.py [exact] [cash] [controls]
 """

@@ -1,4 +1,4 @@
-"""Measure `planner`, and print the tables of docs/thinking-ahead.md.
+"""Measure `planner`, and print the tables of docs/reference/planner.md.
 
 Its constants were chosen among the heuristics and the training crowd. The rivals here are other
 bots, written as a class might write them, and it was not tuned on any of them.

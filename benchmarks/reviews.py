@@ -1,6 +1,6 @@
 """Review three bots, and check each stated gain by a round robin before and after.
 
-It prints the figures of docs/review.md, and takes about three minutes on one core, on Linux.
+It prints the figures of docs/guides/review.md, and takes about three minutes on one core, on Linux.
 """
 
 import math

@@ -1,6 +1,6 @@
 """High Hopes as it is played at a real table: two decks, hands, and 47 calls.
 
-It is written from docs/rules.md, and shares no code and no constant with the engine.
+It is written from docs/reference/rules.md, and shares no code and no constant with the engine.
 """
 
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""The observations in plain NumPy, a view at a time, as docs/environments.md describes them.
+"""The observations in plain NumPy, a view at a time, as docs/reference/observations.md has them.
 
 This is the version to read. The engine's is written in the dialect of `support/lanes.py`, for
 speed, and `tests/env/test_observations.py` holds it to this one.

@@ -1,4 +1,4 @@
-"""Measure `master`, and print the tables of docs/master.md.
+"""Measure `master`, and print the tables of docs/reference/master.md.
 
 Usage: python benchmarks/master/figures.py [sizes] [fields] [unseen] [exploits]
 `unseen` enters the agents that benchmarks/algorithms.py has trained.

@@ -1,4 +1,4 @@
-"""Draw the pictures of docs/master.md.
+"""Draw the pictures of docs/reference/master.md.
 
 Usage: python benchmarks/master/plots.py [rivals] [trade_off]
 """

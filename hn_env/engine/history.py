@@ -1,8 +1,8 @@
 """Notes on how each seat has bid, and the values that they add to an observation.
 
 The notes are made from packed sales and open purses alone, so one set serves a whole table.
-docs/environments.md describes each value. Stored policies depend on them, so a change here is
-a new coding, beside the old ones.
+docs/reference/observations.md describes each value. Stored policies depend on them, so a change
+here is a new coding, beside the old ones.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """A view as a flat row of numbers from −1 to 1, the same size at every table size.
 
-docs/environments.md describes each value. Stored policies depend on them, so a change here is
-a new coding, beside the old ones.
+docs/reference/observations.md describes each value. Stored policies depend on them, so a change
+here is a new coding, beside the old ones.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """The values that an open outcry adds to an observation, after all the others.
 
-docs/environments.md describes each value. Stored policies depend on them, so a change here is
-a new coding, beside the old ones.
+docs/reference/observations.md describes each value. Stored policies depend on them, so a change
+here is a new coding, beside the old ones.
 """
 
 import numpy as np

@@ -23,8 +23,9 @@ class Formulas:
     """A list of ways to bid, each a dict of weights, such as `{"purse": 0.5, "noise": 0.1}`.
 
     A formula's limit is the sum of some terms, such as the purse, times some factors, such as one
-    for when it deals. docs/thinking-ahead.md lists them. With `noise`, the limit varies by about
-    that share of itself. A formula never revises, and gives the default answer about the till.
+    for when it deals. docs/guides/thinking-ahead.md lists them. With `noise`, the limit varies by
+    about that share of itself. A formula never revises, and gives the default answer about the
+    till.
     """
 
     def __init__(self, formulas: Iterable[Mapping[str, float]]) -> None:

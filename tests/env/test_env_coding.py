@@ -1,4 +1,4 @@
-"""Observations and actions against their description in docs/environments.md, and the errors."""
+"""Observations and actions against docs/reference/observations.md, and the errors."""
 
 import re
 
@@ -29,12 +29,12 @@ ID = "hn_env:HighHopes-v0"
 
 def test_the_docs_list_every_observation():
     listed = re.findall(
-        r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/environments.md").read_text("utf-8"), re.M
+        r"^\| (\d+) \| `(\w+)`", (ROOT / "docs/reference/observations.md").read_text("utf-8"), re.M
     )
     assert [(int(index), name) for index, name in listed[:21]] == list(
         enumerate(OBSERVATION_NAMES[:21])
     )
-    page = (ROOT / "docs/environments.md").read_text("utf-8").partition("### Revising")[2]
+    page = (ROOT / "docs/reference/observations.md").read_text("utf-8").partition("### Revising")[2]
     listed = re.findall(r"^\| `(\w+)`", page.partition("\n### ")[0], re.M)
     assert [name.replace("_k", "_1") for name in listed] == list(hn_env.OUTCRY_NAMES[:14])
 

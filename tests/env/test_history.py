@@ -102,7 +102,7 @@ def test_a_secret_limit_shows_in_no_observation_and_no_event(auction):
 
 
 def test_the_docs_list_every_note():
-    page = (ROOT / "docs/environments.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/observations.md").read_text("utf-8")
     listed = re.findall(r"^\| (\d+)( \+ 7\S+)? \| `(\w+)`", page, re.M)
     rows = [(int(at) + 7 * bool(by_k), name.replace("_k", "_1")) for at, by_k, name in listed]
     assert rows[21:] == list(enumerate(NAMES))[51:72]

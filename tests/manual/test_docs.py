@@ -17,7 +17,8 @@ from hn_tournaments import league, settings
 from hn_tournaments.league.config import LeagueSettings
 from hn_train import Settings
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 FEW = ("--matches", 200)
 BUDGETS = {
     **dict.fromkeys(("tournament", "duel", "compare", "submit", "review", "evolve"), FEW),
@@ -60,9 +61,14 @@ def on_a_budget(words):
     return [*words, *(() if "--exact" in words else budget)]
 
 
+def links(page):
+    return re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text("utf-8"))
+
+
 def pages_with(examples):
     chosen = [page for page in PAGES if examples(page)]
-    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.stem)
+    names = [page.relative_to(ROOT).with_suffix("").as_posix() for page in chosen]
+    return pytest.mark.parametrize("page", chosen, ids=names)
 
 
 @pytest.fixture
@@ -124,23 +130,42 @@ def test_the_commands_run(page, desk, monkeypatch):
 
 
 def test_the_training_settings_load():
-    (text,) = blocks(ROOT / "docs" / "training.md", "toml")
+    (text,) = blocks(DOCS / "reference" / "training-settings.md", "toml")
     assert Settings.from_dict(tomllib.loads(text)).games[0].auction == "first_price"
 
 
-@pytest.mark.parametrize("page", ["league.md", "competition.md"])
+@pytest.mark.parametrize("page", ["reference/league.md", "guides/grades.md"])
 def test_a_leagues_settings_load(page, tmp_path):
-    (text,) = blocks(ROOT / "docs" / page, "toml")
+    (text,) = blocks(DOCS / page, "toml")
     (file := tmp_path / "tournament.toml").write_text(text, encoding="utf-8")
     assert LeagueSettings.load(file) != LeagueSettings.of(settings.TournamentSettings())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pages_with(links)
 def test_links_lead_somewhere(page):
-    for link in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text("utf-8")):
+    for link in links(page):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
         assert target.exists(), link
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], link
+
+
+def test_the_index_lists_every_page():
+    index = DOCS / "README.md"
+    listed = {DOCS / link.partition("#")[0] for link in links(index)}
+    assert set(DOCS.rglob("*.md")) - listed == {index}
+
+
+@pytest.fixture(scope="module")
+def source():
+    """The text of the packages, the examples and the benchmarks."""
+    folders = (*ROOT.glob("hn_*"), *ROOT.glob("*/hn_*"), ROOT / "examples", ROOT / "benchmarks")
+    return "\n".join(file.read_text("utf-8") for each in folders for file in each.rglob("*.py"))
+
+
+def test_the_glossary_names_real_classes(source):
+    named = set(re.findall(r"`([A-Z]\w+)`", (DOCS / "glossary.md").read_text("utf-8")))
+    assert {"Source", "HandIn", "Submission", "Snapshot", "Entrant"} <= named
+    assert named <= set(re.findall(r"^class (\w+)", source, re.M))

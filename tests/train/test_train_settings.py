@@ -74,5 +74,7 @@ def test_saved_opponents_mean_the_same_from_any_folder(monkeypatch):
 
 
 def test_the_docs_name_every_setting():
-    named = re.findall(r"`(\w+)`", (ROOT / "docs" / "training.md").read_text(encoding="utf-8"))
+    named = re.findall(
+        r"`(\w+)`", (ROOT / "docs/reference/training-settings.md").read_text("utf-8")
+    )
     assert {field.name for field in fields(Settings)} <= set(named)

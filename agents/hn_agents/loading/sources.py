@@ -159,7 +159,7 @@ def _in_path(path: Path, text: str, claim: Claim | None) -> list[Source]:
     if path.suffix == ".zip":
         raise InputError(
             f"{text!r} is an archive. Unpack it, or if it is a Stable-Baselines3 model, "
-            "wrap it in a CodedBot as docs/environments.md shows."
+            "wrap it in a CodedBot as docs/guides/own-trainer.md shows."
         )
     if path.suffix == ".ipynb":
         raise InputError(

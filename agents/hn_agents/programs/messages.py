@@ -1,4 +1,4 @@
-"""The lines that a program is sent, as docs/programs.md describes them."""
+"""The lines that a program is sent, as docs/reference/programs.md describes them."""
 
 import json
 from collections.abc import Sequence

@@ -1,8 +1,8 @@
 """Finding a bot that gives its margin to another, from the results alone.
 
 Each entrant gets one strength, and is expected to score that less the mean of its table's. Where
-two sit together, what they score beyond that is the pair's doing. docs/review.md has the reasons
-for the bars, and benchmarks/calibration_flags.py measures them.
+two sit together, what they score beyond that is the pair's doing. docs/reference/flags.md has the
+reasons for the bars, and benchmarks/calibration_flags.py measures them.
 """
 
 from collections.abc import Iterator

@@ -171,7 +171,7 @@ def collect(
     """Every decision of the matches that `play_lineup` plays, or of some `seats` in them.
 
     A row holds the view, the observation, the limit, the price, the buyer and the match's outcome,
-    as docs/studies.md lists them. In an open outcry each revision has a row too.
+    as docs/reference/results.md lists them. In an open outcry each revision has a row too.
 
     `history` adds the notes on the rivals to the observation. With `out`, the rows go to that
     Parquet file as they are played, and its path is returned.
