@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import io
 import os
 import re
 import sys
@@ -20,6 +21,7 @@ import numpy as np
 
 from hn_agents.built_in import VERSIONS, built_in_name
 from hn_agents.loading.blame import is_users_file
+from hn_agents.loading.origins import bare_program
 from hn_agents.loading.reading import data_named, with_neighbours
 from hn_agents.loading.sources import Source, own_files
 from hn_env.bot import BotSource
@@ -65,7 +67,8 @@ def digest_of(root: Path, files: list[Path]) -> str:
     """Of the files' contents, and their paths from `root`. Stored runs hold these."""
     digest = hashlib.sha256()
     for file in files:
-        with file.open("rb") as stream:
+        program = bare_program(file) if file.suffix == ".py" else None
+        with io.BytesIO(program) if program else file.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256").digest()
         digest.update(os.fsencode(file.relative_to(root).as_posix()) + content)
     return digest.hexdigest()

@@ -13,7 +13,9 @@ import pytest
 
 from handing_in import bot, hand_in, limit_of, notebook, zipped
 from hn_agents.trained.champion import WEIGHTS
-from hn_tournaments.entrants.hand_ins import fingerprint, tidying
+from hn_tournaments.entrants.hand_ins import tidying
+from hn_tournaments.league.entering.admission import identified
+from hn_tournaments.league.entering.entries import Version
 
 HELPED = bot("helpers.LIMIT", "import helpers")
 READS = bot("N", "from pathlib import Path\nN = int((Path(__file__).parent / %r).read_text())")
@@ -236,7 +238,7 @@ def test_reading_runs_nothing(tmp_path):
 
 def test_a_fingerprint_follows_the_bot_and_not_its_wrapping(tmp_path):
     def print_of(name, files):
-        return fingerprint(hand_in(tmp_path / name, files).source)
+        return identified(Version(0), hand_in(tmp_path / name, files).source)
 
     files = {"mine.py": HELPED, "helpers.py": "LIMIT = 7"}
     assert print_of("a", files) == print_of("b", {"x.zip": zipped(files), "report.pdf": "new"})

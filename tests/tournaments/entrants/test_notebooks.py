@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from handing_in import bot, hand_in, limit_of, notebook, write
+from hn_agents.loading.fingerprints import fingerprint
+from hn_agents.loading.sources import Source
 from hn_env import InputError
 from hn_tournaments.entrants.hand_ins import program_in
 from hn_tournaments.entrants.intake import Intake
@@ -165,3 +167,16 @@ def test_an_error_in_what_plays_names_the_cell_and_its_line(tmp_path, cell, plac
     handed = hand_in(tmp_path, {"hw.ipynb": notebook(bot("K"), cell)})
     with pytest.raises(InputError, match=place):
         limit_of(handed)
+
+
+def test_a_notebook_is_the_same_bot_until_its_statements_change(tmp_path):
+    def of(name, *cells):
+        return fingerprint(hand_in(tmp_path / name, {"hw.ipynb": notebook(*cells)}).source)
+
+    cells = ["import math, os\nK = math.isqrt( 49 )  # Tuned.\nos.sep", bot('K + len("")')]
+    # As the second release wrote it, whose leagues and unfinished runs hold this file's hash.
+    stored = "import math\nK = math.isqrt(49)\nfrom hn_env import Bot\nclass MyBot(Bot):\n\n"
+    stored += "    def bid(self, view):\n        return K + len('')\n"
+    released = Source("file", str(write(tmp_path / "old", {"hw.py": stored}) / "hw.py"))
+    assert of("same", *cells) == of("moved", "!ls", *cells) == fingerprint(released)
+    assert of("other", cells[0], bot("K + 1")) != fingerprint(released)

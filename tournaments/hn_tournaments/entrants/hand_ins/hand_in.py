@@ -1,7 +1,6 @@
 """One person's hand-in, made ready to check and store, or refused in words for that person."""
 
 import errno
-import hashlib
 import logging
 import os
 import re
@@ -12,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from hn_agents.file_names import FOLDER_ENTRY, POLICY_FILE, PROGRAM_FILE
-from hn_agents.loading.fingerprints import digest_of
 from hn_agents.loading.sources import (
     POLICY_READERS,
     Source,
@@ -20,7 +18,6 @@ from hn_agents.loading.sources import (
     find_sources,
     named_built_in,
     network_at,
-    own_files,
 )
 from hn_env import InputError
 from hn_env.support.text import printable
@@ -62,13 +59,6 @@ class HandIn:
     """Whether it was refused because nothing in it even looks like a bot."""
     earlier: tuple["HandIn", ...] = ()
     """The attempts before this one, oldest first, where a download holds several."""
-
-
-def fingerprint(source: Source) -> str:
-    """The same for the same content, whatever a lone file or the folder is called."""
-    path = Path(source.location)
-    content = digest_of(path, list(own_files(path)))
-    return hashlib.sha256(f"{content}:{source.member}".encode()).hexdigest()
 
 
 def read_hand_in(
