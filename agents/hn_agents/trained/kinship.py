@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hn_agents.trained.policy import Policy
+from hn_agents.trained.policy import Policy, Weights
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
 from hn_env.bot import bot_name
 
@@ -12,15 +12,16 @@ _CORRELATION = 0.6
 
 def descends_from(policy: Policy, built_in: type[ShippedBot]) -> bool:
     """By what its file says, or else by its weights, since a file may be old or edited."""
-    theirs = shipped_policy(built_in._weights)
-    return bot_name(built_in) in policy.ancestors or correlation(policy, theirs) > _CORRELATION
+    first = policy.layers[0][0]
+    return bot_name(built_in) in policy.ancestors or is_like_first_layer(first, built_in)
 
 
-def correlation(one: Policy, other: Policy) -> float:
-    """Of their first layers' weights, over the inputs that both have."""
-    first, second = one.layers[0][0], other.layers[0][0]
-    if len(first) != len(second):
-        return 0
-    shared = min(first.shape[1], second.shape[1])
+def is_like_first_layer(weights: Weights, built_in: type[ShippedBot]) -> bool:
+    """Over the inputs that both have. `weights` have a row for each output."""
+    theirs = shipped_policy(built_in._weights).layers[0][0]
+    if len(weights) != len(theirs):
+        return False
+    shared = min(weights.shape[1], theirs.shape[1])
     with np.errstate(all="ignore"):
-        return float(np.corrcoef(first[:, :shared].ravel(), second[:, :shared].ravel())[0, 1])
+        correlations = np.corrcoef(weights[:, :shared].ravel(), theirs[:, :shared].ravel())
+    return bool(correlations[0, 1] > _CORRELATION)

@@ -145,6 +145,23 @@ def _session(model: bytes) -> Any:
         raise InputError(f"onnxruntime can't load it: {error}") from None
 
 
+def matrices_in(model: bytes) -> list[NDArray[np.float32]]:
+    """Its weights that have two axes. Nothing is run, and no other file is read."""
+    require("onnx")
+    import onnx
+
+    try:
+        return [
+            onnx.numpy_helper.to_array(part).astype(np.float32)
+            for part in _parts(onnx.load_model_from_string(model))
+            if isinstance(part, onnx.TensorProto) and len(part.dims) == 2 and all(part.dims)
+            if not (part.data_location or part.external_data)
+        ]
+    except Exception:
+        # It raises whatever a wrong shape leads to.
+        raise InputError("It is not an ONNX model, or it is damaged.") from None
+
+
 def _parts(message: Any) -> Iterator[Any]:
     """A protobuf message and all that is nested in it, since a tensor may lie at any depth."""
     yield message

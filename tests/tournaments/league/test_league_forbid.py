@@ -77,6 +77,25 @@ def test_its_weights_are_found_copied_converted_or_trained_on(tmp_path):
         assert found(tmp_path / name, {"bot.py": bot(1), name: contents}) == f"{name} {how}."
 
 
+@pytest.mark.parametrize(
+    ("spread", "kind", "turned", "how"),
+    [
+        (0, "float32", True, "holds its weights"),
+        (0, "float16", False, "was trained from it"),
+        (0.5, "float32", True, "was trained from it"),
+        (30, "float32", False, None),
+    ],
+)
+def test_its_weights_are_found_in_an_onnx_file(tmp_path, spread, kind, turned, how):
+    onnx, rng = pytest.importorskip("onnx"), np.random.default_rng(1)
+    weights = [w + rng.normal(0, spread * w.std(), w.shape) for w, _ in MASTER.layers]
+    tensors = [onnx.numpy_helper.from_array((w.T if turned else w).astype(kind)) for w in weights]
+    model = onnx.helper.make_model(onnx.helper.make_graph([], "net", [], [], tensors))
+    file = write(tmp_path, {"net.onnx": model.SerializeToString()}) / "net.onnx"
+    finding = forbidden_use(file, ["master"])
+    assert (finding and finding.detail.partition(", and ")[2]) == (how and f"net.onnx {how}.")
+
+
 @pytest.mark.slow
 def test_a_league_refuses_what_the_files_show_and_what_only_the_check_does(tmp_path):
     cup, work = small_league(tmp_path / "cup", forbid=["master", "tactician"]), tmp_path / "class"

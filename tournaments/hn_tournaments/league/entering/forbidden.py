@@ -16,8 +16,9 @@ from hn_agents.file_names import FOLDER_ENTRY, PROGRAM_FILE
 from hn_agents.loading.reading import with_neighbours
 from hn_agents.loading.sources import BUILT_IN_PREFIX, own_files
 from hn_agents.programs.manifest import is_program
-from hn_agents.trained.kinship import descends_from
-from hn_agents.trained.policy import Policy, load_policy
+from hn_agents.trained.kinship import descends_from, is_like_first_layer
+from hn_agents.trained.onnx_graph import matrices_in
+from hn_agents.trained.policy import MAX_POLICY_BYTES, Policy, load_policy
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
 from hn_env import InputError
 from hn_tournaments.checking import Finding, not_allowed
@@ -111,10 +112,20 @@ def _weights(copy: Path, name: str) -> Iterator[str]:
     for file in own_files(copy):
         if _holds_weights_of(file, theirs):
             yield f"{_shown(file, copy)} holds its weights"
-        elif file.suffix == ".safetensors":
-            with suppress(InputError):
-                if descends_from(load_policy(file).policy, cls):
-                    yield f"{_shown(file, copy)} was trained from it"
+        elif _was_trained_from(file, cls):
+            yield f"{_shown(file, copy)} was trained from it"
+
+
+def _was_trained_from(file: Path, built_in: type[ShippedBot]) -> bool:
+    # A file that can't be read is for the check to explain.
+    with suppress(InputError):
+        if file.suffix == ".safetensors":
+            return descends_from(load_policy(file).policy, built_in)
+        if file.suffix == ".onnx" and file.stat().st_size <= MAX_POLICY_BYTES:
+            # An export may keep a layer either way round, and in any order.
+            layers = (way for each in matrices_in(file.read_bytes()) for way in (each, each.T))
+            return any(is_like_first_layer(each, built_in) for each in layers)
+    return False
 
 
 def _holds_weights_of(file: Path, policy: Policy) -> bool:
