@@ -1,15 +1,16 @@
 """Who is late: by when an entry arrived, and the deadline now in force for its author."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from classroom import bot_file
 from cli import json_here
 from handing_in import bot, write
-from hn_tournaments import league
-from hn_tournaments.league import serving
-from hn_tournaments.league.entering import permits
+from hn_tournaments import CheckReport, Finding, league
+from hn_tournaments.league import serving, settling, standings
+from hn_tournaments.league.entering import admission, permits
 from hn_tournaments.league.state import database
 from leagues import (
     author,
@@ -144,3 +145,50 @@ def test_of_a_courses_attempts_the_last_in_time_is_kept_once(cup, tmp_path):
     assert [each.status for each in hand_in(cup, download)] == ["unchanged"]
     kept = versions(cup, "Seat North")[-1]
     assert (kept.at, kept.late_to_return) == (datetime(2020, 5, 31, 21, 11, tzinfo=UTC), False)
+
+
+def test_every_upload_that_came_in_time_becomes_a_version_before_any_plays(cup, at, monkeypatch):
+    played = []
+    monkeypatch.setattr(standings, "play", lambda *_, **__: played.append(versions(cup, "North")))
+    for limit in (1, 2, 3):
+        at(IN_TIME, "North", limit, checked=False)
+    settling.settle(cup, "quick")
+    (stored,) = played
+    assert [Path(each.source.location).read_text()[-2] for each in stored] == ["3", "2", "1"]
+
+
+def test_the_same_bytes_stay_on_time_though_they_are_now_read_otherwise(cup, at):
+    at(IN_TIME, "North", 1)
+    with database.writing(cup.folder) as db:
+        db.execute("UPDATE versions SET digest = 'of an earlier release'")
+        db.execute("UPDATE uploads SET status = 'ranked'")
+    at(LATE, "North", 1)
+    assert [each.late for each in versions(cup, "North")] == [False, False]
+
+
+@pytest.mark.parametrize("last", [{"May 31": "report.pdf"}, {"Jun 2": "bot.py"}])
+def test_an_attempt_that_is_refused_leaves_the_one_before_it(cup, tmp_path, monkeypatch, last):
+    def reports(workspace, copies, *_):
+        sound = ["return 3" not in (workspace.scratch / each.copy).read_text() for each in copies]
+        return [CheckReport("", [Finding("loads", each, "It is broken.")]) for each in sound]
+
+    monkeypatch.setattr(admission, "_reports", reports)
+    edit(cup, '"mark"', '"refuse"')
+    days = dict.fromkeys(("May 27", "May 28", "May 29"), "bot.py") | last
+    files = {
+        f"11-5 - Seat North - {day}, 2020 911 PM/{name}": bot(number)
+        for number, (day, name) in enumerate(days.items(), 1)
+    }
+    for _ in range(2):
+        (verdict,) = hand_in(cup, write(tmp_path / "download", files))
+        assert "Your version 1 still stands." in verdict.message
+    assert [each.at.day for each in versions(cup, "Seat North")] == [28]
+
+
+def test_a_time_that_a_download_does_not_show_is_pointed_out(cup, tmp_path, caplog):
+    league.invite(cup.folder, "north")
+    league.extend(cup.folder, "north", until="2020-06-05 12:00")
+    hand_in(cup, write(tmp_path / "one", {"north_LATE_11_9001_a.py": bot(1)}))
+    assert "north had until 2020-06-05 12:00 UTC, but Canvas marks" in caplog.text
+    hand_in(cup, write(tmp_path / "two", {"12-5 - South - 2 juin 2020 2111/bot.py": bot(2)}))
+    assert "The date of South can't be read" in caplog.text

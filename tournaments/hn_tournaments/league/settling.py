@@ -10,7 +10,12 @@ from hn_tournaments.league import standings
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.entries import survey
 from hn_tournaments.league.entering.lanes import Lane, slow_lane
-from hn_tournaments.league.entering.turns import check_uploads, conclude_uploads, next_turns
+from hn_tournaments.league.entering.turns import (
+    before_a_deadline,
+    check_uploads,
+    conclude_uploads,
+    next_turns,
+)
 from hn_tournaments.league.entering.uploads import queue
 from hn_tournaments.league.standings import is_stale
 from hn_tournaments.league.state.folder import League
@@ -69,7 +74,11 @@ def _settle_quickly(
     with league.lock():
         settings = league.settings()
         execution = settings.execution(*running)
+        kept = {each.id for each in before_a_deadline(league, queue(league))}
         check_uploads(league, settings, execution, "quick")
+        # Each of these becomes a version, and the standings are played once for all of them.
+        while kept.intersection(each.id for each in next_turns(league, "quick")):
+            check_uploads(league, settings, execution, "quick")
         if is_stale(league, "quick"):
             play_to_the_end(league, settings, execution, "quick", **keywords)
         else:

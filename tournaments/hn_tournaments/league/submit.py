@@ -19,7 +19,7 @@ from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league import settling, standings
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import now
-from hn_tournaments.league.entering import by_hand
+from hn_tournaments.league.entering import by_hand, typed_paths
 from hn_tournaments.league.entering.entries import FROZEN
 from hn_tournaments.league.entering.turns import check_uploads
 from hn_tournaments.league.entering.uploads import queue
@@ -96,7 +96,7 @@ def submit(
     league.catch_up()
     with with_progress_bar("Playing", share_played, progress) as progress, ExitStack() as held:
         with Workspace(Execution(workers)) as workspace:
-            handed = by_hand.read(league, paths, name, workspace.scratch / "handed-in")
+            handed = typed_paths.read(league, paths, name, workspace.scratch / "handed-in")
             league.folder.mkdir(parents=True, exist_ok=True)
             if paths:
                 _require_open(league, at)

@@ -1,4 +1,4 @@
-"""From the paths that an organiser gives to a verdict for each participant."""
+"""From what an organiser hands in to a verdict for each participant."""
 
 import logging
 from collections.abc import Sequence
@@ -6,93 +6,22 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hn_agents.loading.sources import absolute
 from hn_env import InputError
 from hn_env.support.shell import quoted
-from hn_tournaments.entrants import hand_ins, submissions
-from hn_tournaments.entrants.hand_ins import Author, HandIn
-from hn_tournaments.entrants.submissions import DamagedError
+from hn_tournaments.entrants import submissions
+from hn_tournaments.entrants.hand_ins import HandIn
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
+from hn_tournaments.league.deadline import now
 from hn_tournaments.league.entering.admission import Arrival, admit, identified
 from hn_tournaments.league.entering.entries import Entry, Version, entries
 from hn_tournaments.league.entering.verdicts import Verdict
 from hn_tournaments.league.people import downloads, enrolling, participants
-from hn_tournaments.league.people.participants import Participant, People
+from hn_tournaments.league.people.participants import Participant
 from hn_tournaments.league.state import database
 from hn_tournaments.league.state.folder import League
 
 _log = logging.getLogger(__name__)
-
-
-def read(league: League, paths: Sequence[str], name: str | None, scratch: Path) -> list[HandIn]:
-    """Nothing is run or stored. Only a path that was typed stays `named_after_file`."""
-    known = participants.everyone(league)
-    if name is not None:
-        if not paths:
-            raise InputError("--name is for one submission, and there are 0.")
-        who = participants.look_up(league, name, known)
-        name = who.name if who else submissions.valid_name(name)
-    stored = {p: _stored(league, known, p, name, scratch / str(i)) for i, p in enumerate(paths)}
-    handed = [each for each in stored.values() if each]
-    if fresh := [path for path, found in stored.items() if not found]:
-        if name is not None:
-            handed.append(hand_ins.read_hand_in(fresh, scratch / "new", Author(name, name)))
-        else:
-            typed = {str(absolute(text)) for p in fresh for text in (p, p.rpartition(":")[0])}
-            for each in hand_ins.read_hand_ins(fresh, scratch / "new"):
-                who_sent = each.participant
-                by_path = who_sent.named_after_file and each.origin in typed
-                who_sent = replace(who_sent, named_after_file=by_path)
-                handed.append(replace(each, participant=_renamed(who_sent, known)))
-    _refuse_clashes(handed, [each for each in stored.values() if each])
-    return handed
-
-
-def _renamed(who: Author, known: People) -> Author:
-    """A file or folder that keeps coming under someone's first name is still theirs."""
-    if who.course or any(each.name == who.name for each in known.values()):
-        return who
-    name = next((each.name for each in known.values() if each.folder == who.name), who.name)
-    return replace(who, name=name)
-
-
-def _stored(
-    league: League, known: People, text: str, name: str | None, scratch: Path
-) -> HandIn | None:
-    """If the path is of a version that a league has stored, that version under its own name."""
-    path = absolute(text)
-    if not (found := submissions.stored_at(path)) or not path.exists():
-        return None
-    home, folder, _ = found
-    files = submissions.version_folder(*found) / submissions.FILES
-    if files in path.parents[1:]:
-        return None
-    owners = {each.folder: each.name for each in known.values() if _is_ours(league, home)}
-    name = name or owners.get(folder) or submissions.read_owner(home, folder).get("name", folder)
-    try:
-        return HandIn(Author(name, name), str(path), submissions.read(*found).source)
-    except DamagedError:
-        if not (left := sorted(files.glob("*"))):
-            raise InputError(f"The files of {text} are lost. Submit another version.") from None
-        return replace(hand_ins.read_hand_in(left, scratch, Author(name, name)), origin=str(path))
-
-
-def _is_ours(league: League, home: Path) -> bool:
-    return league.folder.exists() and home.samefile(league.folder)
-
-
-def _refuse_clashes(handed: Sequence[HandIn], stored: Sequence[HandIn]) -> None:
-    """Two paths that the organiser typed are the organiser's to tell apart."""
-    seen: dict[str, HandIn] = {}
-    for new in handed:
-        if (new.participant.named_after_file or new in stored) and (
-            first := seen.setdefault(new.participant.name, new)
-        ) is not new:
-            raise InputError(
-                f"{first.origin} and {new.origin} would both be {new.participant.name!r}. "
-                "Submit them one at a time, each with its own --name."
-            )
 
 
 def judge(
@@ -111,12 +40,12 @@ def judge(
         arrivals.append(_arrival(league, settings, hand_in, entry, at))
     arrivals = _one_for_each_team(arrivals)
     _warn_of_lateness(league, settings, known, arrivals)
+    _warn_of_unknown_times(known, arrivals)
     # What came in time is kept, even if a late attempt then takes its place.
-    if in_time := [
-        e for each in arrivals if (e := _attempt_in_time(league, settings, known, each))
-    ]:
-        admit(league, settings, workspace, in_time)
+    late = [each for each in arrivals if _is_past_the_deadline(known, each)]
+    _keep_attempts_in_time(league, settings, workspace, late)
     verdicts = [each for each in admit(league, settings, workspace, arrivals) if each]
+    verdicts = _with_attempts_that_pass(league, settings, workspace, arrivals, verdicts)
     if league.exists:
         _note_refusals(league, arrivals, verdicts)
     return [
@@ -162,7 +91,7 @@ def _arrival(
 def _brought_back(league: League, hand_in: HandIn, entry: Entry) -> Version | None:
     """The author's own stored version that the organiser has named, which keeps its time."""
     home, folder, number = submissions.stored_at(Path(hand_in.origin)) or (None, None, None)
-    own = home and folder == entry.author.folder and _is_ours(league, home)
+    own = home and folder == entry.author.folder and league.is_at(home)
     return entry.version(number) if own else None
 
 
@@ -190,21 +119,73 @@ def _one_for_each_team(arrivals: Sequence[Arrival]) -> list[Arrival]:
     return chosen
 
 
-def _attempt_in_time(
-    league: League, settings: LeagueSettings, known: dict[int, Entry], last: Arrival
-) -> Arrival | None:
-    """The one that stood at the deadline, if the last is late and this isn't stored yet."""
-    entry = known.get(last.author or 0)
-    if not (
-        entry and last.version.at and entry.came_late(last.version.at, last.version.marked_late)
-    ):
-        return None
+def _is_past_the_deadline(known: dict[int, Entry], arrival: Arrival) -> bool:
+    entry, version = known.get(arrival.author or 0), arrival.version
+    return bool(entry and entry.came_late(version.at, version.marked_late))
+
+
+def _keep_attempts_in_time(
+    league: League, settings: LeagueSettings, workspace: Workspace, arrivals: Sequence[Arrival]
+) -> dict[int | None, int | None]:
+    """Store each one's last earlier attempt that came in time and passes. Gives their numbers."""
+    known, kept = entries(league, settings), {}
+    waiting = [_attempts_to_try(league, settings, known[e.author], e) for e in arrivals if e.author]
+    while waiting := [attempts for attempts in waiting if attempts]:
+        tried = [attempts.pop(0) for attempts in waiting]
+        for each, attempts, verdict in zip(
+            tried, waiting, admit(league, settings, workspace, tried), strict=True
+        ):
+            if verdict and verdict.status != "refused":
+                kept[each.author] = verdict.version
+                attempts.clear()
+    return kept
+
+
+def _attempts_to_try(
+    league: League, settings: LeagueSettings, entry: Entry, last: Arrival
+) -> list[Arrival]:
+    """The earlier ones that came in time, newest first, and back to what is stored already."""
+    found = []
+    in_time = [each.at for each in entry.free_returns if each.at]
     for hand_in in reversed(last.hand_in.earlier):
-        earlier = _arrival(league, settings, hand_in, entry, last.version.at)
-        if hand_in.source and not entry.is_late(earlier.version):
-            version = identified(earlier.version, hand_in.source)
-            return None if any(map(version.has_files_of, entry.versions)) else earlier
-    return None
+        earlier = _arrival(league, settings, hand_in, entry, last.version.at or now())
+        version = earlier.version
+        if not hand_in.source or entry.is_late(version):
+            continue
+        stored = any(map(identified(version, hand_in.source).has_files_of, entry.versions))
+        if stored or any(version.at and version.at < at for at in in_time):
+            break
+        found.append(earlier)
+    return found
+
+
+def _with_attempts_that_pass(
+    league: League,
+    settings: LeagueSettings,
+    workspace: Workspace,
+    arrivals: Sequence[Arrival],
+    verdicts: Sequence[Verdict],
+) -> list[Verdict]:
+    """A last attempt that is refused, such as a report sent afterwards, leaves the one before."""
+    judged = list(zip(arrivals, verdicts, strict=True))
+    refused = [each for each, v in judged if v.status == "refused" and not v.late]
+    kept = _keep_attempts_in_time(league, settings, workspace, refused)
+    return [replace(v, version=kept.get(each.author, v.version)) for each, v in judged]
+
+
+def _warn_of_unknown_times(known: dict[int, Entry], arrivals: Sequence[Arrival]) -> None:
+    for each in arrivals:
+        who, entry = each.hand_in.participant, known.get(each.author or 0)
+        if not entry:
+            continue
+        if who.late and entry.extension and entry.is_late(each.version):
+            _log.warning(
+                "%s had until %s, but Canvas marks the entry late and gives no time. It counts as "
+                "late, unless you extend their time to now.",
+                *(each.name, entry.extension),
+            )
+        elif who.course == "brightspace" and not who.at and entry.deadline:
+            _log.warning("The date of %s can't be read, so it counts as in time.", each.name)
 
 
 def _warn_of_lateness(

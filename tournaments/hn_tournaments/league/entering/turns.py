@@ -32,17 +32,22 @@ from hn_tournaments.settings import Execution
 def next_turns(league: League, lane: Lane) -> list[Upload]:
     """Each author's newest waiting upload, if it is this lane's.
 
-    Those that came before the deadline go first, since no later one may take their place.
+    But those that came before a deadline go first, in their order. Their author may need to go
+    back to any of them, and can't send it again in time.
     """
     waiting = [each for each in uploads.queue(league) if each.status != "playing"]
-    known = entries(league) if waiting else {}
     turns = {each.author: each for each in waiting}
-    turns |= {each.author: each for each in waiting if _came_in_time(known, each)}
+    turns |= {each.author: each for each in reversed(before_a_deadline(league, waiting))}
     return [each for each in turns.values() if lane == "both" or each.slow == (lane == "slow")]
 
 
-def _came_in_time(known: dict[int, Entry], upload: Upload) -> bool:
-    return upload.author not in known or not known[upload.author].came_late(upload.at)
+def before_a_deadline(league: League, sent: Sequence[Upload]) -> list[Upload]:
+    known = entries(league) if sent else {}
+    return [
+        each
+        for each in sent
+        if (entry := known.get(each.author)) and entry.deadline and not entry.came_late(each.at)
+    ]
 
 
 def check_uploads(
@@ -121,7 +126,8 @@ def arrival_of(
             # Unpacked, it may be far larger than it was when it came.
             size = uploads.size_of(Path(hand_in.source.location))
             hand_in = replace(hand_in, refusal=uploads.over_quota(league, settings, entry, size))
-    version = Version(0, upload.at, same_as=upload.same_as, upload=upload.id)
+    same_as = uploads.version_repeated(league, entry, upload)
+    version = Version(0, upload.at, same_as=same_as, upload=upload.id)
     return Arrival(hand_in, upload.name, upload.author, version)
 
 

@@ -115,6 +115,16 @@ def as_version(
     return Version(0, at)
 
 
+def version_repeated(league: League, entry: Entry, upload: Upload) -> int | None:
+    """The one that it goes back to, or that the same bytes became when they came in time.
+
+    A later release may make another program of the same notebook, so the files can't tell.
+    """
+    with database.reading(league.folder) as db:
+        (digest,) = db.execute("SELECT digest FROM uploads WHERE id = ?", (upload.id,)).fetchone()
+        return as_version(db, entry, upload.at, digest, upload.same_as).same_as
+
+
 def from_row(db: Database, entry: Entry, row: sqlite3.Row) -> Upload:
     at, outcome = datetime.fromisoformat(row["at"]), json.loads(row["outcome"])
     version = entry.version(outcome.get("version"))

@@ -91,6 +91,9 @@ class League:
     def title(self) -> str:
         return self.settings().title or self.folder.resolve().name
 
+    def is_at(self, folder: Path) -> bool:
+        return self.folder.exists() and folder.samefile(self.folder)
+
     def require_room(self) -> None:
         """Raise unless the folder is a league's, or could become one."""
         if self.folder.is_file():
