@@ -60,6 +60,15 @@ def test_no_public_route_gives_the_name_behind_an_alias(serve, name, who):
     assert http.get("/?round=9").status_code == 404
 
 
+def test_an_earlier_releases_final_keeps_an_alias_through_a_lost_database(serve):
+    cup, http = serve("graded")
+    league.rename(cup.folder, "north", alias="Fox")
+    (cup.folder / "league.sqlite").unlink()
+    assert "north" not in http.get("/api/leaderboard").text
+    graded = {each.standing.name: each.standing.status for each in league.grades(cup.folder)}
+    assert graded["north"] == "ranked"
+
+
 def test_a_board_for_those_signed_in_is_shown_to_nobody_else(serve):
     cup, http = serve("served")
     configure(cup, 'board = "signed-in"')

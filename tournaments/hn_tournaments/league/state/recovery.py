@@ -43,13 +43,21 @@ def rebuild(db: Database, league: Path, played: bool = False) -> None:
         terms = json.dumps(_terms_of(league, run).to_dict())
         query = "INSERT INTO rounds (number, folder, terms) VALUES (?, ?, ?)"
         db.execute(query, (number, STANDINGS, terms))
-        for each in run.entrants if run else ():
-            # As Windows reads it, so that both kinds of slash part the folders.
-            path = PureWindowsPath(each.snapshot.source.location)
-            *_, home, version, files, _ = ("", "", "", *path.parts)
-            if files == submissions.FILES and version[1:].isdecimal():
-                _put_in_field(db, number, home, int(version[1:]), each.name)
+        for home, (version, name) in _who_played(run).items():
+            _put_in_field(db, number, home, version, name)
     take_in_rounds(db, league)
+
+
+def _who_played(run: "Header | None") -> dict[str, tuple[int, str]]:
+    """By participant's folder, the version and the name that it played under."""
+    found = {}
+    for each in run.entrants if run else ():
+        # As Windows reads it, so that both kinds of slash part the folders.
+        path = PureWindowsPath(each.snapshot.source.location)
+        *_, home, version, files, _ = ("", "", "", *path.parts)
+        if files == submissions.FILES and version[1:].isdecimal():
+            found[home] = int(version[1:]), each.name
+    return found
 
 
 def is_behind(db: Database, league: Path) -> bool:
@@ -173,9 +181,13 @@ def _take_in_round(db: Database, league: Path, folder: str, record: str) -> None
         "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
         (number, folder, json.dumps(terms), document["began"], final, versions is not None, record),
     )
+    # An earlier release left the names to the results, and anybody may have an alias by now.
+    names = document["names"] or {
+        home: name for home, (_, name) in _who_played(played_run(league / folder)).items()
+    }
     for home, version in (versions or {}).items():
         add_owner(db, league, home)
-        _put_in_field(db, number, home, version, document["names"].get(home))
+        _put_in_field(db, number, home, version, names.get(home))
 
 
 def next_round(db: Database) -> int:
