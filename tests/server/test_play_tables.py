@@ -304,6 +304,16 @@ def test_a_signed_in_board_keeps_strangers_from_the_tables(tmp_path):
         assert stranger.post("/api/play/look", json={"code": place["code"]}).status_code == 404
 
 
+def test_no_visitor_can_hold_all_the_tables(tmp_path):
+    with served(tmp_path, tables=12) as url, httpx.Client(base_url=url, headers=OURS) as web:
+        replies = [web.post("/api/play/open", json={"name": "N"}) for _ in range(7)]
+        assert [each.status_code for each in replies] == [200] * 6 + [429]
+        web.post("/sign-in", data={"token": invite(tmp_path, ["North"])[0].token})
+        assert web.post("/api/play/open", json={"name": "N"}).status_code == 200
+        (tmp_path / "tournament.toml").write_text("board = ")
+        assert tmp_path.name not in web.post("/api/play/choices", json={}).text
+
+
 def test_playing_can_be_turned_off(tmp_path):
     with served(tmp_path, tables=0) as url:
         refusal = httpx.post(f"{url}/api/play/open", json={"name": "North"}, headers=OURS)

@@ -25,6 +25,8 @@ IDLE_SECONDS, EMPTY_SECONDS = 20 * 60, 5 * 60
 # How long a request for news is held. It is within the time that a server gives itself to stop.
 HOLD_SECONDS = 4
 MOST_REQUEST_BYTES = 2048
+# One visitor may hold half of the tables, or this many. A whole class may share one address.
+_TABLES_FOR_ANYONE = 5
 _TICK_SECONDS = 0.05
 # No vowels, so that a code spells nothing, and no letter that looks like a digit.
 _CODE_LETTERS, _CODE_LENGTH = "BCDFGHJKLMNPQRTVWX", 5
@@ -84,13 +86,13 @@ class Lobby:
                     del self.rooms[room.code]
                     room.publish()
 
-    def add(self, setup: TableSetup, name: object) -> dict[str, str]:
+    def add(self, setup: TableSetup, name: object, opener: object = None) -> dict[str, str]:
         """A new table with its first guest: its code, and the key to that seat."""
         with self._opening:
             code = ""
             while not code or code in self.rooms:
                 code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
-            room = PlayRoom(code, setup, now := self._clock())
+            room = PlayRoom(code, setup, now := self._clock(), opener)
             guest = room.admit(name, now)
             self.rooms[code] = room
         self._moved.set()
@@ -105,11 +107,12 @@ class Lobby:
             return None
         return later if version == fields.get("version") else None
 
-    def respond(self, action: str, fields: Fields) -> dict[str, Any]:
+    def respond(self, action: str, fields: Fields, visitor: object = None) -> dict[str, Any]:
+        """`visitor` tells apart those who open tables, as by their address."""
         if action == "choices":
             return self._choices()
         if action == "open":
-            return self._open(fields)
+            return self._open(fields, visitor)
         room = self._room(fields.get("code"))
         with room.lock:
             now = self._clock()
@@ -157,7 +160,7 @@ class Lobby:
             "auctions": {name: auction.wording for name, auction in AUCTIONS.items()},
         }
 
-    def _open(self, fields: Fields) -> dict[str, Any]:
+    def _open(self, fields: Fields, visitor: object) -> dict[str, Any]:
         chosen = {"seconds": 30, "hints": False, **self._choices(), **fields}
         deals = whole_number("deals", chosen["deals"], 1, MOST_DEALS)
         rules = replace(
@@ -175,7 +178,14 @@ class Lobby:
                     f"All of this server's tables are in use: it allows {self._most_tables}. "
                     "Join one by its code, or try again in a few minutes.",
                 )
-            return self.add(setup, fields.get("name"))
+            held = sum(room.opener == visitor for room in list(self.rooms.values()))
+            if held >= max(self._most_tables // 2, _TABLES_FOR_ANYONE):
+                raise TableRefusedError(
+                    429,
+                    f"You, or others on your network, have {held} tables open, and the rest are "
+                    "kept for other people. Leave one, or join one by its code.",
+                )
+            return self.add(setup, fields.get("name"), visitor)
 
 
 def _load_engine() -> None:

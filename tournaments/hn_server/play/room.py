@@ -75,8 +75,8 @@ class Guest:
 class PlayRoom:
     """Hold `lock` for every call. Only `tick` runs the engine and the bots."""
 
-    def __init__(self, code: str, setup: TableSetup, now: float) -> None:
-        self.code, self.setup = code, setup
+    def __init__(self, code: str, setup: TableSetup, now: float, opener: object) -> None:
+        self.code, self.setup, self.opener = code, setup, opener
         self.lock = threading.Lock()
         self.guests: list[Guest] = []
         self.match: LiveMatch | None = None

@@ -33,7 +33,7 @@ async def _body(request: Request) -> bytes:
 
 def routes(site: Site, most_tables: int) -> APIRouter:
     router, league = APIRouter(), site.league
-    lobby = Lobby(lambda: league.settings().tournament.rules, most_tables)
+    lobby = Lobby(lambda: league.sound_settings().tournament.rules, most_tables)
     lobby.keep_time()
     bodies = {path: Body(*asset) for path, asset in assets().items()}
 
@@ -44,11 +44,11 @@ def routes(site: Site, most_tables: int) -> APIRouter:
         router.add_route(path, partial(asset, path))
 
     def respond(request: Request, action: str, body: bytes) -> dict[str, Any]:
-        if action in _AT_THE_DOOR:
-            members_only = league.settings().board == "signed-in"
-            if members_only and not visitors.signed_in(league, request):
-                raise TableRefusedError(401, "Only this league's participants can play here.")
-        return lobby.respond(action, read_fields(body))
+        who = visitors.signed_in(league, request) if action in _AT_THE_DOOR else None
+        if action in _AT_THE_DOOR and not (who or site.is_public()):
+            raise TableRefusedError(401, "Only this league's participants can play here.")
+        visitor = who.id if who else request.client and request.client.host
+        return lobby.respond(action, read_fields(body), visitor)
 
     async def play(request: Request) -> Response:
         await visitors.from_our_page(request)

@@ -94,12 +94,15 @@ class Site:
         deadline = entry_of(self.league, author).deadline
         return self.state(), deadline and deadline.passed()
 
-    def require_board(self, request: Request, round: int | None = None) -> None:
-        """Refuse a stranger if the board is for those signed in, and an unknown round."""
-        # The last good standings stay up through a slip in the settings, for the same audience.
+    def is_public(self) -> bool:
+        """The last good standings stay up through a slip in the settings, for the same audience."""
         with suppress(InputError):
             self._is_public = self.league.settings().board == "public"
-        if not (self._is_public or visitors.signed_in(self.league, request)):
+        return self._is_public
+
+    def require_board(self, request: Request, round: int | None = None) -> None:
+        """Refuse a stranger if the board is for those signed in, and an unknown round."""
+        if not (self.is_public() or visitors.signed_in(self.league, request)):
             visitors.bearer(self.league, request, _FOR_PARTICIPANTS)
         if round is not None and round not in (each.number for each in all_rounds(self.league)):
             raise HTTPException(404, "This league has no such round.")
