@@ -154,3 +154,19 @@ def test_moodle_gets_only_rows_that_it_can_find_and_an_earlier_round_is_graded(t
     assert [row["id"] for row in rows_of(earlier / "grades.csv")] == [""] * 3
     imported = [list(row.values()) for row in rows_of(earlier / "moodle-import.csv")]
     assert imported == [["n@example.org", "9"], ["s@example.org", "1"]]
+
+
+def test_duels_name_no_other_student_and_nobody_is_held_to_a_baseline_that_broke(tmp_path):
+    settings = 'matches = 30\nformat = "duels"\nbaselines = ["ours.py"]\n[rules]\nplayers = 3\n'
+    files = {"all/North.py": bot(1), "all/Sunrise.py": bot(9), "cup/ours.py": bot("1 / 0")}
+    write(tmp_path, {**files, "cup/tournament.toml": settings})
+    submit(tmp_path / "all", to=(cup := tmp_path / "cup"), workers=1)
+    north = league.grades(cup)[0]
+    assert north.standing.row.worst_case.rival == "Sunrise"
+    write(cup, {"tournament.toml": f"{settings}[grades]\nbeats = {{ ours = 9 }}"})
+    with pytest.raises(InputError, match="beating ours, which didn't play, or was disqualified"):
+        league.grades(cup)
+    write(cup, {"tournament.toml": settings.replace("ours.py", "pass")})
+    submit([], to=cup, workers=1)
+    page = words_of(league.grades(cup)[0].feedback)
+    assert ("among a participant’s entry" in page, "Sunrise" in page) == (True, False)

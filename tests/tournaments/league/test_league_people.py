@@ -6,8 +6,9 @@ from cli import json_here
 from hn_env import InputError
 from hn_tournaments import league
 from hn_tournaments.entrants.submissions import nearest_valid_name, valid_name
-from hn_tournaments.league.people.enrolling import enrol
+from hn_tournaments.league.people.enrolling import enrol_in
 from hn_tournaments.league.people.matching import Person
+from hn_tournaments.league.people.participants import changing, select
 from hn_tournaments.league.people.tokens import sign_in
 from hn_tournaments.league.state.folder import League
 
@@ -27,7 +28,8 @@ def moodle(name, number):
 
 
 def names(cup, *people):
-    return [each.name for each in enrol(cup, people)]
+    with changing(cup) as db:
+        return [select(db)[id].name for id in enrol_in(db, cup, people)]
 
 
 def test_namesakes_stay_apart_and_keep_their_names(cup):

@@ -8,6 +8,8 @@ from handing_in import bot, write
 from hn_env import InputError
 from hn_tournaments import league, run_tournament
 from hn_tournaments.league import serving
+from hn_tournaments.league.grading.sheets import gradebook_ids
+from hn_tournaments.league.people.participants import everyone
 from leagues import SMALL, by_name, hand_in, pass_every_check, small_league
 
 MOODLE = """\
@@ -152,3 +154,20 @@ def test_a_new_name_or_an_alias_keeps_the_versions_the_matches_and_the_history(c
     (again,) = hand_in(cup, bot_file(tmp_path / "gone.py", "return 4"))
     assert (again.name, again.version) == ("gone", 1)
     assert "return 3" in (cup.folder / "submissions/gone/v1/files/gone.py").read_text()
+
+
+def test_teams_are_told_apart_as_a_reader_would(cup):
+    cells = ["Lab 1.1", "lab 1-1", "Lab 11", "C++", "C#", "Élan", "elan", "-", "-", "N/A", "None"]
+    roster = "Name,Team\n" + "".join(f"Seat {chr(65 + n)},{cell}\n" for n, cell in enumerate(cells))
+    teams = ["Lab 1.1", "Lab 1.1", "Lab 11", "C++", "C#", "Élan", "Élan", *[None] * 4]
+    for _ in range(2):
+        invite(cup, roster)
+        assert [team for team, _ in entries(cup).values()] == teams
+    download(cup, {"Lab 1.1_31_assignsubmission_file/bot.py": 1})
+    assert [version for _, version in entries(cup).values()][:3] == [1, 1, None]
+
+
+def test_a_strangers_canvas_number_is_not_offered_among_the_rosters_numbers(cup):
+    invite(cup, "Name,Student number\nSeat North,500\nSeat South,12\n")
+    download(cup, {"northseat_11_9001_bot.py": 1, "stray_13_9002_bot.py": 2})
+    assert list(gradebook_ids(everyone(cup)).values()) == ["500", "12", None]

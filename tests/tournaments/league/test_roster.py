@@ -8,8 +8,9 @@ from openpyxl import Workbook
 
 from handing_in import write, zipped
 from hn_env import InputError
+from hn_tournaments.league.people.headings import parse_columns
 from hn_tournaments.league.people.matching import Person
-from hn_tournaments.league.people.roster import parse_columns, read_roster
+from hn_tournaments.league.people.roster import read_roster
 
 TWO = [("Student North", "007", "n@example.org"), ("Студент Юг", "12", "s@example.org")]
 FINNISH = """Etu nimi,Sukunimi,Numero,Posti,Rooli,Ryhmä

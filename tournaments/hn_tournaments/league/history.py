@@ -63,7 +63,7 @@ class VersionRecord:
     source: Source
     check: dict[str, Any] | None
     sample: dict[str, Any] | None
-    """A replay from its check, on draws that count for nothing."""
+    """A replay from its check, on draws that count for nothing. The version has seat 0."""
     rows: dict[int, dict[str, Any]]
     """By round, its row when it last played in that one."""
     log: str

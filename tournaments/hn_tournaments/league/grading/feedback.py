@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from hn_tournaments.league.state.rounds import Round, all_rounds
 from hn_tournaments.league.state.terms import same_game
 from hn_tournaments.report import figures
 from hn_tournaments.report.rendering import Pages
-from hn_tournaments.results import Result
+from hn_tournaments.results import RankedRow, Result
 from hn_tournaments.settings import Execution
 
 # Of what a bot printed: the lines from each end, and the letters of each line.
@@ -92,7 +93,7 @@ class FeedbackPages:
             **self._shared,
             grade=grade,
             who=who,
-            rows=sorted(shown, key=lambda each: each.rank or 0),
+            rows=sorted(map(self._without_others, shown), key=lambda each: each.rank or 0),
             bidding=_only(self._bidding, [each.name for each in shown[:2]]) if shown else None,
             fault=result.first_faults.get(row.name) if result and row else None,
             log=_both_ends(result.logs.get(row.name, "")) if result and row else None,
@@ -102,6 +103,13 @@ class FeedbackPages:
             sample=played.sample if played else None,
             program=program_in(Path(played.source.location)) if played else None,
         )
+
+    def _without_others(self, row: RankedRow) -> RankedRow:
+        """In duels, a row names its worst rival."""
+        worst = row.worst_case
+        if not worst or worst.rival in (each.name for each in self._baselines):
+            return row
+        return replace(row, worst_case=replace(worst, rival="a participant’s entry"))
 
 
 def _compares(one: Round, other: Round | None) -> bool:

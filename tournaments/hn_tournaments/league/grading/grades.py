@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hn_env import InputError
 from hn_env.support.files import write_whole
-from hn_tournaments.league.config import Points
 from hn_tournaments.league.grading.feedback import FeedbackPages, reviews
 from hn_tournaments.league.grading.gradebook import Gradebook, filled_gradebook
 from hn_tournaments.league.grading.points import Grade, Marking
@@ -20,6 +19,7 @@ from hn_tournaments.league.grading.sheets import (
 from hn_tournaments.league.overview import standings_of, to_grade
 from hn_tournaments.league.people.mismatches import warn_of_mismatches
 from hn_tournaments.league.people.participants import People, everyone
+from hn_tournaments.league.sections import Points
 from hn_tournaments.league.state import releases
 from hn_tournaments.league.state.folder import League, PathText
 from hn_tournaments.report.wording import listed
@@ -104,11 +104,12 @@ def _check_thresholds(league: League, points: Points, result: Result | None, nee
         if needed:
             raise InputError(problem)
         _log.warning("%s", problem)
-    played = {row.name for row in result.leaderboard} if result else set(points.beats)
-    if absent := [name for name in points.beats if name not in played]:
+    ranked = [row.name for row in result.leaderboard if row.rank] if result else [*points.beats]
+    if absent := [name for name in points.beats if name not in ranked]:
         raise InputError(
-            f"[grades] gives points for beating {absent[0]}, which didn't play. In "
-            f"{league.settings_file}, remove that, or add it to the baselines and play again."
+            f"[grades] gives points for beating {absent[0]}, which didn't play, or was "
+            f"disqualified. In {league.settings_file}, remove that, or list it among the "
+            "baselines and play again."
         )
 
 
@@ -146,6 +147,9 @@ def _warn_of_doubts(graded: Sequence[Grade]) -> None:
         whom = listed(list(names), MOST_NAMED)
         _log.warning("Too close to call for %s: %s. %s.", threshold_text, whom, given)
     standings = [each.standing for each in graded]
+    if unplayed := [who.name for who in standings if who.status in ("unplayed", "damaged")]:
+        whom = listed(unplayed, MOST_NAMED)
+        _log.warning("These have an entry with no result, and so no points yet: %s.", whom)
     alone = [who.name for who in standings if who.status == "nothing" and not who.team]
     if alone and any(who.team for who in standings):
         # A download by group need not name every member.

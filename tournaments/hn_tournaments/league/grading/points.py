@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hn_tournaments import old_releases
-from hn_tournaments.league.config import Points
 from hn_tournaments.league.overview import Standing
+from hn_tournaments.league.sections import Points
 from hn_tournaments.results import Placing, RankedRow, Result
 from hn_tournaments.stats import places
 

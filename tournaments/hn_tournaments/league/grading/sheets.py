@@ -32,8 +32,11 @@ def gradebook_ids(people: People) -> dict[int, str | None]:
     """By participant. Most numbers in a download's names would be someone else's in a gradebook."""
     if not any(who.number or who.person.email or who.person.username for who in people.values()):
         return {id: who.name for id, who in people.items()}
+    numbered = [who.person for who in people.values() if who.person.id]
+    # Beside a roster's own numbers, one of Canvas's would be read as another of those.
+    by_canvas = not numbered or any(each.id == canvas_id(each) for each in numbered)
     return {
-        id: who.person.id or canvas_id(who.person) or who.person.username
+        id: who.person.id or (canvas_id(who.person) if by_canvas else None) or who.person.username
         for id, who in people.items()
     }
 

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -14,7 +16,6 @@ from hn_tournaments.league.people.participants import (
     MAX_PARTICIPANTS,
     Participant,
     change,
-    changing,
     members,
     select,
     with_versions,
@@ -26,17 +27,10 @@ from hn_tournaments.league.state.recovery import add_owner, free_entrant
 _log = logging.getLogger(__name__)
 
 
-def enrol(league: League, people: Sequence[Person], on_roster: bool = False) -> list[Participant]:
-    """The participant that each person is, or now becomes."""
-    with changing(league) as db:
-        ids = enrol_in(db, league, people, on_roster)
-        known = select(db)
-    return [known[id] for id in ids]
-
-
 def enrol_in(
     db: Database, league: League, people: Sequence[Person], on_roster: bool = False
 ) -> list[int]:
+    """The participant that each person is, or now becomes."""
     known = select(db)
     found = match(people, {id: each.person for id, each in known.items() if not each.is_team})
     if len(known) + len(people) - len(found) > MAX_PARTICIPANTS:
@@ -89,10 +83,10 @@ def _form_teams(db: Database, league: League, listed: dict[int, Person]) -> None
     teams = teams_called(db, league, [each.team for each in listed.values() if each.team])
     join(db, {id: teams[each.team] for id, each in listed.items() if each.team})
     known = select(db)
-    could_be = _possible_teams(known.values())
+    could_be = _known_teams(known.values(), [g for e in known.values() for g in e.person.groups])
     by_group = {}
     for who in known.values():
-        found = {could_be.get(letters(group)) for group in who.person.groups} - {None}
+        found = {could_be.get(_spelling(group)) for group in who.person.groups} - {None}
         if len(found) == 1 and not who.team:
             by_group[who.id] = found.pop()
     join(db, by_group)
@@ -113,24 +107,41 @@ def _give_aliases(db: Database, aliases: dict[int, str]) -> None:
             )
 
 
-def _possible_teams(known: Iterable[Participant]) -> dict[str, int]:
-    """By their letters: the teams, and entries that no roster has shown to be a person's."""
+def _spelling(team: str) -> tuple[str, ...]:
+    """Case, accents and separators don't count, but 1.1 is not 11, and A+ is not A."""
+    folded = unicodedata.normalize("NFKD", team).casefold()
+    return tuple(re.findall(r"\d+|[^-\s._'’\u0300-\u036f]", folded))
+
+
+def _known_teams(known: Iterable[Participant], names: Sequence[str]) -> dict[tuple[str, ...], int]:
+    """By spelling: the teams, and entries that no roster has shown to be a person's.
+
+    A download may keep only the letters of a name. So one of `names` that is spelt like no team
+    is also found by those, unless another of them has that team.
+    """
     possible = [each for each in known if each.is_team or not (each.on_roster or each.team)]
     possible.sort(key=lambda each: each.is_team)
-    return {letters(name): each.id for each in possible for name in (each.folder, each.name)}
+    called = [(name, each.id) for each in possible for name in (each.folder, each.name)]
+    found = {_spelling(name): id for name, id in called}
+    by_letters = {letters(name): id for name, id in called}
+    taken = {found.get(_spelling(name)) for name in names}
+    for name in names:
+        if (id := by_letters.get(letters(name))) and id not in taken:
+            taken.add(found.setdefault(_spelling(name), id))
+    return found
 
 
-def teams_called(db: Database, league: League, names: Iterable[str]) -> dict[str, int]:
+def teams_called(db: Database, league: League, names: Sequence[str]) -> dict[str, int]:
     """By name, the id of each team, which is made if it is new."""
     known = select(db)
-    ids = _possible_teams(known.values())
+    ids = _known_teams(known.values(), names)
     taken, found = {each.name.casefold() for each in known.values()}, {}
     for name in dict.fromkeys(names):
-        if letters(name) not in ids:
+        if _spelling(name) not in ids:
             free = _free_name(Person(name), taken, Counter())
             taken.add(free.casefold())
-            ids[letters(name)] = add(db, league, free, Person(name))
-        found[name] = ids[letters(name)]
+            ids[_spelling(name)] = add(db, league, free, Person(name))
+        found[name] = ids[_spelling(name)]
         change(db, found[name], is_team=True)
     return found
 

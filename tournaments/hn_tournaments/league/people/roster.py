@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +12,14 @@ from hn_env import InputError
 from hn_env.support.shell import quoted
 from hn_env.support.text import printable
 from hn_tournaments.entrants.hand_ins.authors import anonymous
-from hn_tournaments.league.people.headings import ROLES as ROLES
 from hn_tournaments.league.people.headings import (
+    ROLES,
     Layout,
     find_layout,
     headings_listed,
     its_columns,
     moodle_number,
 )
-from hn_tournaments.league.people.headings import parse_columns as parse_columns
 from hn_tournaments.league.people.matching import Person
 from hn_tournaments.league.people.spreadsheet import NOT_UTF_8, Sheet, blaming, read_sheets
 from hn_tournaments.report.wording import counted, listed
@@ -31,6 +31,12 @@ _CANVAS_TEST_STUDENT = "Student, Test"
 _NO_NAME = re.compile(r"\W*|#.*|total\b\W*\d*", re.IGNORECASE)
 # What a spreadsheet or a program writes in a cell that it has nothing for.
 _NO_KEY = re.compile(r"\W*|#?[Nn]/[Aa]|NaN|NULL|None|#[A-Z/\d]+[!?]")
+# Or all who have none would be one team, and share its grade.
+_NO_TEAM = re.compile(
+    r"[-–—?./]*|#?n/a|nan|null|none|tb[ad]|#ref!|no (team|group)s?|default group"
+    r"|not a member of any group",
+    re.IGNORECASE,
+)
 _WORDS = re.compile(r"[^\W\d](?!\d)[^@]*")
 _IN_WORDS = {"first": "first name", "last": "last name", "moodle": "Moodle's number"}
 
@@ -58,6 +64,9 @@ def read_roster(path: Path, columns: Mapping[str, str] | None = None) -> Roster:
         _require_one_team_each(rows)
     many, first = counted(len(people), "person", "people"), printable(people[0].full_name)
     told = [f"{path} lists {many}, and the first is {first}.", how]
+    if teams := Counter(each.team for each in people if each.team):
+        team, size = teams.most_common(1)[0]
+        told.append(f"The largest team is {team!r}, of {size}.")
     if nobody := [str(number) for number, person in rows.items() if not person]:
         told.append(f"Rows that name no student: {listed(nobody, 20)}.")
     logging.getLogger(__name__).info("%s", understood := " ".join(told))
@@ -101,6 +110,9 @@ def _columns_in_words(layout: Layout) -> str:
     told = f"It takes {', '.join(used)}."
     if unused := [cell for at, cell in enumerate(header) if cell and at not in columns.values()]:
         told += f" It leaves out {headings_listed(unused)}, unless --column gives them a role."
+    teams = dict.fromkeys(layout.cells(columns["team"]) if "team" in columns else ())
+    if blanks := list(filter(_NO_TEAM.fullmatch, teams)):
+        told += f" It takes {headings_listed(blanks)} to mean no team."
     if "groups" in columns and "team" not in columns and layout.cells(columns["groups"]):
         flag = quoted(f"team={header[columns['groups']]}")
         told += f" To make the groups teams, add --column {flag}."
@@ -157,7 +169,7 @@ def _person_in(layout: Layout, number: int) -> Person | None:
         "moodle" if moodle else None,
         moodle,
         username=key_in(cell["username"]) or None,
-        team=cell["team"] or None,
+        team=None if _NO_TEAM.fullmatch(cell["team"]) else cell["team"],
         alias=cell["alias"] or None,
         groups=tuple(filter(None, cell["groups"].split(", "))),
     )
