@@ -47,7 +47,7 @@ def play_out(tables: Tables, bots: Opponents, *, seed: SeedOrGenerator = None) -
     if tables.bidding:
         # A bot is always asked to bid on a lot before it revises, or hears of the sale.
         seating.limits()
-        _close_bidding(seating)
+        tables.sell(seating.final_limits())
         seating.announce()
     while not tables.over:
         seating.step()
@@ -162,13 +162,5 @@ def _decide(seating: Seating, seats: Ints, mine: Ints, draws: Ints, called: Ints
         revised = seating.revisions()[draws]
         revised[me] = mine
         bidding.revise(revised)
-        _close_bidding(seating)
+        tables.sell(seating.final_limits())
     seating.announce()
-
-
-def _close_bidding(seating: Seating) -> None:
-    bidding = seating.tables.bidding
-    assert bidding
-    while bidding.asked.any():
-        bidding.revise(seating.revisions())
-    seating.tables.sell(bidding.limits)
