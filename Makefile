@@ -3,7 +3,7 @@ PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow test-libraries lint bench
+.PHONY: demo test test-slow test-libraries test-tutorials lint bench
 
 demo: .venv/.core
 	$(BIN)/hn train --algo lookahead --out runs/demo/agent --steps 3000000 --seed 1 --overwrite
@@ -18,6 +18,9 @@ test-slow: .venv/.dev
 
 test-libraries: .venv/.libraries
 	$(BIN)/python -m pytest tests/libraries
+
+test-tutorials: .venv/.dev
+	$(BIN)/python -m pytest tests/tutorials
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
