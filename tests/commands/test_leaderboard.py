@@ -77,7 +77,7 @@ def test_what_is_said_below_the_table(screen):
     assert "Disqualified: Broken (south/bot.py): can't load" in read()
     read = screen()
     leaderboard.show(replace(result, seed=None, kept_share=0.9))
-    assert "built up in parts" in read()
+    assert "are incremental" in read()
     assert "Seed" not in read().replace("Seeds", "")
 
 

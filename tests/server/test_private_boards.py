@@ -9,11 +9,14 @@ import httpx
 import pytest
 
 from cli import ROOT
+from handing_in import bot, notebook, write
+from hn_env import Replay
+from hn_env.picture.showing import embedded
 from hn_server import Connection
 from hn_server.web.app import make_app
-from hn_tournaments import league
+from hn_tournaments import league, submit
 from hn_tournaments.league import serving, settling
-from leagues import configure, send
+from leagues import configure, send, small_league, versions
 from listening import listening
 from release.pinned import golden
 
@@ -113,3 +116,18 @@ def test_the_health_route_fails_while_the_queue_is_held_up(serve, stalled):
     assert http.get("/api/health").json() == {"ok": True, "queue": 1}
     stalled.set()
     assert http.get("/api/health").status_code == 503
+
+
+@pytest.mark.slow
+def test_an_authors_pages_show_duels_a_notebook_and_one_seats_view(tmp_path, stalled):
+    cup = small_league(tmp_path / "cup", format="duels", rank_by="wins", baselines=["half"])
+    (invited,) = league.invite(cup.folder, "North")
+    write(tmp_path, {"hw.ipynb": notebook("!ls", bot(2))})
+    submit(tmp_path / "hw.ipynb", cup.folder, name="North")
+    with listening(make_app(cup, stalled)) as url, httpx.Client(base_url=url, timeout=120) as http:
+        http.post("/sign-in", data={"token": invited.token}, headers=OURS)
+        own, rival = http.get("/me").text, http.get("/rival?name=half").text
+    sample = Replay.from_dict(versions(cup, "North")[0].sample)
+    assert embedded(sample, sample.names.index("North")) in own
+    assert "# From code cell 2, line 1." in own
+    assert all("Your win share" in page for page in (own, rival))

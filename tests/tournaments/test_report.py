@@ -223,7 +223,7 @@ def test_a_final_families_flags_and_standings_in_parts(visit):
     for shown in ("Student 4 may be feeding Student 1.", "It does 1.9 worse there.", "+0.550"):
         assert shown in page.inner_text("#flags")
     page = visit(replace(made_up.result(FIVE), seed=None, command=None, kept_share=0.9))
-    assert "built up in parts, with 90%" in page.inner_text("#reproduce")
+    assert "are incremental, with 90%" in page.inner_text("#reproduce")
 
 
 @pytest.mark.parametrize(("scheme", "wide"), [("light", True), ("dark", False)])

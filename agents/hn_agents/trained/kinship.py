@@ -6,7 +6,8 @@ from hn_agents.trained.policy import Policy, Weights
 from hn_agents.trained.shipped import ShippedBot, shipped_policy
 from hn_env.bot import bot_name
 
-# Training moves weights little, so a warm start stays far above this. See docs/league.md.
+# Training moves weights little, so a warm start stays far above this.
+# docs/reference/league.md has the figures.
 _CORRELATION = 0.6
 
 

@@ -172,7 +172,7 @@ def remarks(result: Result) -> list[str]:
 
 def in_parts(kept_share: float) -> str:
     how = (
-        f"were built up in parts, with {kept_share:.0%} of the matches kept from earlier ones"
+        f"are incremental, with {kept_share:.0%} of the matches kept from earlier ones"
         if kept_share
         else "were all played just now, on draws that stay secret so that later ones can keep them"
     )
