@@ -3,7 +3,7 @@
 Its constants were chosen among the heuristics and the training crowd. The rivals here are other
 bots, written as a class might write them, and it was not tuned on any of them.
 Usage: python benchmarks/planner.py [plain] [rules] [both] [strong] [SCALE]
-A SCALE multiplies the matches. At 1, everything takes about ten minutes.
+A SCALE multiplies the matches. At 1, everything takes about six minutes.
 """
 
 import logging
@@ -184,13 +184,9 @@ def both():
     """In a mixed field, on the blend that master plays for."""
     game = Rules()
     win_worth = WINS_PER_LOT[game.scoring] * game.deals * game.lots
-    master = play(Master, PLAIN, game, 3600)
-    show("`master`", both_measures(master), f"{(master[0] + win_worth * master[1]).mean():.2f}")
-    for objective, matches in (("both", 3600), ("margin", 900), ("wins", 900)):
-        ours = play(Timed(objective), PLAIN, game, matches)
-        lead = ours - (master if matches == 3600 else play(Master, PLAIN, game, matches))
-        blend = f"{(ours[0] + win_worth * ours[1]).mean():.2f}"
-        show(objective, both_measures(ours), blend, interval(lead[0] + win_worth * lead[1]))
+    ours, master = (play(bot, PLAIN, game, 3600) for bot in (Timed("both"), Master))
+    margins, wins = ours - master
+    show(both_measures(ours), both_measures(master), interval(margins + win_worth * wins))
     print(f"{cpu_per_bid()} ms a bid")
 
 
