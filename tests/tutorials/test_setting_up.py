@@ -99,7 +99,7 @@ def test_without_a_kit_it_says_what_is_needed(install, tmp_path):
 
 def test_the_last_cell_sends_a_trial_and_then_an_entry(server, tmp_path, monkeypatch, capsys):
     address, token = server
-    bot_file(tmp_path / "bot.py", "return 3")
+    bot_file(tmp_path / "tutorial_bot.py", "return 3")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("getpass.getpass", lambda prompt: token)
     code = cell(3, "server").replace('ADDRESS = ""', f"ADDRESS = {address!r}")
