@@ -33,6 +33,7 @@ MANY_RULES = [
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", ALL_BUILT_INS)
+@pytest.mark.slow
 def test_a_built_in_plays_any_rules_without_a_fault_and_repeats(name):
     bot = ALL_BUILT_INS[name]
     assert bot_name(bot) == name

@@ -61,6 +61,7 @@ def student(folder, limit):
     return folder
 
 
+@pytest.mark.slow
 def test_every_way_of_writing_one_bot_plays_the_same(tmp_path):
     bots = tmp_path / "класс 7 б"
     student(bots / "Анна Б", 7)

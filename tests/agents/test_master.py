@@ -19,6 +19,7 @@ def test_it_is_what_its_recipe_describes():
     assert Master._weights.stat().st_size < 2_000_000
 
 
+@pytest.mark.slow
 def test_it_leads_the_champion_on_both_measures():
     field = Pool([bot for bot in BUILT_INS.values() if bot not in (Master, Champion)])
     ours, theirs = (evaluate(bot, field, matches=24_000, seed=1) for bot in (Master, Champion))

@@ -123,6 +123,7 @@ def test_the_end_of_input_or_q_leaves_cleanly(typed, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.slow
 def test_in_a_terminal_a_key_skips_the_call_and_ctrl_c_restores_the_terminal():
     import termios
 

@@ -8,6 +8,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import pytest
+
 import hn_env
 from hn_env.support.kernel_cache import CACHE_VARIABLE, SHARED_SOURCES
 
@@ -25,6 +27,7 @@ print(ten_times(), "loaded" if ten_times.stats.cache_hits else "compiled")
 HELPER = "from hn_env.engine.jit import inlined\n\n@inlined\ndef number():\n    return {}\n"
 
 
+@pytest.mark.slow
 def test_a_changed_helper_recompiles_its_callers_in_other_packages(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "hn_env", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "other.py").write_text(KERNEL)

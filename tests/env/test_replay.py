@@ -157,6 +157,7 @@ def test_a_save_that_fills_the_disk_names_the_file_and_leaves_the_old_one(tmp_pa
     assert (path.read_text(), path.stat().st_mode & 0o777) == (CLASSIC.read_text(), 0o600)
 
 
+@pytest.mark.slow
 def test_hn_replay_shows_the_same_match_fresh_and_saved(tmp_path):
     path = tmp_path / "match.json"
     fresh = hn("replay", "half", "all-in", "--seed", 4, "--rule", "deals=2", "--save", path).stdout

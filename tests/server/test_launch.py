@@ -54,6 +54,7 @@ def test_trust_waives_the_sandbox_and_it_listens_on_loopback(league, monkeypatch
     assert not league.settings().sandbox
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_or_is_held_up_goes_on_later(league, monkeypatch):
     def workers():
         children = psutil.Process().children()

@@ -16,7 +16,10 @@ from classroom import all_ended, bot_file, start_hn, wait_until
 from cli import HN, hn, hn_json
 from hn_env.support.files import write_whole
 
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="There is no bubblewrap.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("bwrap"), reason="There is no bubblewrap."),
+]
 expect.set_options(timeout=180_000)
 
 SETTINGS = 'matches = 60\nincremental = true\nbaselines = ["pass"]\n'

@@ -17,7 +17,7 @@ from hn_tournaments.report.files import remove_files, write_files
 from hn_tournaments.report.page import render_page
 from hn_tournaments.results import FamilyRow, Final, Tie
 
-pytestmark = pytest.mark.xdist_group("report")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 
 HOSTILE = ["</script><img src=x onerror=alert(1)>", "=SUM(A1) & 50%+", "W" * 200]
 FIVE = made_up.names_for(5)

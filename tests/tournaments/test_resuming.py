@@ -28,6 +28,8 @@ from hn_tournaments import load_result, run_tournament
 from hn_tournaments.execution import launch
 from hn_tournaments.storage import sqlite as store
 
+pytestmark = pytest.mark.slow
+
 MATCHES = 24_000
 SHORT = ("--rule", "deals=1", "--no-baselines", "--matches", MATCHES, "--seed", 4)
 DICE = """

@@ -43,7 +43,7 @@ def copy(family, tmp_path):
     return shutil.copytree(family.folder, tmp_path / "copy")
 
 
-pytestmark = pytest.mark.xdist_group("family")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("family")]
 
 
 def test_each_member_is_the_run_of_its_seed(family, tmp_path):

@@ -60,6 +60,7 @@ def stop_after(steps):
     return on_progress
 
 
+@pytest.mark.slow
 def test_training_really_learns(tiny):
     sizes = {"hidden": [32, 32], "learners": 256, "rollout": 24, "batch": 512}
     sizes |= {"interval": 10**6, "eval_matches": 1_200}

@@ -24,6 +24,7 @@ class Chatty(Bot):
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_from_its_folder_alone(tmp_path, capsys):
     (tmp_path / "chatty.py").write_text(CHATTY)
     (tmp_path / "run.toml").write_text(

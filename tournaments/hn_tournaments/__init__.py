@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from hn_tournaments.storage.stored_run import load_result
 
     Family = FamilyRow
+    """The earlier name of `FamilyRow`."""
 
 __all__ = [
     "CheckReport",

@@ -7,7 +7,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -50,7 +50,7 @@ class Policy:
     coding: Coding
     trained_for: tuple[Rules, ...]
     greedy: bool = False
-    ancestors: tuple[str, ...] = ()
+    ancestors: tuple[str, ...] = field(default=(), repr=False)
     """The built-ins whose weights its training began from, directly or through other policies."""
 
     def __post_init__(self) -> None:

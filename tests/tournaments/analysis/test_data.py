@@ -76,6 +76,7 @@ def test_the_observations_and_actions_are_what_a_policy_sees_and_does():
     assert set(rows.action) == {13}
 
 
+@pytest.mark.slow
 def test_a_file_holds_the_same_rows_and_takes_no_more_memory_as_it_grows(tmp_path, monkeypatch):
     monkeypatch.setattr(lineups, "BATCH_DECISIONS", 2_000)
     lineup, peaks = [*LINEUP[:4], "random"], []

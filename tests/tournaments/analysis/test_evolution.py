@@ -58,6 +58,7 @@ def test_fixation_is_the_formula_over_every_table_that_can_be_seated():
         )
 
 
+@pytest.mark.slow
 def test_the_shares_are_those_of_a_direct_simulation():
     """Many populations, in which one member at a time copies another, and a mutant comes only once
     the last has been settled. Each holds its kind for as many turns as mutants fail."""
@@ -135,6 +136,7 @@ def test_the_document_follows_from_the_stored_blocks(stored):
     assert result.payoffs[one][other][1] == pytest.approx(mean)
 
 
+@pytest.mark.slow
 def test_the_shares_intervals_cover_and_narrow():
     """Two bots that are the same must share evenly, whatever noise says."""
     twin = type("Twin", (Random,), {})
@@ -202,6 +204,7 @@ def test_the_command_prints_the_shares():
     assert shown.splitlines()[3].split()[:2] == ["half", "100.0%"]
 
 
+@pytest.mark.slow
 def test_the_page_draws_each_invasion_and_is_accessible(stored):
     result, folder = stored
     with chromium() as browser, watched_page(browser) as page:

@@ -118,6 +118,7 @@ def test_a_bot_with_nothing_to_gain_is_told_so(tmp_path):
     assert result.sentences()[0].startswith("Nothing to gain")
 
 
+@pytest.mark.slow
 def test_the_command_prints_sentences_and_leaves_a_broken_rival_out(tmp_path):
     bot_file(tmp_path / "broken.py", "return 1", top="import no_such_module")
     words = ["--field", "half", "--field", "broken.py", "--players", 3, "--rule", "deals=1"]

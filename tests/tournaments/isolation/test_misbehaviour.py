@@ -10,7 +10,7 @@ import pytest
 from classroom import after, all_ended, bot_file
 from cli import hn
 
-pytestmark = pytest.mark.xdist_group("misbehaviour")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("misbehaviour")]
 
 # Strongest first. Each gap is over 0.3 tokens a match.
 SOUND = {

@@ -68,6 +68,7 @@ def test_on_windows_a_child_is_out_of_reach_of_ctrl_c(monkeypatch):
 @pytest.mark.parametrize(
     "flags", [(), pytest.param(("--sandbox",), marks=[needs_bubblewrap, pytest.mark.slow])]
 )
+@pytest.mark.slow
 def test_a_hung_bot_and_its_detached_child_end_when_the_organiser_is_killed(tmp_path, flags):
     text = """
         import subprocess

@@ -153,6 +153,7 @@ def test_a_lost_database_is_rebuilt_with_its_people_and_its_rounds(term, cup):
     assert before[2].leaderboard[0].name == "Fox"
 
 
+@pytest.mark.slow
 def test_a_backup_made_while_uploads_come_is_a_league_that_goes_on(cup, tmp_path, monkeypatch):
     pass_every_check(monkeypatch)
     shutil.rmtree(cup.folder / "final")

@@ -54,6 +54,7 @@ def test_a_courses_folder_that_the_first_release_stored_is_still_its_authors(cup
     assert league.status(cup).participants[0].full_name == "Student North"
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_whole_versions_and_standings(cup, tmp_path, monkeypatch):
     new, kills, copying = bot_file(tmp_path / "bo.py", "return 7"), {}, []
 

@@ -13,7 +13,7 @@ from handing_in import bot, zipped
 from hn_env import InputError, Rules
 from hn_tournaments import league, load_result, submit
 
-pytestmark = pytest.mark.xdist_group("league_story")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("league_story")]
 
 ROSTER = """\
 First name,Last name,ID number,Email address,Groups

@@ -16,6 +16,7 @@ from hn_tournaments import league, load_result, run_tournament, submit
 QUICK = {"rules": Rules(3), "baselines": False, "matches": 60, "workers": 1}
 
 
+@pytest.mark.slow
 def test_a_new_version_replaces_the_old_which_is_kept(tmp_path):
     cup = tmp_path / "cup"
     first = bot_file(tmp_path / "Вера.py", "return 0")
@@ -48,6 +49,7 @@ def test_what_fails_its_check_is_not_stored(tmp_path):
     assert [row.name for row in submitted.result.leaderboard] == ["fine"]
 
 
+@pytest.mark.slow
 def test_two_submissions_at_once_lose_nothing(tmp_path):
     cup = tmp_path / "cup"
     files = [bot_file(tmp_path / f"{name}.py", "return 3") for name in ("a", "b")]

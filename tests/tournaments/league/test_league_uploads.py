@@ -30,6 +30,7 @@ def refusal(action, *arguments, **options):
     return caught.value
 
 
+@pytest.mark.slow
 def test_the_last_valid_upload_is_ranked_and_each_version_has_its_record(cup):
     north = [send(cup, "North", body) for body in ("return 0", "return 1", "return oops")]
     south = send(cup, "South", "return 9", top="print('south talks')")
@@ -114,6 +115,7 @@ def test_a_worker_that_dies_at_any_step_loses_nothing_and_stores_nothing_twice(
     assert not serving.needs_settling(cup)
 
 
+@pytest.mark.slow
 def test_the_time_of_the_upload_decides_and_the_final_waits_for_those_in_time(cup, monkeypatch):
     due = now() - timedelta(minutes=1)
     configure(cup, f"deadline = '{Deadline(due)}'")
@@ -164,6 +166,7 @@ def test_a_full_disk_is_a_refusal_that_leaves_nothing(cup, monkeypatch, failing)
     assert not list(cup.folder.glob("uploads/*"))
 
 
+@pytest.mark.slow
 def test_uploads_and_commands_do_not_wait_for_the_matches(cup, monkeypatch):
     first, meanwhile = send(cup, "North", "return 1"), []
     write_files = standings.write_files

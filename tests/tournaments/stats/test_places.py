@@ -40,6 +40,6 @@ def test_a_baseline_takes_no_place_and_wins_no_final():
     assert wording.place_marks(result) == {"North": "=1", "East": "=1", "South": "=2"}
     tie = "Places 1 to 3 are tied between North (1 to 2), East and South (2 to 3)."
     assert tie in wording.remarks(result)
-    assert 'class="rank">=2' in render_page(result)
+    assert 'class="rank unsure">=2' in render_page(result)
     clear = placings(ranking([9, 5, 3, 1], [0.6] * 4), names, names[1:])
     assert wording.headline(replace(result, placings=clear)) == "North wins"

@@ -133,16 +133,19 @@ def test_seeds_that_agree_by_luck_keep_the_chance_in_their_matches():
     ],
     ids=["every combination", "sample", "duels"],
 )
+@pytest.mark.slow
 def test_intervals_cover_the_truth(names, settings, runs):
     for measure, share in coverage(names, settings, runs).items():
         assert 0.93 <= share <= 0.97, measure
 
 
+@pytest.mark.slow
 def test_identical_bots_are_seldom_told_apart():
     # Three standard errors above 5%, at this number of runs. With no correction it is over 70%.
     assert false_rankings(TournamentSettings(Rules(deals=6), matches=1), 80) <= 0.12
 
 
+@pytest.mark.slow
 def test_compare_keeps_its_error_rate_and_finds_a_real_difference():
     settings = TournamentSettings(Rules(deals=1), matches=2000)
     equal = list(map(verdict_on, differences("random", "random", settings, 0, 80)))

@@ -134,6 +134,7 @@ def test_an_absent_field_has_its_default(tmp_path):
     assert load_result(folder) == whole
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_resumes_on_the_design_that_it_began_with(tmp_path, monkeypatch):
     def stop(standings):
         if standings().bids:
