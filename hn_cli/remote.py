@@ -85,7 +85,8 @@ def _row(cells: dict[str, Any], **changes: Any) -> "RankedRow":
     from hn_tournaments import RankedRow
 
     known: dict[str, Any] = {each.name: cells.get(each.name) for each in fields(RankedRow)}
-    return RankedRow(**known | {"worst_case": None} | changes)
+    known.update(worst_case=None, **changes)
+    return RankedRow(**known)
 
 
 def _show_trial(upload: dict[str, Any]) -> None:

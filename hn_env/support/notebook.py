@@ -13,7 +13,7 @@ _REFRESH_SECONDS = 0.5
 
 @contextmanager
 def with_progress_bar(
-    doing: str, share_done: Callable[News, float], callback: Callable[News, None] | None
+    doing: str, share_done: Callable[..., float], callback: Callable[News, None] | None
 ) -> Iterator[Callable[News, None]]:
     """The caller's `callback`, which in a notebook also moves a bar."""
     tell = callback or (lambda *_, **__: None)
