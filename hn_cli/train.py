@@ -8,6 +8,7 @@ from typer import Exit, Option
 from hn_cli.options import Json, Preset, Rule, Seed, rule_changes
 from hn_cli.terminal import err, out, plain, print_json
 from hn_cli.training_progress import progress_bar, scores, scores_as_json
+from hn_env.support.extras import require
 from hn_env.support.shell import quoted
 
 if TYPE_CHECKING:
@@ -87,6 +88,7 @@ def train(
     json: Json = False,
 ) -> None:
     """Train an agent. The folder that it writes is an entrant."""
+    require("torch")
     import hn_train
     from hn_cli.setting_flags import read_settings
     from hn_train.family.folder import FamilyFolder

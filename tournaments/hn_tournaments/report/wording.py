@@ -174,7 +174,7 @@ def in_parts(kept_share: float) -> str:
     how = (
         f"are incremental, with {kept_share:.0%} of the matches kept from earlier ones"
         if kept_share
-        else "were all played just now, on draws that stay secret so that later ones can keep them"
+        else "were all played afresh, on draws that stay secret so that later ones can keep them"
     )
     return f"These standings {how}. They have no single seed, and no command repeats them."
 

@@ -107,6 +107,7 @@ def _files(
         "settings": tournament,
         "deadline": settings.deadline,
         "late": settings.late,
+        "forbid": settings.forbid,
         "changes": changes,
         "limits": limits,
         "flags": "".join(f" {flag}" for flag in flags),
