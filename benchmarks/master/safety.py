@@ -15,7 +15,7 @@ from hn_train.exploit.aims import Aim
 from hn_train.warm_start import policy_of
 
 SEED = 2
-STEPS, MATCHES = 1_000_000, 24_000
+STEPS, MATCHES = 750_000, 18_000
 
 
 def show(*cells):
