@@ -4,7 +4,7 @@ Under each of the five formats, three agents learn from nothing by playing thems
 plays at a table of its own copies, and is attacked. That takes about five minutes on one core.
 docs/reference/auction-study.md has the findings.
 
-Usage: python auction_study.py [FOLDER] [SCALE]. A SCALE below 1 shrinks every budget.
+Usage: python auction_study.py [FOLDER] [SCALE]. SCALE multiplies every budget.
 """
 
 import sys

@@ -1,13 +1,14 @@
 """Attack `master` on the blend that it plays for, and check that attacker on known weaknesses.
 
-It prints the tables of docs/master.md and docs/exploitability.md that are for both measures.
+It prints the tables of docs/reference/master.md and docs/guides/exploitability.md on the blend.
 Usage: python benchmarks/master/safety.py [controls] [PLAYERS...]
 """
 
 import sys
 from dataclasses import replace
 
-from hn_agents import Champion, Half, Master, PolicyBot, Tactician
+from hn_agents import Champion, Half, Master, Tactician
+from hn_agents.trained.policy import PolicyBot
 from hn_env import Rules
 from hn_train import Estimate, solve_best_response, train_best_response
 from hn_train.evaluation import play_blocks
