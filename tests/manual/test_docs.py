@@ -169,3 +169,9 @@ def test_the_glossary_names_real_classes(source):
     named = set(re.findall(r"`([A-Z]\w+)`", (DOCS / "glossary.md").read_text("utf-8")))
     assert {"Source", "HandIn", "Submission", "Snapshot", "Entrant"} <= named
     assert named <= set(re.findall(r"^class (\w+)", source, re.M))
+
+
+def test_the_source_points_to_real_pages(source):
+    named = set(re.findall(r"docs/[\w/-]+\.md", source))
+    assert named
+    assert [page for page in named if not (ROOT / page).is_file()] == []
