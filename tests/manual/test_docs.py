@@ -28,7 +28,7 @@ BUDGETS = {
     "exploit": ("--steps", 1, *FEW),
 }
 # These set up a computer, so no test may run them.
-SETTING_UP = ("cd", "echo", "git", "make", "pip", "py", "source", "sudo", ".venvScriptspip")
+SETTING_UP = ("cd", "dask", "echo", "git", "make", "pip", "py", "source", "sudo", ".venvScriptspip")
 SOME_SERVER = "https://league.example.org"
 
 

@@ -22,8 +22,10 @@ def test_a_slow_entry_plays_apart_until_it_is_withdrawn(tmp_path, monkeypatch):
     monkeypatch.setattr(lanes, "_SECONDS_A_BID", 0.0003)
     limits = Limits(cpu_ms_per_bid=50, hang_seconds=3600, cpu_seconds=3600)
     cup, gate = small_league(tmp_path / "cup", limits=limits), tmp_path / "gate"
+    # It works and doesn't sleep, since a busy machine hides short sleeps from the watchdog.
+    body = "end = time.process_time() + 0.0006\nwhile time.process_time() < end:\n    pass\n"
     # While the gate is shut, its matches never end.
-    body = f"time.sleep(0.0004)\nwhile os.path.exists({str(gate)!r}):\n"
+    body += f"while os.path.exists({str(gate)!r}):\n"
     body += f"    open({str(gate)!r}, 'w').write('reached')\n    time.sleep(0.05)\nreturn 2"
     slow, north = send(cup, "slow", body, top="import os, time"), send(cup, "north", "return 1")
     serving.settle(cup, "quick")
