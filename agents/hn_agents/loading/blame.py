@@ -62,7 +62,9 @@ def _advice(error: BaseException) -> str:
             "Hand in data too, in one folder or zip with the bot, and find it from "
             "Path(__file__).parent"
         )
-    if isinstance(error, AttributeError) and re.match(r"Can't get attr.*__main__'", str(error)):
+    # The second wording is that of Python 3.14's pickle.
+    missing = r"Can't get attr.*__main__'|module '__main__' has no attribute"
+    if isinstance(error, AttributeError) and re.match(missing, str(error)):
         return (
             "The pickle was made by a script, whose classes it looks for in __main__. Define the "
             "class in a module that the bot imports"

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import gymnasium
@@ -10,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
+import hn_train
 from classroom import needs_bubblewrap, written
 from cli import json_here
 from hn_agents import amended, load_bot, load_bots
@@ -47,8 +49,10 @@ def stored(tmp_path):
 
 
 def test_whatever_cannot_confine_it_refuses_and_says_how_to_insist(stored, tmp_path, monkeypatch):
-    from hn_train import Settings, train, train_best_response
-
+    training = (
+        lambda: hn_train.train(hn_train.Settings(opponents=[stored], out=tmp_path / "run")),
+        lambda: hn_train.train_best_response(stored),
+    )
     link = tmp_path / "link"
     link.symlink_to(stored)
     (stored / "tournament.toml").write_text("sandbox = false\n")
@@ -62,14 +66,13 @@ def test_whatever_cannot_confine_it_refuses_and_says_how_to_insist(stored, tmp_p
         lambda: load_bots(nested),
         lambda: amended(stored, max),
         lambda: gymnasium.make("HighHopes-v0", opponents=[stored]).reset(),
-        lambda: train(Settings(opponents=[stored], out=tmp_path / "run")),
-        lambda: train_best_response(stored),
+        *(training if find_spec("torch") else ()),
         lambda: duel(stored, "half", in_process=True),
     ):
         with pytest.raises(InputError, match="trusted:"):
             run_it()
     assert not (tmp_path / "mark").exists()
-    saved = Settings(opponents=[f"trusted:{stored}"]).to_dict()["opponents"]
+    saved = hn_train.Settings(opponents=[f"trusted:{stored}"]).to_dict()["opponents"]
     assert load_bot(saved[0]).__name__ == "Prowler"
     assert (tmp_path / "mark").exists()
 

@@ -37,8 +37,9 @@ DISQUALIFIED = {
     "exits": ({"body": "raise SystemExit(3)"}, "exited"),
     "vanishes": ({"body": "os._exit(7)", "top": "import os"}, "exited with code 7"),
     "crashes": ({"body": "os.abort()", "top": "import os"}, ABORTED),
+    # Fresh memory can be slow to get, so most is taken while loading, which the bank doesn't pay.
     "hog": (
-        {"body": "hoard.append(b'x' * 2**24)\nreturn 1", "top": "hoard = []"},
+        {"body": "hoard.append(b'x' * 2**24)\nreturn 1", "top": "hoard = [b'x' * 200 * 2**20]"},
         "300 MB of memory",
     ),
     "no_memory": ({"body": "return len(b'x' * 2**60)"}, "ran out of memory"),
