@@ -26,17 +26,17 @@ import commands
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 3
-# Our path, its peer, and the ratio of their decisions that we must reach.
+# Our path, and its peer.
 ROWS = {
-    "engine": (environments.batched_engine, peers.pgx_kuhn_poker, 4),
-    "limit": (environments.batched_engine, environments.filling_memory, None),
-    "make_vec": (environments.vector_env, peers.open_spiel_raw, 25),
-    "history": (environments.vector_env_with_history, environments.vector_env, 0.5),
-    "gymnasium": (environments.gymnasium_env, peers.open_spiel_rl_environment, 2),
-    "parallel": (environments.parallel_env, peers.open_spiel_rl_environment, 2),
-    "tournament": (commands.tournament, peers.axelrod_tournament, 1.5),
-    "train": (commands.training, peers.cartpole_ppo, 20),
-    "lookahead": (commands.lookahead_training, peers.cartpole_ppo, 20),
+    "engine": (environments.batched_engine, peers.pgx_kuhn_poker),
+    "limit": (environments.batched_engine, environments.filling_memory),
+    "make_vec": (environments.vector_env, peers.open_spiel_raw),
+    "history": (environments.vector_env_with_history, environments.vector_env),
+    "gymnasium": (environments.gymnasium_env, peers.open_spiel_rl_environment),
+    "parallel": (environments.parallel_env, peers.open_spiel_rl_environment),
+    "tournament": (commands.tournament, peers.axelrod_tournament),
+    "train": (commands.training, peers.cartpole_ppo),
+    "lookahead": (commands.lookahead_training, peers.cartpole_ppo),
 }
 
 
@@ -53,7 +53,7 @@ def measured_in(checkout: Path, path: Callable[[], Rate]) -> Rate | None:
 
 
 def row(name: str, against: Path | None) -> list[str]:
-    path, peer, target = ROWS[name]
+    path, peer = ROWS[name]
     rates, peers_rates, changes = [], [], []
     # In turn, so that a change in the machine's speed falls on all.
     for _ in range(ROUNDS):
@@ -67,7 +67,6 @@ def row(name: str, against: Path | None) -> list[str]:
     return [
         *(name, f"{ours.decisions:,.0f}", f"{ours.table_steps:,.0f}"),
         *(peer.__name__, f"{theirs.decisions:,.0f}", f"{ratio:.2f}×"),
-        f"{target}×" + ", missed" * (ratio < target) if target else "",
         *[", ".join(f"{change:.2f}×" for change in sorted(changes))] * bool(against),
     ]
 
@@ -81,7 +80,7 @@ def main() -> None:
         parser.error(f"there is no row called {unknown[0]}")
     if asked.against and not (asked.against / "hn_env").is_dir():
         parser.error(f"{asked.against} is not a checkout of this project")
-    headings = ["Path", "Decisions", "Table-steps", "Peer", "Its decisions", "Ratio", "Target"]
+    headings = ["Path", "Decisions", "Table-steps", "Peer", "Its decisions", "Ratio"]
     headings += ["Over the other checkout, by round"] * bool(asked.against)
     print(f"Per second of one core, the median of {ROUNDS}. The peers play other games.\n")
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")

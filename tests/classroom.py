@@ -82,7 +82,7 @@ def all_ended(processes):
 
 
 def written(path, text):
-    """Write a file that has `Bot`, `BatchBot`, `os`, `sys`, `time`, and `think(CPU seconds)`."""
+    """Write a file that has `Bot`, `BatchBot`, `os`, `sys` and `time`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(_TOOLS + textwrap.dedent(text), encoding="utf-8")
     return path
@@ -91,10 +91,6 @@ def written(path, text):
 _TOOLS = """\
 import os, sys, time
 from hn_env import BatchBot, Bot
-def think(seconds):
-    end = time.process_time() + seconds
-    while time.process_time() < end:
-        pass
 """
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this.")

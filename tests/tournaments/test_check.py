@@ -112,8 +112,8 @@ def test_a_bot_that_cannot_be_built_is_shown_the_line(tmp_path):
             def bid(self, view): return 1
     """
     failed = failure(examined(tmp_path, text))
-    assert "__init__ raised ZeroDivisionError: division by zero (mine.py, line 9)" in failed.detail
-    assert 'File "mine.py", line 9, in __init__' in failed.traceback
+    assert "__init__ raised ZeroDivisionError: division by zero (mine.py, line 5)" in failed.detail
+    assert 'File "mine.py", line 5, in __init__' in failed.traceback
 
 
 def test_what_is_allowed_but_odd_is_a_note(tmp_path):

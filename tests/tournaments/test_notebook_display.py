@@ -8,10 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 import made_up
+from classroom import bot_file
 from hn_env import Rules
 from hn_env.support import notebook
-from hn_tournaments import Comparison, DuelResult, FamilyRow, Review, Submitted, Tip
-from hn_tournaments.league import Verdict
+from hn_tournaments import Comparison, DuelResult, FamilyRow, Review, Submitted, Tip, evolve, submit
+from hn_tournaments.league import Verdict, final
 
 HOSTILE = '<img src=x onerror="go()">$x$\x1b'
 AS_TEXT = '<img src=x onerror="go()">$x$\\x1b'
@@ -155,3 +156,15 @@ def test_there_is_no_bar_outside_a_notebook(cell):
     with notebook.with_progress_bar("Playing", float, None) as tell:
         tell(1)
     assert not cell.sent
+
+
+def test_an_evolution_and_a_final_show_a_bar(cell, tmp_path):
+    rules = Rules(players=3, deals=1)
+    evolve(["half", "pass"], baselines=False, rules=rules, matches=30, in_process=True, workers=1)
+    assert (cell.sent[0], cell.sent[-1]) == ("Playing: 0%", "")
+
+    entry = bot_file(tmp_path / "north.py", "return 1")
+    submit(entry, tmp_path / "league", baselines=["half"], rules=rules, matches=30, workers=1)
+    cell.sent.clear()
+    final(tmp_path / "league", matches=30, budget=30, workers=1)
+    assert (cell.sent[0], cell.sent[-1]) == ("Playing: 0%", "")

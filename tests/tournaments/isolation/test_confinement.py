@@ -100,7 +100,7 @@ def test_a_stored_bot_keeps_its_leagues_limits_and_its_mistakes_are_placed(store
         record_match([stored] * 6, Rules())
     settings.write_text("")
     (stored / "share.txt").write_text("0")
-    with pytest.raises(BotError, match=r"'Prowler' failed.*ZeroDivisionError.*\(bot.py, line 18\)"):
+    with pytest.raises(BotError, match=r"'Prowler' failed.*ZeroDivisionError.*\(bot.py, line 14\)"):
         record_match([stored] * 6, Rules())
 
 

@@ -243,7 +243,7 @@ def test_a_fault_shows_none_of_the_organisers_folders(tmp_path, where):
     bot_file(tmp_path / "north" / "bot.py", "data.read(os.path.dirname(__file__))", "North", top)
     bot_file(tmp_path / "south.py", "return 1", top="from hn_env import Nothing")
     faults = run_tournament(tmp_path, baselines=False, matches=1, **where).first_faults
-    assert f'File "{Path("lib", "data.py")}", line 13' in faults["North"].traceback
+    assert f'File "{Path("lib", "data.py")}", line 9' in faults["North"].traceback
     assert "No such file or directory: 'missing.txt'" in faults["North"].summary
     assert f"({Path('hn_env', '__init__.py')})" in faults["south"].summary
     for fault in faults.values():

@@ -33,7 +33,7 @@ def verdict(tmp_path, clock):
 
 
 def bot(body, top=""):
-    """Its `bid` is on line 9, or after the lines of `top`, which start at line 7."""
+    """Its `bid` is on line 5, or after the lines of `top`, which start at line 3."""
     return f"{top}\nclass Mine(Bot):\n    def bid(self, view): {body}; return 1"
 
 
@@ -47,11 +47,11 @@ def test_loading_is_held_to_its_own_limit_and_not_to_that_of_a_call(verdict):
 
 def test_a_hang_while_loading_points_at_the_line_that_it_ends_on(verdict):
     reason = verdict(bot("pass", top="linger(2)\nlinger(100)"), load_seconds=8)
-    assert reason == "hung while loading, for over 8 s (mine.py, line 8)"
+    assert reason == "hung while loading, for over 8 s (mine.py, line 4)"
 
 
 @pytest.mark.parametrize(
-    ("seconds", "reason"), [(9.5, None), (11, "hung: no answer in 10 s (mine.py, line 9)")]
+    ("seconds", "reason"), [(9.5, None), (11, "hung: no answer in 10 s (mine.py, line 5)")]
 )
 def test_a_call_may_take_hang_seconds(verdict, seconds, reason):
     assert verdict(once(f"linger({seconds})")) == reason
@@ -69,7 +69,7 @@ BATCHED = """
 def test_a_batch_stays_whole_and_its_time_grows_with_its_rows(verdict):
     assert verdict(BATCHED.format(seconds=20), 3000, hang_seconds=1) is None
     reason = verdict(BATCHED.format(seconds=999), 3000, hang_seconds=1, cpu_ms_per_bid=0.5)
-    assert reason == "hung: no answer in 1 s, plus its time for 9,000 rows (mine.py, line 11)"
+    assert reason == "hung: no answer in 1 s, plus its time for 9,000 rows (mine.py, line 7)"
 
 
 @pytest.mark.parametrize(

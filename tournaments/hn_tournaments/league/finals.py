@@ -9,8 +9,9 @@ from hn_agents.file_names import RESULTS_FILE
 from hn_env import InputError, Rules
 from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.execution.final import BUDGET_FACTOR, play_final
-from hn_tournaments.execution.launch import Progress
+from hn_tournaments.execution.launch import Progress, share_played
 from hn_tournaments.execution.workspace import Workspace
 from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.deadline import now
@@ -253,7 +254,10 @@ def _play(
         version = entry.version(number) or Version(number)
         as_then = replace(entry.author, entrant=name)
         playing.append(Playing(as_then, version, entry.source(league, number)))
-    with Workspace(execution) as workspace:
+    with (
+        Workspace(execution) as workspace,
+        with_progress_bar("Playing", share_played, progress) as progress,
+    ):
         return play_final(
             workspace,
             snapshots(league, workspace, playing, round.terms),

@@ -12,6 +12,7 @@ import numpy as np
 from hn_env import InputError, Rules
 from hn_env.errors import whole_number
 from hn_env.seeds import settle_seed, stream
+from hn_env.support.notebook import with_progress_bar
 from hn_tournaments.analysis.evolution import page
 from hn_tournaments.analysis.evolution.mixes import LAP, Mix, Mixes, Payoffs, every_mix
 from hn_tournaments.analysis.evolution.outcome import Evolution, figures
@@ -83,7 +84,8 @@ def evolve(
                 claim(workspace, folder, overwrite)
             field = open_field(workspace, settings, settle_seed(seed), rest=entries)
             run = _begin(field, folder, piloted=matches is None)
-        _play(field, run, progress)
+        with with_progress_bar("Playing", float, progress) as tell:
+            _play(field, run, tell)
         evolution = _evolution(run, population, selection)
         if folder:
             page.write_files(evolution, folder)
@@ -132,8 +134,8 @@ def _play_mixes(
     play_through(field, work, lambda _: progress(run.tally.units / max(run.header.units, 1)))
 
 
-def _play(field: Field, run: StoredRun, progress: Progress | None) -> None:
-    tell, start = progress or (lambda share: None), 0.0
+def _play(field: Field, run: StoredRun, tell: Progress) -> None:
+    start = 0.0
     mixes = every_mix(range(len(run.entrants)), run.settings.rules.players)
     if (laps := run.header.laps) is None:
         laps, start = (
