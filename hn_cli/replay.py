@@ -91,6 +91,8 @@ def show_match(
     deals = range(match.rules.deals)
     if deal is not None:
         deals = deals[whole_number("--deal", deal, 1, len(deals)) - 1 : deal]
+    if seat is not None:
+        whole_number("--seat", seat, 0, match.rules.players - 1)
     if save:
         match.save(save)
         err.print(plain(f"Saved as {save}", "dim"), soft_wrap=True)

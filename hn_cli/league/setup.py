@@ -8,6 +8,7 @@ from typer import Argument, Option
 from hn_cli import options
 from hn_cli.league.shared import Folder, Running, say
 from hn_cli.terminal import print_json
+from hn_env import InputError
 from hn_env.support.shell import quoted
 from hn_tournaments import league as leagues
 
@@ -45,6 +46,8 @@ def init(
     running: Running,
 ) -> None:
     """Start a league, and write its tournament.toml."""
+    if baselines and no_baselines:
+        raise InputError("Give --baselines or --no-baselines, but not both.")
     settings = leagues.init(
         folder,
         title=title,

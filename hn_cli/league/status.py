@@ -42,9 +42,9 @@ def status(
     table(("Participant", "Status", "Version", "Rank"), rows)
     for each in {each.author: each for each in found.participants}.values():
         if each.problem and each.status != "disqualified":
-            out.print(
-                plain(f"{each.team or each.name}:", "yellow"), plain(each.problem), soft_wrap=True
-            )
+            # Indented, so that a bot's words can't pass for a line of ours.
+            problem = plain(each.problem.replace("\n", "\n    "))
+            out.print(plain(f"{each.team or each.name}:", "yellow"), problem, soft_wrap=True)
     for warning in found.warnings:
         out.print(plain(warning, "yellow"), soft_wrap=True)
     shown = "The standings" if round is None else f"Round {round}"

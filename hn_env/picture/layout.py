@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hn_env.picture import pieces
 from hn_env.picture.moment import Moment, Mood, SeatShown
 from hn_env.picture.pieces import GOLD, INK, MIST, WHITE, centred
-from hn_env.picture.shapes import Box, Entrance, Group, Label, Shape, shortened, shrunk
+from hn_env.picture.shapes import Box, Entrance, Group, Label, Shape, shortened_apart, shrunk
 from hn_env.rules import Rules
 from hn_env.support.text import tokens
 
@@ -171,10 +171,15 @@ def _stakes(moment: Moment) -> tuple[Shape, ...]:
         growing = Entrance(f"chips {place} {amount}", "pop")
         shapes.append(Group(x, 40, pieces.chip(amount), 0.92, growing))
         if stake.card:
-            name = "stays" if stake.taker is None else moment.seats[stake.taker].name
+            names = _names(moment, 11, _STAKE_STEP - 2)
+            name = "stays" if stake.taker is None else names[stake.taker]
             colour = MIST if stake.taker is None else WHITE
-            shapes.append(Label(x, 64, shortened(name, 11, _STAKE_STEP - 2), 11, colour))
+            shapes.append(Label(x, 64, name, 11, colour))
     return tuple(shapes)
+
+
+def _names(moment: Moment, size: float, room: float, bold: bool = False) -> tuple[str, ...]:
+    return shortened_apart(tuple(each.name for each in moment.seats), size, room, bold)
 
 
 def _banner(moment: Moment, floor: Floor) -> Group:
@@ -200,7 +205,8 @@ def _seat(moment: Moment, seat: int, spot: Spot, source: tuple[float, float]) ->
             x, y, room = width / 2 + 46, 16, 88
         elif len(shown.hand) <= (3 if all(shown.hand) else 6):
             hand, x, room = hand._replace(x=-34), 46, 80
-    shapes = [hand, _plate(moment.rules, shown, width, own)]
+    name = _names(moment, 13, width - 62, True)[seat]
+    shapes = [hand, _plate(moment.rules, shown, name, width, own)]
     if seat == moment.dealer:
         button = pieces.pill("dealer", 9.5, 48, WHITE, INK)
         shapes.append(Group(width / 2 - 26, 8, button, 1, Entrance(f"dealer {seat}", "pop")))
@@ -230,11 +236,10 @@ def _hand(
 
 
 @lru_cache(maxsize=1024)
-def _plate(rules: Rules, shown: SeatShown, width: float, own: bool) -> Group:
+def _plate(rules: Rules, shown: SeatShown, name: str, width: float, own: bool) -> Group:
     left = 8 - width / 2
     edges = {"won": GOLD, "in": pieces.SKY}
     edge = edges.get(shown.mood, WHITE if own else pieces.PLATE_EDGE)
-    name = shortened(shown.name, 13, width - 62, True)
     shapes: list[Shape] = [
         Box(-width / 2, -3, width, 39, 9, pieces.PLATE, edge, 2 if shown.mood in edges else 1),
         Label(left, 8, name, 13, "#93a8a0" if shown.mood == "out" else WHITE, True, "start"),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _HEIGHT = layout.WIDE // 2
 # Pillow draws hard edges, so it paints this many times too large, and then averages.
 _FINER = 2
-_ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
+_ANCHORS = {"start": "ls", "middle": "ms"}
 
 
 @cache

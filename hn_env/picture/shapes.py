@@ -1,10 +1,13 @@
 """The three shapes of which every picture is made, and how they travel to a page."""
 
+import re
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 from unicodedata import east_asian_width
 
-Anchor = Literal["start", "middle", "end"]
+from hn_env.support.text import told_apart
+
+Anchor = Literal["start", "middle"]
 
 
 class Box(NamedTuple):
@@ -83,6 +86,22 @@ def shortened(text: str, size: float, room: float, bold: bool = False) -> str:
         tail = kept // 3
         cut = f"{text[: kept - tail].rstrip()}…{text[len(text) - tail :]}"
     return cut
+
+
+@lru_cache(maxsize=256)
+def shortened_apart(
+    names: tuple[str, ...], size: float, room: float, bold: bool = False
+) -> tuple[str, ...]:
+    """The names, cut to fit. Those that would then look alike begin where they differ."""
+    cuts = [shortened(name, size, room, bold) for name in names]
+    shown = []
+    for name, cut in zip(names, cuts, strict=True):
+        alike = {other for other, its in zip(names, cuts, strict=True) if its == cut}
+        same = next((n for n in range(len(name) + 1) if len({a[: n + 1] for a in alike}) > 1), 0)
+        # Back to the start of the word, if that is near.
+        shared = re.sub(r"[^\W_]{0,4}$", "", name[:same])
+        shown.append(shortened(f"…{name[len(shared) :]}", size, room, bold) if shared else cut)
+    return tuple(told_apart(shown))
 
 
 class ShapeList:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from hn_env.picture import words
 from hn_env.picture.moment import Moment, SeatShown, StakeShown
 from hn_env.picture.pieces import card_name
-from hn_env.picture.shapes import shortened
+from hn_env.picture.shapes import shortened_apart
 from hn_env.rules import Rules
-from hn_env.support.text import printable, tokens, told_apart
+from hn_env.support.text import printable, tokens
 
 if TYPE_CHECKING:
     from hn_env.replay.match import Deal, Lot, Replay
@@ -25,7 +25,7 @@ _LONGEST_NAME = 14
 
 def seated(rules: Rules, names: Sequence[str], viewer: int | None) -> Moment:
     """The table before the first deal."""
-    shown = told_apart([shortened(printable(name), 1, _LONGEST_NAME) for name in names])
+    shown = shortened_apart(tuple(map(printable, names)), 1, _LONGEST_NAME)
     purse = rules.purse * rules.chips_per_token
     seats = tuple(SeatShown(name, purse, 0, ()) for name in shown)
     return Moment(rules, viewer, seats, caption="The cards are being shuffled.")
@@ -45,8 +45,10 @@ def _who(moment: Moment, seats: Sequence[int]) -> str:
 
 def _do(moment: Moment, seats: Sequence[int], verb: str) -> str:
     """Such as "You buy", "North buys" or "North and South buy"."""
-    who = _who(moment, seats)
-    if who.lower().split()[:1] in (["you"], ["you,"]):
+    who, first = _who(moment, seats), seats[0]
+    # A match that was saved from `hn play` has a seat of that name.
+    own = moment.seats[first].name == "you" if moment.viewer is None else first == moment.viewer
+    if own and who.startswith("you"):
         return f"Y{who[1:]} {verb}"
     return f"{who} {verb}{'s' * (len(seats) == 1)}"
 

@@ -16,8 +16,9 @@ def printable(text: str, *, lines: bool = False) -> str:
 
 
 def tokens(chips: int, unit: int) -> str:
-    """An amount in tokens of `unit` chips, with enough decimals to show one chip."""
-    return f"{chips / unit:,.{len(str(unit - 1))}f}" if unit > 1 else f"{chips:,}"
+    """An amount in tokens of `unit` chips, exact if four decimals will do, or else to a chip."""
+    decimals = next((n for n in range(5) if 10**n % unit == 0), len(str(unit - 1)))
+    return f"{chips / unit:,.{decimals}f}" if unit > 1 else f"{chips:,}"
 
 
 def told_apart(names: Sequence[str]) -> list[str]:

@@ -163,6 +163,7 @@ def test_python_objects_are_entrants():
         (PLAIN.replace("def ", "async def "), r"`def bid\(self, view\):` \(line 3\)"),
         (PLAIN + "    def observe(self): pass", r"`def observe\(self, event\):` \(line 5\)"),
         (PLAIN.partition("\n")[2], "Write `from hn_env import Bot`"),
+        (PLAIN + r"raise OSError('one\ntwo')", r"OSError: one two \(bad\.py"),
         (PLAIN + "1 / 0", r"ZeroDivisionError.*bad\.py, line 5"),
     ],
 )

@@ -18,6 +18,7 @@ from hn_env.auctions import AUCTIONS
 from hn_env.envs.frames import latest_moment
 from hn_env.picture import layout, pages, showing
 from hn_env.picture.shapes import Box, Group, text_width
+from hn_env.support.text import tokens
 
 TABLES = [
     Rules(3, 2, auction="first_price", scoring="profit", chips_per_token=100),
@@ -118,7 +119,7 @@ def extents(shape, x=0.0, y=0.0, scale=1.0):
         yield x, y, x + shape.width * scale, y + shape.height * scale
     else:
         width, height = text_width(shape.text, shape.size * scale, shape.bold), shape.size * scale
-        x -= width * {"start": 0, "middle": 0.5, "end": 1}[shape.anchor]
+        x -= width * {"start": 0, "middle": 0.5}[shape.anchor]
         yield x, y - height / 2, x + width, y + height / 2
 
 
@@ -139,6 +140,37 @@ def test_long_names_and_large_sums_stay_in_the_picture(players, tall):
         assert abs(one.x - other.x) >= one.width or abs(one.y - other.y) >= 74
 
 
+def labels(shape):
+    if isinstance(shape, Group):
+        return [text for each in shape.shapes for text in labels(each)]
+    return [] if isinstance(shape, Box) else [shape.text]
+
+
+def test_names_that_differ_in_the_middle_are_cut_where_they_differ():
+    names = ["ppo-lr0.001-seed1", "ppo-lr0.003-seed1", "Population-North-Small"]
+    names += ["Population-South-Small", "half", "half"]
+    moment = showing.moments_of(record_match([Half] * 6, Rules(deals=1), 1, names))[0]
+    shown = labels(layout.draw(moment, layout.floor_of(moment, False)))
+    assert {"…001-seed1", "…003-seed1", "…North-Small", "…South-Small", "half#2"} <= set(shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "viewer", "caption"),
+    [("You Li", None, "You Li buys"), ("you", None, "You buy "), ("you", 1, "you buys")],
+)
+def test_a_name_is_not_taken_for_the_viewer(name, viewer, caption):
+    replay = record_match([bidding(5), Pass, Pass], Rules(3, 1), 0, [name, "East", "West"])
+    assert any(each.caption.startswith(caption) for each in showing.moments_of(replay, viewer))
+
+
+@pytest.mark.parametrize(
+    ("chips", "unit", "shown"),
+    [(5, 4, "1.25"), (1, 8, "0.125"), (7, 100, "0.07"), (1, 3, "0.3"), (1500, 1, "1,500")],
+)
+def test_an_amount_is_exact_where_decimals_can_say_it(chips, unit, shown):
+    assert tokens(chips, unit) == shown
+
+
 def test_a_name_stays_text_in_a_page_and_in_a_notebook():
     replay = replace(one_lot("english", 1, 2, 3), names=("</script><b>", '"\x1b', "<!--"))
     frame = replay._repr_html_()
@@ -155,6 +187,13 @@ def test_the_command_draws_a_gif_with_a_frame_for_each_moment(tmp_path):
     hn_here("replay", tmp_path / "match.json", "--out", tmp_path / "match.GIF", "--seat", 1)
     with Image.open(tmp_path / "match.GIF") as gif:
         assert (gif.size, gif.n_frames) == ((880, 440), len(showing.moments_of(replay)))
+
+
+def test_a_wrong_seat_is_refused_before_anything_is_saved(tmp_path):
+    files = "--out", tmp_path / "match.html", "--save", tmp_path / "match.json"
+    with pytest.raises(InputError, match="from 0 to 5"):
+        hn_here("replay", "half", "--seat", 7, *files)
+    assert not list(tmp_path.iterdir())
 
 
 def test_what_cannot_be_drawn_is_refused(tmp_path):

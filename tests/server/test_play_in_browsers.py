@@ -132,6 +132,34 @@ def test_three_people_hold_an_open_outcry(tmp_path, monkeypatch):
         assert north.locator("b >> text=North").count() == 0
 
 
+def test_quarters_can_be_bid_and_a_phone_that_slept_gets_the_new_result(tmp_path, monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(play_routes, "Lobby", partial(Lobby, clock=clock))
+    for limit in ("room.AWAY_SECONDS", "lobby.EMPTY_SECONDS", "lobby.IDLE_SECONDS"):
+        monkeypatch.setattr(f"hn_server.play.{limit}", 10**6)
+    (tmp_path / "tournament.toml").write_text("[rules]\nplayers = 3\nchips_per_token = 4\n")
+    app = make_app(serving.League.open(tmp_path), threading.Event())
+    with listening(app) as origin, chromium() as browser, watched_page(browser, origin) as page:
+        page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw 1 }})")
+        page.goto(f"{origin}/play")
+        page.fill("#name", "North")
+        page.fill("#deals", "1")
+        page.press("#deals", "Enter")
+        page.click("#start")
+        page.click("#hurry")
+        page.click("#more")
+        page.click("#send >> text=Bid up to 1.25")
+        expect(page.locator("#ask")).to_be_hidden()
+        replies = []
+        page.on("response", lambda reply: replies.append(reply))
+        while not page.is_visible("#result"):
+            clock.now += 6
+            page.wait_for_timeout(100)
+        later = replies[-1].json() | {"verdict": ["Another match", ""]}
+        page.route("**/api/play/look", lambda route: route.fulfill(json=later), times=1)
+        expect(page.locator("#verdict")).to_have_text("Another match")
+
+
 @needs_signals
 def test_one_person_plays_without_the_server_extra(tmp_path):
     for name in ("fastapi", "starlette", "uvicorn"):

@@ -261,11 +261,13 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     assert run.steps > saved.steps
 
 
-def test_a_lookahead_run_on_the_earlier_defaults_resumes_without_naming_them(tiny):
+def test_a_lookahead_run_on_the_earlier_defaults_resumes_without_naming_them(tiny, caplog):
+    caplog.set_level("INFO")
     sizes = {"learners": 1_024, "batch": 2_048}
     train(tiny(algo="lookahead", steps=1, **sizes))
     run = train(tiny(algo="lookahead", steps=1, learners=None, batch=None), resume=True)
     assert (run.settings.learners, run.settings.batch) == (1_024, 2_048)
+    assert "with learners = 1024 and not 2048" in caplog.text
 
 
 def test_an_opponent_that_was_an_instance_is_not_swapped_on_resuming(tiny):

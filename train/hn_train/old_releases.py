@@ -1,7 +1,10 @@
 """Allowances for what earlier releases left in pickles and in runs' folders."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
+
+_log = logging.getLogger(__name__)
 
 # Modules that have moved, from the old path to the new.
 MOVED = {
@@ -25,8 +28,11 @@ def with_later_keys(header: Mapping[str, Any], learner: list[str]) -> dict[str, 
 def earlier_defaults(asked: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """What to change in the settings `asked`, to resume a run that began on smaller defaults."""
     then_and_now = {"learners": (1_024, 2_048), "batch": (2_048, 4_096)}
-    return {
+    kept = {
         name: saved[name]
         for name, values in then_and_now.items()
         if saved["algo"] == "lookahead" and (saved[name], asked[name]) == values
     }
+    for name, value in kept.items():
+        _log.info("The run goes on as it began, with %s = %s and not %s.", name, value, asked[name])
+    return kept

@@ -29,7 +29,7 @@ def is_users_file(file: str) -> bool:
 def describe(error: BaseException) -> str:
     """An exception in one line, with the place in the user's code where it arose."""
     file, line = None, None
-    text = str(error)
+    text = " ".join(str(error).splitlines())
     if isinstance(error, SyntaxError):
         file, line, text = error.filename, error.lineno, error.msg
     elif isinstance(error, NoBidError) and error.code:

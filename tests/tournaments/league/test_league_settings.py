@@ -182,6 +182,12 @@ def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_pa
         new(tmp_path / "kit")
 
 
+def test_baselines_cannot_be_both_named_and_refused(tmp_path):
+    with pytest.raises(InputError, match="not both"):
+        hn_here("league", "init", tmp_path / "cup", "--no-baselines", "--baselines", "half")
+    assert not (tmp_path / "cup").exists()
+
+
 def test_baselines_may_be_listed_in_a_call_as_in_the_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ours = bot_file(tmp_path / "staff" / "ours.py", "return 1")

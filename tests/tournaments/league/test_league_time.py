@@ -77,7 +77,9 @@ def test_lateness_follows_the_deadline_that_is_now_in_force(cup, at):
     )
     assert [(each["name"], each["late"]) for each in granted] == [("East", True), ("North", False)]
     assert granted[0]["until"] == "2020-06-02T09:00:00+00:00"
-    league.extend(cup.folder, "North", until="2020-01-01 0:00 UTC")
+    (taken_back,) = league.extend(cup.folder, "North", until="2020-01-01 0:00 UTC")
+    assert f"{taken_back.until:%m-%d %H:%M}" == "05-31 12:00"
+    assert [each.name for each in league.status(cup.folder).participants if each.until] == ["East"]
     assert late() == ["East", "North", "South"]
 
 

@@ -228,7 +228,9 @@ def extend(folder: PathText, names: Names, *, until: datetime | str) -> list[Ext
     with changing(league) as db:
         for each in chosen:
             change(db, each.id, extension=str(deadline))
-    if due and deadline.ends <= due.ends:
+    if not due:
+        _log.warning("The league has no deadline. This counts only if a course marks work late.")
+    elif deadline.ends <= due.ends:
         _log.warning("That is no later than the league's deadline, %s, which holds instead.", due)
     if league.frozen:
         _log.warning("The final has begun, so this changes who is late, but lets nothing more in.")
@@ -242,5 +244,6 @@ def extend(folder: PathText, names: Names, *, until: datetime | str) -> list[Ext
                 "times, that is when you handed its download in.",
                 *(entry.author.name, entry.latest.number, f"{arrived:%Y-%m-%d %H:%M %Z}"),
             )
-        granted.append(Extension(entry.author.name, (entry.extension or deadline).moment, late))
+        in_force = entry.deadline or entry.extension or deadline
+        granted.append(Extension(entry.author.name, in_force.moment, late))
     return granted

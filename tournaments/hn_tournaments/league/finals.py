@@ -168,8 +168,8 @@ def _close(
     if settings.deadline and not settings.deadline.passed():
         _log.warning("The entries are frozen before the deadline, %s.", settings.deadline)
     for entry in entries(league, settings).values():
-        if entry.extension and not entry.extension.passed():
-            _log.warning("%s had until %s, and is frozen too.", entry.author.name, entry.extension)
+        if entry.more_time and not entry.more_time.passed():
+            _log.warning("%s had until %s, and is frozen too.", entry.author.name, entry.more_time)
     warn_of_mismatches(league)
     league.keep_settings(settings)
     terms = replace(Terms.of(settings, league.folder), seed=None).frozen(league.folder)

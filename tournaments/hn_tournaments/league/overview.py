@@ -51,7 +51,7 @@ class Standing:
     entrant: str | None = None
     """What the leaderboard calls their entry today."""
     until: datetime | None = None
-    """Their extension, or their team's."""
+    """Their extension, or their team's, if it is later than the league's deadline."""
     participant: int = 0
     author: int = 0
     """Their id in the league, and that of their entry's author: their team, or themselves."""
@@ -216,7 +216,7 @@ def _standing(
         alias=who.alias,
         username=who.person.username,
         entrant=author.entrant,
-        until=entry.extension.moment if entry.extension else None,
+        until=entry.more_time.moment if entry.more_time else None,
         participant=who.id,
         author=author.id,
     )

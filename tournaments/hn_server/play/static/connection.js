@@ -4,9 +4,15 @@ const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 const write = (id, text) => part(id).textContent !== text && (part(id).textContent = text);
 const NO_ANSWER = "The server is not answering. Still trying.";
 
+let storage = null;
+try {
+  storage = localStorage;
+} catch {
+  // The browser blocks sites' data. It can still play, but a reload loses the seat.
+}
 // Leagues under different paths of one host share their storage.
-const remembered = (what) => localStorage.getItem(`${location.pathname} ${what}`);
-const remember = (what, value) => localStorage.setItem(`${location.pathname} ${what}`, value);
+const remembered = (what) => storage?.getItem(`${location.pathname} ${what}`);
+const remember = (what, value) => storage?.setItem(`${location.pathname} ${what}`, value);
 
 // The code of the table and the key to the seat, while there is one.
 let place = null;

@@ -1,5 +1,6 @@
 // The door, the wait for others, and the result.
 let phase = null;
+let resultShown = null;
 
 function element(tag, text) {
   return Object.assign(document.createElement(tag), { textContent: text });
@@ -20,15 +21,20 @@ function showState(state) {
   write("start", over ? "Play again" : "Deal the cards");
   part("verdict").hidden = part("result").hidden = !over;
   showTurn(state);
+  // A phone may have slept through a whole match, and so go from one result to the next.
+  if (over) showResult(state);
   if (!changed) return;
   part("rules").querySelector("div").replaceChildren(...state.rules.map((line) => element("p", line)));
   part("replay").hidden = true;
   scrollTo(0, 0);
-  if (over) showResult(state);
+  if (over) part("verdict").focus({ preventScroll: true });
   if (phase === "waiting") part("start").focus({ preventScroll: true });
 }
 
 function showResult({ verdict, result }) {
+  if (resultShown === JSON.stringify([verdict, result])) return;
+  resultShown = JSON.stringify([verdict, result]);
+  part("replay").hidden = true;
   verdict.forEach((text, at) => (part("verdict").children[at].textContent = text));
   const rows = result.map(({ name, own, figures }) => {
     const row = Object.assign(element("tr", ""), { className: own ? "own" : "" });
@@ -36,7 +42,6 @@ function showResult({ verdict, result }) {
     return row;
   });
   part("result").querySelector("tbody").replaceChildren(...rows);
-  part("verdict").focus({ preventScroll: true });
 }
 
 async function sit({ code, key }) {

@@ -8,10 +8,12 @@ let question = null;
 let unit = 1;
 let dueAt = null;
 let hintWanted = false;
-// By kind of question, the amount that was last sent, from which the next one starts.
-const lastSent = {};
+// The next sealed limit starts from this one.
+let lastLimit = null;
 
-const inTokens = (chips) => Number((chips / unit).toFixed(String(unit).length));
+// Thirds of a token can't be typed exactly, so the button shows what was understood.
+const isExact = () => 10000 % unit === 0;
+const inTokens = (chips) => (isExact() ? chips / unit : Number((chips / unit).toFixed(String(unit).length)));
 
 function setAmount(chips, typed = false) {
   const slider = part("slider");
@@ -28,9 +30,8 @@ function pose() {
   write("question", QUESTIONS[kind].title);
   write("pass", QUESTIONS[kind].pass);
   part("slider").max = most;
-  // Thirds of a token can't be typed exactly, so the button shows what was understood.
-  Object.assign(part("amount"), { max: inTokens(most), step: 10000 % unit ? "any" : 1 / unit });
-  setAmount(kind === "limit" ? (lastSent.limit ?? unit) : most);
+  Object.assign(part("amount"), { max: inTokens(most), step: isExact() ? 1 / unit : "any" });
+  setAmount(kind === "limit" ? (lastLimit ?? unit) : most);
   // A phone's keyboard would cover the table.
   if (matchMedia("(pointer: coarse)").matches) return part("slider").focus({ preventScroll: true });
   part("amount").focus({ preventScroll: true });
@@ -99,7 +100,7 @@ function countDown() {
 }
 
 function answer(chips) {
-  if (chips) lastSent[question.kind] = chips;
+  if (chips && question.kind === "limit") lastLimit = chips;
   return act("answer", { question: question.number, chips });
 }
 

@@ -77,10 +77,15 @@ class Entry:
         return max(given, key=lambda each: each.ends, default=None)
 
     @property
+    def more_time(self) -> Deadline | None:
+        """The extension, unless the league's own deadline is as late."""
+        league, own = self.league_deadline, self.extension
+        return None if league and own and own.ends <= league.ends else own
+
+    @property
     def deadline(self) -> Deadline | None:
         """The one in force for this author."""
-        league, own = self.league_deadline, self.extension
-        return own if league and own and own.ends > league.ends else league
+        return self.league_deadline and (self.more_time or self.league_deadline)
 
     def came_late(self, at: datetime | None, marked_late: bool | None = None) -> bool:
         if at is None or marked_late is False:
