@@ -7,6 +7,8 @@ Usage: python benchmarks/master/safety.py [controls] [PLAYERS...]
 import sys
 from dataclasses import replace
 
+import numpy as np
+
 from hn_agents import Champion, Half, Master, Tactician
 from hn_agents.trained.policy import PolicyBot
 from hn_env import Rules
@@ -32,18 +34,19 @@ def attack(target, rules):
     return train_best_response(target, rules, objective="both", **budget)
 
 
-def blurred_master(sharpness):
-    """Master with a planted flaw: it picks its worse bids more often."""
+def flawed_master(name, sharpness=1, tilt=0):
+    """With less `sharpness` it picks its worse bids more often, and with `tilt` its lower ones."""
     policy = policy_of(Master)
     *hidden, (weight, bias) = policy.layers
-    layers = (*hidden, (sharpness * weight, sharpness * bias))
-    return PolicyBot(replace(policy, layers=layers), "blurred master")
+    bias = sharpness * bias - np.linspace(0, tilt, len(bias), dtype=bias.dtype)
+    return PolicyBot(replace(policy, layers=(*hidden, (sharpness * weight, bias))), name)
 
 
 def controls():
     """A weakness is known where master gains from it, or where the game can be solved."""
     rules = Rules()
-    for target in (blurred_master(0.4), Champion, Tactician):
+    flawed = flawed_master("blurred", sharpness=0.4), flawed_master("timid", tilt=24)
+    for target in (*flawed, Champion, Tactician):
         known = Aim.of("both", rules, None).gain(*play_blocks(Master, target, rules, MATCHES, SEED))
         show(target.name, tokens(Estimate.of(known)), tokens(attack(target, rules).blend))
     rules = Rules(deals=1)
