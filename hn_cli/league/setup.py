@@ -67,7 +67,8 @@ def init(
         print_json({"folder": str(settings.parent), "settings": str(settings)})
     else:
         say(f"Started a league. Its settings are in {settings}, which you can edit.")
-        say(f"Next, hand bots in: hn submit PATH --to {quoted(folder)}")
+        say(f"To list your class: hn league invite {quoted(folder)} --roster FILE")
+        say(f"To hand bots in: hn submit PATH --to {quoted(folder)}")
 
 
 def backup(

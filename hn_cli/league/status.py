@@ -73,7 +73,7 @@ def _facts(found: "Status", folder: Path) -> Iterator[str]:
         yield f"Earlier rounds, which --round shows: {', '.join(earlier)}."
     yield f"The sandbox is {'on' if found.sandbox else 'off'}."
     if found.frozen:
-        yield "The final has begun, so the entries are frozen."
+        yield "The entries are frozen for the final."
     if found.queue:
         yield f"Uploads in the queue: {len(found.queue)}."
     if not found.up_to_date:

@@ -31,6 +31,7 @@ def test_the_axis_is_time_and_a_former_leader_keeps_a_row():
     assert north.near == [pytest.approx((25 * day, 65 * day), abs=1)]
     assert chart.new_rules == [pytest.approx(90 * day, abs=0.02)]
     assert chart.ticks[0] == (pytest.approx(21 * day, abs=0.02), "22 Feb")
+    assert chart.zone == "UTC"
 
 
 def test_it_ends_where_the_final_began():

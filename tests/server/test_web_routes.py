@@ -303,7 +303,7 @@ def test_the_client_says_plainly_what_is_wrong(url, league, tokens, tmp_path, mo
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         assert "Check the address" in problem(f"http://127.0.0.1:{silent.getsockname()[1]}")
-    assert "not the address of a league" in problem(url + "/me")
+    assert "front page. Leave off the /me." in problem(url + "/me")
     assert "You need a token" in problem(token=None)
     assert "knows no such token" in problem(token="hn_0")
     assert "no token" in problem(token="“hn_0”")

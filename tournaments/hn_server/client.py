@@ -68,7 +68,8 @@ class Connection:
             )
         if reply.is_server_error:
             raise InputError(f"The server at {self.url} can't answer just now. Try again later.")
-        raise InputError(f"{self.url} is not the address of a league's front page.")
+        hint = " Leave off the /me." * self.url.endswith("/me")
+        raise InputError(f"{self.url} is not the address of a league's front page.{hint}")
 
     def send(self, path: str | os.PathLike[str], *, trial: bool = False) -> Document:
         """Upload a file, folder, notebook or trained policy. Sending it again changes nothing.

@@ -157,7 +157,8 @@ def test_a_command_that_plays_refuses_rules_or_limits_other_than_the_leagues(tmp
 
 def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_path, monkeypatch):
     rules, limits = Rules.preset("cash", players=3), Limits(cpu_ms_per_bid=5)
-    cup = league.init(tmp_path / "cup", rules=rules, limits=limits, seed=987654321).parent
+    cup = league.init(tmp_path / "cup", rules=rules, limits=limits, rank_by="wins", seed=987654321)
+    cup = cup.parent
     paths = new(tmp_path / "kit", league=cup)
     with ZipFile(BytesIO(kit_archive(League(cup)))) as archive:
         assert [archive.read(name) for name in archive.namelist()] == [
@@ -165,6 +166,7 @@ def test_the_starter_kit_works_under_the_leagues_rules_and_keeps_its_seed(tmp_pa
         ]
     assert not any(b"987654321" in path.read_bytes() for path in paths)
     assert "--players 3 --rule add_proceeds=always" in paths[0].read_text()
+    assert paths[0].read_text().count("--limit cpu_ms_per_bid=5 --rank-by wins`") == 2
 
     monkeypatch.setitem(sys.modules, "bot", SimpleNamespace(MyBot=load_bot(paths[1])))
     tests = runpy.run_path(str(paths[2]), run_name="__main__")

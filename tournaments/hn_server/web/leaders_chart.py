@@ -55,6 +55,8 @@ class LeadersChart:
     new_rules: list[float]
     first: datetime
     last: datetime
+    zone: str
+    """Of the ticks, which a browser can't move to its own zone as it does other times."""
 
 
 def leaders_chart(
@@ -93,9 +95,10 @@ def leaders_chart(
         for id in dict.fromkeys([*first, *latest[:LOWEST_PLACE]])
         if id in names
     ]
-    ticks = [(along(at), label) for at, label in _ticks(times[0].astimezone(zone), span)]
+    began = times[0].astimezone(zone)
+    ticks = [(along(at), label) for at, label in _ticks(began, span)]
     new_rules = [along(new.at) for old, new in pairwise(updates) if new.round != old.round]
-    return LeadersChart(strips, leads, ticks, new_rules, times[0], last)
+    return LeadersChart(strips, leads, ticks, new_rules, times[0], last, str(began.tzinfo))
 
 
 def _leads(updates: Sequence[BestOfUpdate]) -> list[Lead]:

@@ -150,7 +150,8 @@ def _undecided(threshold: Undecided) -> str:
 
 
 def final_verdict(final: Final, placed: Sequence[Placing] = ()) -> list[str]:
-    places = "first place" if final.places == 1 else f"the first {final.places} places"
+    count = min(final.places, len(placed) or final.places)
+    places = "first place" if count == 1 else f"the first {count} places"
     undecided = list(map(_undecided, final.undecided))
     if final.settled:
         return [f"The final has settled {places}.", *undecided]

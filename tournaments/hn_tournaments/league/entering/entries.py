@@ -19,7 +19,7 @@ from hn_tournaments.league.state import database
 from hn_tournaments.league.state.database import Database
 from hn_tournaments.league.state.folder import League
 
-FROZEN = "The final has begun, so the entries are frozen."
+FROZEN = "The entries are frozen for the final."
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ function habitLines(entrant, kind) {
 
 function habitChart(title, column, lines) {
   const { stages } = bidding;
-  const ticks = ticksUpTo(bidding.habits.flat().reduce((most, row) => Math.max(most, row[column + 2] ?? 0), 1e-2));
+  const drawn = [...bidding.habits.flat().map((row) => row[column + 2]), ...bidding.field.map((row) => row[column])];
+  const ticks = ticksUpTo(drawn.reduce((most, value) => Math.max(most, value ?? 0), 1e-2));
   const x = (stage) => (stages.length > 1 ? 54 + (222 * stage) / (stages.length - 1) : 169);
   const y = (value) => 150 - (138 * value) / ticks.at(-1);
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
