@@ -177,7 +177,7 @@ def test_a_pickle_from_a_script_that_was_left_out_gets_a_hint(tmp_path):
     written(tmp_path / "mine.py", "import pickle\npickle.loads(b'c__main__\\nGone\\n.')")
     with pytest.raises(AttributeError) as raised:
         runpy.run_path(tmp_path / "mine.py")
-    assert "(mine.py, line 8). The pickle was made by a script" in describe(raised.value)
+    assert "(mine.py, line 4). The pickle was made by a script" in describe(raised.value)
 
 
 def test_libraries_are_not_the_users_code_wherever_they_are_installed():
