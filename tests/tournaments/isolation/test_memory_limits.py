@@ -64,10 +64,11 @@ def test_memory_is_still_held_to_where_shared_pages_cannot_be_told(tmp_path, mon
     monkeypatch.setattr(psutil.Process, "memory_full_info", as_on_windows)
     text = f"""
         import subprocess
-        CHILD = subprocess.Popen({HOLD})
-        MINE = b"x" * 2**26
+        MINE, children = b"x" * 2**26, []
         class Pair(Bot):
-            def bid(self, view): return 1
+            def bid(self, view):
+                children or children.append(subprocess.Popen({HOLD}))
+                return 1
     """
     assert "its 190 MB" in verdict(tmp_path, text, memory_mb=190)
 
