@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 
 __all__ = ["main"]
 
@@ -12,6 +13,8 @@ def main() -> None:
     # they load and once more at the exit, took a quarter of a short command's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # A policy's products are so small that NumPy's other threads only spin, each on a whole core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from hn_cli.app import run
 

@@ -1,12 +1,13 @@
 """What all the commands do alike."""
 
 import builtins
+import os
 
 import pytest
 
 import hn_cli
 from classroom import bot_file
-from cli import hn_here
+from cli import hn, hn_here
 from hn_tournaments import load_result
 
 QUICK = ("--no-baselines", "--rule", "deals=1", "--matches", 1)
@@ -57,6 +58,19 @@ def test_a_tournament_that_ranks_nobody_fails(tmp_path):
     broken = bot_file(tmp_path / "broken.py", "return None")
     hn_here("tournament", broken, "half", *QUICK, "--in-process", code=0)
     hn_here("tournament", broken, *QUICK, "--in-process", code=1)
+
+
+@pytest.mark.slow
+def test_a_command_leaves_the_other_cores_to_its_workers(tmp_path):
+    count = "import psutil\nopen('threads', 'w').write(str(psutil.Process().num_threads()))"
+    bot = bot_file(tmp_path / "counter.py", "return 1", top=count)
+    plain = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+
+    def threads(**variables):
+        hn("tournament", bot, "half", *QUICK, "--in-process", cwd=tmp_path, env=plain | variables)
+        return int((tmp_path / "threads").read_text())
+
+    assert threads() == threads(OMP_NUM_THREADS="1")
 
 
 def test_ctrl_c_during_the_first_imports_is_a_clean_end(monkeypatch):
