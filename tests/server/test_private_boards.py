@@ -88,6 +88,16 @@ def test_a_board_for_those_signed_in_is_shown_to_nobody_else(serve):
     assert http.get("/").status_code == 401
 
 
+def test_a_public_board_is_hidden_from_the_very_next_request(serve):
+    cup, http = serve("served")
+    public = cup.settings_file.read_text()
+    for route in BOARDS:
+        cup.settings_file.write_text(public)
+        assert "North Seat" in http.get(route).text
+        configure(cup, 'board = "signed-in"')
+        assert http.get(route).status_code == 401
+
+
 def test_teammates_share_a_page_that_warns_before_anything_is_late(serve):
     cup, http = serve("served")
     text = re.sub(r"(?m)^deadline = .*", "", cup.settings_file.read_text())

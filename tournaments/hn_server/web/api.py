@@ -39,8 +39,7 @@ def routes(site: Site) -> APIRouter:
 
     @router.get("/leaderboard")
     async def leaderboard(request: Request, round: int | None = None) -> Response:
-        await run_in_threadpool(site.require_board, request, round)
-        return await board(round).response(request)
+        return await site.board(request, round, board)
 
     @router.get("/health")
     def health() -> Response:

@@ -43,8 +43,7 @@ def routes(site: Site) -> APIRouter:
         return site.shared_page(template, partial(shown, league, round))
 
     async def board(template: str, request: Request, round: int | None) -> Response:
-        await run_in_threadpool(site.require_board, request, round)
-        return await public_page(template, round).response(request)
+        return await site.board(request, round, partial(public_page, template))
 
     scripts = ["table.js", "bidding.js", "live.js", "projector.js", "sending.js"]
     assets = {

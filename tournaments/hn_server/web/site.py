@@ -15,7 +15,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from hn_env import InputError
 from hn_server.web import visitors
-from hn_tournaments.league.serving import League, all_rounds, entry_of
+from hn_tournaments.league.serving import League, LeagueSettings, all_rounds, entry_of
 from hn_tournaments.report.rendering import Pages
 
 # More uploads than this by one participant wait, unread, so that they take no room on the disk.
@@ -82,9 +82,14 @@ class Site:
             lambda: asyncio.Semaphore(UPLOADS_AT_ONCE)
         )
 
+    def _settings(self) -> LeagueSettings:
+        settings = self.league.settings()
+        self._is_public = settings.board == "public"
+        return settings
+
     def state(self) -> object:
         """Differs whenever a page could."""
-        deadline = self.league.settings().deadline
+        deadline = self._settings().deadline
         final_plays = self.league.frozen and self.league.is_playing()
         passed = deadline and deadline.passed()
         return self.league.revision(), passed, self.stalled.is_set(), final_plays
@@ -97,10 +102,23 @@ class Site:
     def is_public(self) -> bool:
         """The last good standings stay up through a slip in the settings, for the same audience."""
         with suppress(InputError):
-            self._is_public = self.league.settings().board == "public"
+            self._settings()
         return self._is_public
 
-    def require_board(self, request: Request, round: int | None = None) -> None:
+    async def board(
+        self, request: Request, round: int | None, answer: Callable[[int | None], Shared]
+    ) -> Response:
+        """The `answer` for a round, to those who may see it."""
+        if self._is_public and round is None:
+            # The shared look reads the settings afresh. A thread for each viewer to do so would
+            # starve while the matches fill the cores.
+            response = await answer(None).response(request)
+            if self._is_public:
+                return response
+        await run_in_threadpool(self._require_board, request, round)
+        return await answer(round).response(request)
+
+    def _require_board(self, request: Request, round: int | None) -> None:
         """Refuse a stranger if the board is for those signed in, and an unknown round."""
         if not (self.is_public() or visitors.signed_in(self.league, request)):
             visitors.bearer(self.league, request, _FOR_PARTICIPANTS)

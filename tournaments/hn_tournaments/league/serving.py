@@ -8,6 +8,7 @@ Only `settle`, `needs_settling` and `practise` load the engine, and wait for mat
 from typing import TYPE_CHECKING
 
 from hn_env.support.imports import on_demand
+from hn_tournaments.league.config import LeagueSettings
 from hn_tournaments.league.entering.entries import Entry, entries, entry_of
 from hn_tournaments.league.entering.lanes import Lane
 from hn_tournaments.league.entering.permits import (

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, is_dataclass
+from functools import cache
 from typing import Any, get_args, get_type_hints
 
 from hn_env import InputError, Rules
@@ -136,6 +137,9 @@ def _renamed(value: Any, names: Mapping[str, str]) -> Any:
     return renamed
 
 
+_kinds = cache(get_type_hints)
+
+
 def _built(kind: Any, value: Any) -> Any:
     """JSON as the dataclass of this kind, or as a list of those."""
     inner = next((each for each in (kind, *get_args(kind)) if is_dataclass(each)), None)
@@ -143,5 +147,5 @@ def _built(kind: Any, value: Any) -> Any:
         return value
     if isinstance(value, list):
         return [_built(inner, each) for each in value]
-    kinds = get_type_hints(inner)
+    kinds = _kinds(inner)
     return inner(**{key: _built(kinds[key], each) for key, each in value.items()})
