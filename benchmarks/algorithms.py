@@ -14,7 +14,7 @@ from hn_train import Settings, train_seeds
 
 FOLDER = Path("runs/algorithms")
 SEEDS = 3
-# The slower ones get fewer steps than their default, so that all cost about the same.
+# The slower ones get fewer steps than their default, so that none costs more than PPO.
 METHODS = {
     "ppo": {},
     "lookahead": {"algo": "lookahead"},
