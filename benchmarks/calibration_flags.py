@@ -187,6 +187,7 @@ def share_of_time(entrants, matches):
         for name in (
             "hn_tournaments.execution.screening.probe",
             "hn_tournaments.stats.same_play.groups",
+            "hn_tournaments.execution.launch.near_copies",
             "hn_tournaments.storage.stored_run.find_flags",
         ):
             stack.enter_context(patch(name, timed(pkgutil.resolve_name(name))))
